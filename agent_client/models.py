@@ -1,0 +1,198 @@
+"""What travels between an agent and the server. Both sides use these definitions."""
+
+import hashlib
+import json
+import math
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from agent_client.durations import to_seconds
+
+Kind = Literal["approval", "feedback", "information", "inform", "handoff"]
+Status = Literal[
+    "pending", "approved", "rejected", "expired", "cancelled", "answered", "notified", "failed"
+]
+Choice = Literal["approve", "reject", "answer"]
+Decider = Literal["reviewers", "policy", "timeout"]
+
+MAX_BODY_BYTES = 1024 * 1024
+MAX_NESTING = 32
+MAX_WAIT_SECONDS = 300
+MAX_WAIT_IDS = 500
+
+# Sent with a new request, it holds a claim's idempotency key: what policy approves at once is
+# then claimed in the same trip. The response repeats the header if that key holds the claim.
+CLAIM_HEADER = "Signoff-Claim"
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Score = Annotated[float, Field(ge=0, le=1)]
+
+
+def digest(action: str, args: dict[str, Any]) -> str:
+    """The SHA-256 that binds an approval to an action and its arguments, in any key order."""
+    call = {"action": action, "args": args}
+    text = json.dumps(call, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def check_json(value: Any, depth: int = 1) -> None:
+    """Raise ValueError for a value that is nested too deeply or that JSON cannot carry."""
+    if isinstance(value, dict | list):
+        if depth > MAX_NESTING:
+            raise ValueError(f"is nested more than {MAX_NESTING} levels deep: flatten it")
+        for item in value.values() if isinstance(value, dict) else value:
+            if type(item) is not str:
+                check_json(item, depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("holds NaN or an infinite number: send it as a string or null")
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(defer_build=True, serialize_by_alias=True)
+
+
+class Input(Model):
+    """A body that an agent sends. Nothing in it is coerced or ignored."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Packet(Model):
+    """The agent's own word: what it wants to do, and what a reviewer needs to judge it."""
+
+    action: Name = Field(description="What the agent wants to do. Rules match on it.")
+    kind: Kind = "approval"
+    args: dict[str, Any] = Field(default_factory=dict, description="The action's arguments.")
+    question: str | None = Field(None, description="The first line of the card.")
+    goal: str | None = None
+    risk: str | None = None
+    consequence: str | None = None
+    rollback: str | None = None
+    evidence: str | list[Any] | None = None
+    alternatives: list[Annotated[str, Field(min_length=1)]] = Field(
+        default_factory=list, max_length=100, description="A reviewer who rejects may pick one."
+    )
+    context: dict[str, Any] = Field(default_factory=dict)
+    risk_score: Score | None = None
+    confidence: Score | None = None
+    blast_radius: float | None = Field(None, ge=0)
+    requested_by: Name | None = Field(
+        None, description="E-mail or Slack user id of the person behind it, who cannot approve."
+    )
+    run_id: Name | None = Field(None, description="Ties the requests of one run together.")
+    timeout: float | str | None = Field(
+        None, description='Seconds, or a duration such as "10m". It can only shorten the wait.'
+    )
+    channel: Name | None = Field(None, description="Only on a route with `agent_may_choose`.")
+    reviewers: Name | Annotated[list[Name], Field(min_length=1, max_length=50)] | None = Field(
+        None, description="Only on a route with `agent_may_choose`."
+    )
+    json_schema: dict[str, Any] | None = Field(
+        None, alias="schema", description="JSON Schema of the arguments, or of the answer."
+    )
+    checkpoint: Any = Field(None, description="The agent's own state: returned, never shown.")
+    callback_url: str | None = Field(None, max_length=2000)
+
+
+class Submission(Packet, Input):
+    """The body of `POST /v1/requests`."""
+
+    @field_validator("args", "context", "evidence", "json_schema", "checkpoint")
+    @classmethod
+    def _is_plain_json(cls, value: Any) -> Any:
+        check_json(value)
+        return value
+
+    @field_validator("timeout")
+    @classmethod
+    def _is_duration(cls, value: float | str | None) -> float | None:
+        return None if value is None else to_seconds(value)
+
+
+class Vote(Model):
+    user: str = Field(description="Slack user id.")
+    name: str
+    choice: Choice
+    reason: str | None = None
+    at: datetime
+
+
+class Outcome(Input):
+    """The body of `POST /v1/requests/{id}/outcome`."""
+
+    status: Literal["succeeded", "failed"]
+    detail: str | None = Field(None, max_length=2000)
+
+
+class Request(Packet):
+    """A request as it stands. `args` are as approved: a reviewer may have edited them."""
+
+    id: str
+    agent: str
+    status: Status
+    edited: bool = False
+    digest: str = Field(description="Of `action` and `args`. Empty once they are erased.")
+    decided_by: Decider | None = None
+    reason: str | None = None
+    votes: list[Vote] = Field(default_factory=list, description="Those that count, in order.")
+    answer: Any = Field(None, description="Text, or an object for kind `information`.")
+    alternative: str | None = Field(None, description="The one picked with a rejection.")
+    rule: str | None = Field(None, description="The rule that the request met.")
+    route: str | None = None
+    policy_version: str = ""
+    created_at: datetime
+    deadline: datetime | None = Field(None, description="When it next escalates or ends.")
+    resolved_at: datetime | None = None
+    valid_until: datetime | None = Field(None, description="When an unclaimed approval lapses.")
+    claimed_at: datetime | None = None
+    outcome: Outcome | None = None
+
+
+class Page(Model):
+    items: list[Request]
+    next_cursor: str | None = None
+
+
+class Claim(Input):
+    """The body of `POST /v1/requests/{id}/claim`."""
+
+    digest: str = Field(max_length=200)
+
+
+class Cancellation(Input):
+    """The optional body of `POST /v1/requests/{id}/cancel`."""
+
+    reason: str | None = Field(None, max_length=2000)
+
+
+class Wait(Input):
+    """The body of `POST /v1/wait`, which waits for many requests on one connection."""
+
+    ids: list[Name] = Field(min_length=1, max_length=MAX_WAIT_IDS)
+    wait: float = Field(30, ge=0, le=MAX_WAIT_SECONDS)
+
+
+class Settled(Model):
+    """The reply to a `Wait`, sent as soon as either list has an entry, or when time is up."""
+
+    items: list[Request] = Field(description="Those that are no longer pending.")
+    unknown: list[str] = Field(description="Ids that this agent has no request for.")
+
+
+class Callback(Model):
+    type: Literal["request.resolved"] = "request.resolved"
+    timestamp: datetime
+    data: Request
+
+
+class Problem(Model):
+    """An error, as RFC 9457 lays it out."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause and the remedy.")
+    code: str = Field(description="A stable name for programs, such as `already_claimed`.")
+    field: str | None = None

@@ -1,0 +1,1 @@
+"""Takes input from outside and answers it. No rules live here."""

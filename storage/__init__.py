@@ -1,0 +1,1 @@
+"""Tables, migrations, queries and the writer. All SQL lives here."""
