@@ -1,0 +1,70 @@
+"""Rules and routes in plain words. The result is plain text: escape it before it goes to Slack."""
+
+from bot.core.policy import ANYONE, Policy, Route, Rule
+
+MOST_NAMED = 5
+
+
+def describe_rule(policy: Policy, rule: Rule) -> str:
+    """Such as "refund, when args.amount <= 50: runs without asking."."""
+    subject = "Any action" if rule.action == "*" else rule.action
+    if rule.agent != "*":
+        subject += f" by {rule.agent}"
+    if rule.when:
+        subject += f", when {' '.join(rule.when.split())}"
+    route = rule.route or policy.default_route or ""
+    share = "it" if rule.sample == 1 else f"{rule.sample * 100:g}% of them"
+    outcome = {
+        "allow": "runs without asking",
+        "deny": f"is denied ({rule.reason})" if rule.reason else "is denied",
+        "notify": f"runs, and {route} is told",
+        "review": f"runs, and {route} judges {share} afterwards",
+        "ask": f"waits for {route}",
+    }[rule.then]
+    if rule.then not in ("allow", "deny") and not policy.routes[route].enabled:
+        outcome = f"is denied, because {route} is disabled"
+    return f"{'' if rule.enabled else '(Disabled) '}{subject}: {outcome}."
+
+
+def describe_route(route: Route) -> str:
+    """Who must approve, where, and what silence means."""
+    if not route.enabled:
+        return "Disabled: what is sent here is denied."
+    if route.reviewers == (ANYONE,):
+        count = "any member" if route.quorum in ("any", 1) else f"{route.quorum} members"
+        needs = f"{count} of {route.channel}"
+    else:
+        needs = ", ".join(route.reviewers[:MOST_NAMED])
+        if len(route.reviewers) > MOST_NAMED:
+            needs += f" and {len(route.reviewers) - MOST_NAMED:,} more"
+        if len(route.reviewers) > 1 or needs.startswith("@"):
+            count = {"any": "one", "majority": "a majority"}.get(str(route.quorum), "")
+            needs = f"{count or route.quorum} of {needs}"
+        needs += f", in {route.channel}" if route.channel else ", by DM"
+    silence = {
+        "block": "expires",
+        "approve": "is approved",
+        "escalate": f"escalates to {route.escalate_to}",
+    }[route.on_timeout]
+    sentences = [f"Needs {needs}."]
+    if route.next:
+        sentences.append(f"Then {route.next} must approve too.")
+    if not route.veto:
+        sentences.append("One rejection does not end it.")
+    if route.allow_self_approval:
+        sentences.append("The requester may vote.")
+    if route.agent_may_choose:
+        sentences.append("The agent may choose other reviewers or another channel.")
+    if route.page:
+        sentences.append("It pages through PagerDuty.")
+    sentences.append(f"After {_duration(route.timeout)} without a decision, it {silence}.")
+    return " ".join(sentences)
+
+
+def _duration(seconds: float) -> str:
+    parts = []
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
+        count, seconds = divmod(seconds, size) if size > 1 else (seconds, 0)
+        if count:
+            parts.append(f"{count:g} {unit}{'' if count == 1 else 's'}")
+    return " ".join(parts)

@@ -1,0 +1,42 @@
+"""What is wrong with a policy, and where."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+MOST_SHOWN = 50
+
+# The keys and list positions that lead from the top of the file to a value.
+Place = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    file: str
+    line: int | None
+    message: str  # the cause, then the remedy
+
+    def __str__(self) -> str:
+        return f"{self.file}{f':{self.line}' if self.line else ''}: {self.message}"
+
+
+class PolicyError(ValueError):
+    """A policy cannot be used. Its text has one line for each fault."""
+
+    def __init__(self, faults: Sequence[Fault]) -> None:
+        self.faults = tuple(faults)
+        super().__init__("\n".join(map(str, faults)))
+
+
+def quoted(text: str) -> str:
+    """Text from the file, short, and with invisible characters spelt out."""
+    return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+def suggest(word: str, known: Collection[str]) -> str:
+    """The remedy for a name that is not among the known ones."""
+    if close := get_close_matches(word[:100].casefold(), known, n=1):
+        return f"did you mean {close[0]}?"
+    if not known:
+        return "define it first"
+    return f"use one of {', '.join(list(known)[:20])}"

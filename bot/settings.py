@@ -1,0 +1,123 @@
+"""Settings, from the environment or else from `.env` in the working directory."""
+
+import os
+from io import StringIO
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from dotenv.parser import parse_stream
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+ENV_FILE = Path(".env")
+
+Lower = BeforeValidator(lambda value: str(value).lower())
+
+
+class SettingsError(ValueError):
+    """The settings cannot be used. The message names them, and never gives their values."""
+
+
+class Settings(BaseSettings):
+    """`load_settings` reads these. Built directly, they take field names and ignore the outside."""
+
+    model_config = SettingsConfigDict(frozen=True, hide_input_in_errors=True)
+
+    slack_bot_token: SecretStr | None = None
+    slack_app_token: SecretStr | None = None
+    slack_signing_secret: SecretStr | None = None
+    slack_api_url: str = "https://slack.com/api/"
+    policy: Path = Path("signoff.yml")
+    database_url: str = Field(default="sqlite:///signoff.db", repr=False)  # may hold a password
+    host: str = "127.0.0.1"
+    port: int = Field(default=8470, ge=0, le=65535)
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], Lower] = "info"
+    log_format: Annotated[Literal["text", "json"], Lower] = "text"
+    pagerduty_url: str = "https://events.pagerduty.com/v2/enqueue"
+
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+        # The library's own `.env` source skips a line that it cannot read, and expands `${…}`
+        # inside passwords. `_variables` does neither.
+        return (sources["init_settings"],)
+
+    def routing_key(self, name: str) -> str | None:
+        """The PagerDuty routing key in the variable that a route's `page` names."""
+        return os.environ.get(name, "").strip() or _dotenv().get(name.upper())
+
+    @field_validator("slack_api_url", "pagerduty_url")
+    @classmethod
+    def _is_url(cls, url: str, info: ValidationInfo) -> str:
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise ValueError("give a whole URL that starts with https:// or http://")
+        return url.rstrip("/") + "/" if info.field_name == "slack_api_url" else url
+
+    @field_validator("slack_bot_token", "slack_app_token", "slack_signing_secret")
+    @classmethod
+    def _is_token(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        text = secret.get_secret_value() if secret else ""
+        if not text.isascii() or not text.isprintable() or " " in text:
+            raise ValueError("it holds a space, a curly quote or a hidden character: paste it anew")
+        if info.field_name == "slack_bot_token" and text.startswith(("xapp-", "xoxp-")):
+            raise ValueError("use the Bot User OAuth Token, which starts with xoxb-")
+        if info.field_name == "slack_app_token" and text.startswith("xox"):
+            raise ValueError("use an app-level token, which starts with xapp-")
+        return secret or None
+
+
+def load_settings() -> Settings:
+    """Read the settings, or raise `SettingsError`. An empty value counts as unset."""
+    variables = _dotenv() | _filled(os.environ.items())
+    names = {field: variable_name(field) for field in Settings.model_fields}
+    values: dict[str, Any] = {
+        field: variables[name] for field, name in names.items() if name in variables
+    }
+    try:
+        return Settings(**values)
+    except ValidationError as invalid:
+        faults = [
+            f"{names[str(error['loc'][0])]}: {error['msg'].removeprefix('Value error, ')}."
+            for error in invalid.errors()
+        ]
+        raise SettingsError(
+            "\n".join([*faults, "Mend it in the environment or in .env."])
+        ) from None
+
+
+def variable_name(field: str) -> str:
+    return field.upper() if field.startswith("slack_") else f"SIGNOFF_{field.upper()}"
+
+
+def _dotenv() -> dict[str, str]:
+    try:
+        text = ENV_FILE.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, IsADirectoryError):  # a virtual environment may be called .env
+        return {}
+    except OSError as error:
+        raise SettingsError(f".env cannot be read ({error.strerror}): check its owner.") from None
+    except UnicodeDecodeError:
+        raise SettingsError(".env is not UTF-8: save it as UTF-8.") from None
+    bindings = list(parse_stream(StringIO(text)))
+    for binding in bindings:
+        if binding.error or (binding.key and binding.value is None):
+            raw = binding.original.string
+            line = binding.original.line + raw[: -len(raw.lstrip())].count("\n")
+            raise SettingsError(f".env:{line}: write the line as NAME=value, and close its quotes.")
+    return _filled((binding.key, binding.value) for binding in bindings if binding.key)
+
+
+def _filled(pairs: Any) -> dict[str, str]:
+    return {name.upper(): value.strip() for name, value in pairs if value.strip()}

@@ -1,0 +1,156 @@
+"""`signoff policy`: check a policy and try requests on it, with no server and no Slack."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
+
+if TYPE_CHECKING:
+    from agent_client.models import Packet
+    from bot.core.policy import Policy
+
+app = typer.Typer(help="Check the policy, and see what it decides.", no_args_is_help=True)
+
+FILE_HELP = "The policy file. By default SIGNOFF_POLICY, or signoff.yml."
+PolicyOption = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help=FILE_HELP)]
+
+
+@app.command()
+def check(
+    file: Annotated[Path | None, typer.Argument(help=FILE_HELP)] = None, as_json: JsonFlag = False
+) -> None:
+    """Find the faults in a policy, each with its line and remedy."""
+    from bot.policy import PolicyError, check_policy
+
+    path = policy_path(file)
+    try:
+        report = check_policy(path)
+    except PolicyError as error:
+        if not as_json:
+            fail(str(error))
+        print_json({"ok": False, "version": None, "errors": error.faults, "warnings": []})
+        raise typer.Exit(1) from None
+    policy = report.policy
+    if as_json:
+        print_json(
+            {"ok": True, "version": policy.version, "errors": [], "warnings": report.warnings}
+        )
+        return
+    for warning in report.warnings:
+        print(inert(f"warning: {warning}"))
+    sizes = f"routes: {len(policy.routes)}, rules: {len(policy.rules)}"
+    print(inert(f"{path} is valid ({sizes}, version: {policy.version})."))
+
+
+@app.command()
+def explain(
+    action: Annotated[str | None, typer.Argument(help="The action to try.")] = None,
+    args: Annotated[str | None, typer.Option(help="Its arguments, as a JSON object.")] = None,
+    agent: Annotated[str, typer.Option(help="The name of the agent's key.")] = "agent",
+    context: Annotated[str | None, typer.Option(help="Its context, as a JSON object.")] = None,
+    kind: Annotated[str | None, typer.Option(help="By default, approval.")] = None,
+    risk_score: Annotated[float | None, typer.Option(help="0 to 1.")] = None,
+    confidence: Annotated[float | None, typer.Option(help="0 to 1.")] = None,
+    blast_radius: Annotated[float | None, typer.Option(help="A number from 0.")] = None,
+    request: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A body for POST /v1/requests, or - for standard input."),
+    ] = None,
+    file: PolicyOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show which rule a sample request meets, and why. Exits 1 if a condition fails."""
+    from bot.core import gate
+    from bot.policy import describe_route
+
+    options = {
+        "action": action,
+        "args": None if args is None else _object("--args", args),
+        "context": None if context is None else _object("--context", context),
+        "kind": kind and kind.lower(),
+        "risk_score": risk_score,
+        "confidence": confidence,
+        "blast_radius": blast_radius,
+    }
+    packet = _packet(request, {key: value for key, value in options.items() if value is not None})
+    policy = open_policy(file)
+    explanation = gate.explain(policy, agent, packet)
+    ruling, steps = explanation.ruling, explanation.steps
+    if as_json:
+        print_json({**asdict(ruling), "policy_version": policy.version, "steps": steps})
+    else:
+        if tried := [(s.rule, s.result, s.why) for s in steps if s.result != "not reached"]:
+            print_table(("Rule", "Result", "Why"), tried)
+            print()
+        print(inert(f"Ruling: {ruling.effect} ({ruling.rule or 'no rule matched'})"))
+        if ruling.reason:
+            print(inert(f"Reason: {ruling.reason}"))
+        if ruling.route:
+            print(inert(f"Route: {ruling.route}. {describe_route(policy.routes[ruling.route])}"))
+    if any(step.result == "failed" for step in steps):
+        raise typer.Exit(1)
+
+
+@app.command()
+def schema(as_json: JsonFlag = True) -> None:
+    """Print the policy's JSON Schema, for editors."""
+    from bot.policy import policy_schema
+
+    print_json(policy_schema())
+
+
+def policy_path(file: Path | None) -> Path:
+    """The file that a command was given, or else the one in the settings."""
+    if file:
+        return file
+    from bot.settings import SettingsError, load_settings
+
+    try:
+        return load_settings().policy
+    except SettingsError as error:
+        fail(str(error))
+
+
+def open_policy(file: Path | None) -> "Policy":
+    """Load the policy for a command, or exit with its faults."""
+    from bot.policy import PolicyError, load_policy
+
+    try:
+        return load_policy(policy_path(file))
+    except PolicyError as error:
+        fail(str(error))
+
+
+def _packet(request: Path | None, options: dict[str, Any]) -> "Packet":
+    from pydantic import ValidationError
+
+    from agent_client.models import Submission
+
+    body = {}
+    if request:
+        try:
+            content = sys.stdin.buffer.read() if str(request) == "-" else request.read_bytes()
+        except OSError as error:
+            fail(f"{request} cannot be read ({error.strerror}): check the path.")
+        body = _object(str(request), content)
+    elif "action" not in options:
+        fail("Name an action, as in: signoff policy explain refund --args '{\"amount\": 850}'")
+    try:
+        return Submission.model_validate(body | options)
+    except ValidationError as invalid:
+        fail("\n".join(f"{error['loc'][0]}: {error['msg']}" for error in invalid.errors()))
+
+
+def _object(origin: str, text: str | bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        fail(f'{origin} is not a JSON object: write it like {{"amount": 850}}, in double quotes.')
+    return value
