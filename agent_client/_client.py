@@ -1,0 +1,113 @@
+"""The two clients: the same operations, blocking or awaited."""
+
+import functools
+from collections.abc import Callable, Coroutine
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from agent_client import _portal
+from agent_client._backend import Backend, Server
+from agent_client._fields import Duration, plain
+from agent_client._http import Settings
+from agent_client._operations import Operations
+from agent_client._portal import Job
+from agent_client.durations import to_seconds
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Operation = Callable[Concatenate[Operations, P], Coroutine[Any, Any, R]]
+
+# While a script of `agent_client.testing` is open, it takes the server's place.
+stand_ins: list[Backend] = []
+
+
+class BaseClient:
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        retry_for: Duration | None = None,
+    ) -> None:
+        """`url` and `api_key` default to SIGNOFF_URL and SIGNOFF_API_KEY, read at each call.
+
+        `retry_for` is how long the server may stay away before `Unreachable` is raised: by
+        default 30 seconds, and 5 minutes while waiting for a decision.
+        """
+        if retry_for is not None:
+            retry_for = 0 if retry_for == 0 else to_seconds(plain(retry_for))
+        self._settings = Settings(url, api_key, retry_for)
+
+    def _job(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Job[R]:
+        return Job(operation(Operations(self._backend()), *args, **kwargs))
+
+    def _backend(self) -> Backend:
+        if stand_ins:
+            return stand_ins[-1]
+        # A client holds settings alone, so it can be copied, pickled and carried over a fork.
+        settings = self._settings.with_environment()
+        backends: dict[Settings, Backend] = _portal.current().backends
+        return backends.get(settings) or backends.setdefault(settings, Server(settings))
+
+
+def _blocking(operation: Operation[P, R]) -> Callable[Concatenate[BaseClient, P], R]:
+    @functools.wraps(operation)
+    def method(self: BaseClient, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self._job(operation, *args, **kwargs).result()
+
+    return method
+
+
+def _awaited(
+    operation: Operation[P, R],
+) -> Callable[Concatenate[BaseClient, P], Coroutine[Any, Any, R]]:
+    @functools.wraps(operation)
+    async def method(self: BaseClient, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await self._job(operation, *args, **kwargs).awaited()
+
+    return method
+
+
+class Client(BaseClient):
+    """Blocks the calling thread. Share it freely between threads."""
+
+    submit = _blocking(Operations.submit)
+    get = _blocking(Operations.get)
+    wait = _blocking(Operations.wait)
+    list = _blocking(Operations.list)
+    cancel = _blocking(Operations.cancel)
+    claim = _blocking(Operations.claim)
+    report = _blocking(Operations.report)
+    request_approval = _blocking(Operations.request_approval)
+    request_feedback = _blocking(Operations.request_feedback)
+    request_information = _blocking(Operations.request_information)
+    inform = _blocking(Operations.inform)
+    hand_off = _blocking(Operations.hand_off)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Connections belong to the process, so a client has none to close."""
+
+
+class AsyncClient(BaseClient):
+    """`Client`, awaited. Share it freely between tasks and event loops."""
+
+    submit = _awaited(Operations.submit)
+    get = _awaited(Operations.get)
+    wait = _awaited(Operations.wait)
+    list = _awaited(Operations.list)
+    cancel = _awaited(Operations.cancel)
+    claim = _awaited(Operations.claim)
+    report = _awaited(Operations.report)
+    request_approval = _awaited(Operations.request_approval)
+    request_feedback = _awaited(Operations.request_feedback)
+    request_information = _awaited(Operations.request_information)
+    inform = _awaited(Operations.inform)
+    hand_off = _awaited(Operations.hand_off)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        """Connections belong to the process, so a client has none to close."""

@@ -1,0 +1,100 @@
+"""`@requires_approval`."""
+
+import functools
+import inspect
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar, Unpack, overload
+
+from agent_client._arguments import Call, Signature
+from agent_client._client import BaseClient
+from agent_client._fields import ComputedFields, check_names
+from agent_client._permit import Permit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@overload
+def requires_approval(function: F, /) -> F: ...
+@overload
+def requires_approval(
+    name: str | None = None,
+    /,
+    *,
+    action: str | Callable[..., str] | None = None,
+    client: BaseClient | None = None,
+    exclude: Collection[str] = (),
+    **fields: Unpack[ComputedFields],
+) -> Callable[[F], F]: ...
+def requires_approval(
+    target: Any = None,
+    /,
+    *,
+    action: str | Callable[..., str] | None = None,
+    client: BaseClient | None = None,
+    exclude: Collection[str] = (),
+    **fields: Any,
+) -> Any:
+    """Make each call ask, wait, claim, run with the approved arguments, and report.
+
+    The action is the function's name unless one is given. Each field of the request is a value,
+    or a function of the call's arguments: `risk=lambda amount: f"{amount} leaves the account"`.
+    Parameters in `exclude`, and `self` or `cls`, are neither shown nor covered by the approval.
+
+    A call that is not approved raises `NotApproved`. Ctrl-C or a cancelled task withdraws it.
+    """
+    check_names(fields)
+    name = target if isinstance(target, str) else None
+
+    def decorate(function: Any) -> Any:
+        if isinstance(function, staticmethod | classmethod):
+            return type(function)(decorate(function.__func__))
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("A generator runs after its call returns: gate a plain function")
+        signature = Signature(function, exclude)
+        given = {"action": action or name or function.__name__, **fields}
+        computed = {
+            field: _reader(given[field], signature) for field in given if callable(given[field])
+        }
+
+        def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, Permit]:
+            call = Call(signature, args, kwargs)
+            request = {"args": call.args, "schema": call.schema, **given}
+            if computed:
+                # The caller's own objects, so that these functions cannot alter what will run.
+                bound = signature.signature.bind(*args, **kwargs)
+                bound.apply_defaults()
+                request.update({field: read(bound) for field, read in computed.items()})
+            return call, Permit(client, request, call.adopt)
+
+        def blocking(*args: Any, **kwargs: Any) -> Any:
+            call, permit = prepare(args, kwargs)
+            with permit:
+                return function(*call.bound.args, **call.bound.kwargs)
+
+        async def awaited(*args: Any, **kwargs: Any) -> Any:
+            call, permit = prepare(args, kwargs)
+            async with permit:
+                return await function(*call.bound.args, **call.bound.kwargs)
+
+        wrapper = awaited if inspect.iscoroutinefunction(function) else blocking
+        return functools.wraps(function)(wrapper)
+
+    return decorate if target is None or name is not None else decorate(target)
+
+
+def _reader(compute: Callable[..., Any], of: Signature) -> Callable[[inspect.BoundArguments], Any]:
+    """Give `compute` the arguments that it names or, failing that, the call as it was made."""
+    wanted = inspect.signature(compute).parameters.values()
+    names = [p.name for p in wanted if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    takes_rest = any(p.kind is p.VAR_KEYWORD for p in wanted)
+    by_name = len(names) + takes_rest == len(wanted)
+    if not (by_name and of.signature.parameters.keys() >= set(names)):
+        return lambda bound: compute(*bound.args, **bound.kwargs)
+
+    def read(bound: inspect.BoundArguments) -> Any:
+        if not takes_rest:
+            return compute(**{name: bound.arguments[name] for name in names})
+        named = {name: value for name, value in bound.arguments.items() if name != of.keywords}
+        return compute(**named, **bound.arguments.get(of.keywords or "", {}))
+
+    return read

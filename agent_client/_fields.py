@@ -1,0 +1,105 @@
+"""A request's optional fields as keyword arguments, and the body that they make."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
+from typing import Any, TypeAlias, TypedDict, TypeVar
+
+from pydantic import ValidationError
+
+from agent_client._json import to_json
+from agent_client.errors import InvalidRequest, first_fault
+from agent_client.models import MAX_BODY_BYTES, Submission
+
+T = TypeVar("T")
+
+Duration: TypeAlias = float | str | timedelta
+Computed: TypeAlias = T | Callable[..., T | None] | None
+
+
+class CommonFields(TypedDict, total=False):
+    """What every kind of request takes. `models.Packet` describes each."""
+
+    goal: str | None
+    risk: str | None
+    consequence: str | None
+    rollback: str | None
+    evidence: str | Sequence[Any] | None
+    alternatives: Sequence[str] | None
+    context: Mapping[str, Any] | None
+    risk_score: float | None
+    confidence: float | None
+    blast_radius: float | None
+    requested_by: str | None
+    run_id: str | None
+    timeout: Duration | None
+    channel: str | None
+    reviewers: str | Sequence[str] | None
+    checkpoint: Any
+    callback_url: str | None
+    idempotency_key: str | None
+
+
+class Fields(CommonFields, total=False):
+    question: str | None
+    schema: Mapping[str, Any] | None
+
+
+class ComputedFields(TypedDict, total=False):
+    """`Fields`, each of which may be a function of a call's arguments."""
+
+    question: Computed[str]
+    goal: Computed[str]
+    risk: Computed[str]
+    consequence: Computed[str]
+    rollback: Computed[str]
+    evidence: Computed[str | Sequence[Any]]
+    alternatives: Computed[Sequence[str]]
+    context: Computed[Mapping[str, Any]]
+    risk_score: Computed[float]
+    confidence: Computed[float]
+    blast_radius: Computed[float]
+    requested_by: Computed[str]
+    run_id: Computed[str]
+    timeout: Computed[Duration]
+    channel: Computed[str]
+    reviewers: Computed[str | Sequence[str]]
+    schema: Computed[Mapping[str, Any]]
+    checkpoint: Any
+    callback_url: Computed[str]
+    idempotency_key: Computed[str]
+
+
+def check_names(fields: Mapping[str, Any]) -> None:
+    """Catch a misspelt keyword where it is written, not at the first gated call."""
+    if unknown := fields.keys() - Fields.__optional_keys__:
+        known = ", ".join(sorted(Fields.__optional_keys__))
+        raise TypeError(
+            f"{min(unknown)!r} is not a field that can be set here. Choose from {known}"
+        )
+
+
+def plain(duration: Duration) -> float | str:
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration
+
+
+def draft(fields: Mapping[str, Any]) -> tuple[Submission, str]:
+    """Check a request as the server will. Returns it, and its body."""
+    values = {}
+    for name, value in fields.items():
+        try:
+            if value is not None:
+                values[name] = to_json(plain(value) if name == "timeout" else value)
+        except ValueError as error:
+            raise InvalidRequest(f"`{name}` {error}", field=name) from None
+    try:
+        submission = Submission.model_validate(values)
+        body = submission.model_dump_json(exclude_unset=True)
+    except ValidationError as error:
+        where, why = first_fault(error)
+        raise InvalidRequest(f"`{where}`: {why}", field=where.partition(".")[0]) from None
+    except ValueError:
+        raise InvalidRequest("The request holds text that is not valid Unicode") from None
+    if len(body.encode()) > MAX_BODY_BYTES:
+        message = "The request is larger than 1 MB: send a summary or a link instead"
+        raise InvalidRequest(message, 413, "too_large")
+    return submission, body

@@ -1,0 +1,66 @@
+"""Python values as the JSON that reviewers see and rules test."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Set
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema, to_jsonable_python
+
+from agent_client.models import MAX_NESTING
+
+SCALARS = frozenset({str, int, float, bool, type(None)})
+
+
+def to_json(value: Any, depth: int = 0) -> Any:
+    """A copy made of JSON's types alone. Raises ValueError for what has no such form."""
+    if type(value) in SCALARS:
+        return value
+    if depth > MAX_NESTING:
+        raise ValueError(f"is nested more than {MAX_NESTING} levels deep: flatten it")
+    if isinstance(value, Mapping):
+        copy = {_key(key): to_json(item, depth + 1) for key, item in value.items()}
+        if len(copy) < len(value):
+            raise ValueError("has two keys that JSON would spell the same")
+        return copy
+    if isinstance(value, list | tuple):
+        return [to_json(item, depth + 1) for item in value]
+    if isinstance(value, Set):
+        # A set's order differs between processes, and a replay must be the same request.
+        return sorted((to_json(item, depth + 1) for item in value), key=repr)
+    if isinstance(value, Decimal):
+        return _number(value)
+    if isinstance(value, Iterator):
+        raise ValueError("is an iterator, which showing it would use up: pass a list")
+    if isinstance(value, BaseModel):
+        return to_json(value.model_dump(by_alias=True), depth)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return to_json(fields, depth)
+    try:
+        return to_jsonable_python(value)
+    except ValueError:
+        raise ValueError(f"holds a {type(value).__name__} that JSON cannot carry") from None
+
+
+def _key(key: Any) -> str:
+    return key if type(key) is str else str(to_json(key))
+
+
+def _number(value: Decimal) -> int | float | str:
+    """A number where that loses nothing, so that a rule can compare an amount of money."""
+    if not value.is_finite():
+        return str(value)
+    if value.as_tuple().exponent == 0:
+        return int(value)
+    return float(value) if Decimal(repr(float(value))) == value else str(value)
+
+
+class Schemas(GenerateJsonSchema):
+    """Describes values as `to_json` writes them."""
+
+    def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
+        number: JsonSchemaValue = super().decimal_schema(schema)["anyOf"][0]
+        return number

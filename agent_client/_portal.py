@@ -1,0 +1,135 @@
+"""The one thread on which all of the SDK's I/O runs.
+
+Blocking callers and callers on any event loop hand their coroutines to it. So the logic exists
+once, a process has one pool of connections, and a notebook's running loop is no obstacle.
+"""
+
+import asyncio
+import atexit
+import os
+import selectors
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent import futures
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import aiohttp
+
+T = TypeVar("T")
+
+# How long an interrupted caller stays for its job to tidy up. The job goes on after that.
+TIDY_SECONDS = 2.0
+
+
+class _Threads(futures.ThreadPoolExecutor):
+    """Runs name look-ups. The stock pool refuses work once the main thread has returned."""
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> futures.Future[T]:
+        future = futures.Future[T]()
+        future.set_running_or_notify_cancel()
+
+        def work() -> None:
+            try:
+                future.set_result(fn(*args, **kwargs))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return future
+
+
+class Portal:
+    def __init__(self) -> None:
+        # A forked child shares its parent's epoll set and could empty it. `poll` shares nothing.
+        selector = getattr(selectors, "PollSelector", selectors.SelectSelector)()
+        self.loop = asyncio.SelectorEventLoop(selector)
+        self.loop.set_default_executor(_Threads())
+        self.jobs: set[asyncio.Task[Any]] = set()
+        self.backends: dict[Any, Any] = {}
+        threading.Thread(target=self.loop.run_forever, name="signoff", daemon=True).start()
+
+    @cached_property
+    def session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+        )
+
+    async def drain(self) -> None:
+        """Withdraw what is still being waited for, and close the connections."""
+        if jobs := self.jobs - {asyncio.current_task()}:
+            for job in jobs:
+                if not job.cancelling():
+                    job.cancel()
+            await asyncio.wait(jobs, timeout=TIDY_SECONDS)
+        if "session" in vars(self):
+            await self.session.close()
+            del self.session
+
+
+class Job(Generic[T]):
+    """A coroutine that runs on the portal's thread."""
+
+    def __init__(self, coroutine: Coroutine[Any, Any, T]) -> None:
+        self._portal = current()
+        self._ended = futures.Future[asyncio.Task[T]]()
+        self._ended.set_running_or_notify_cancel()
+        self._coroutine = coroutine
+
+    def result(self) -> T:
+        """Block until it ends. Ctrl-C cancels it."""
+        try:
+            self._portal.loop.call_soon_threadsafe(self._start)
+            task = self._ended.result()
+        except BaseException:
+            self._portal.loop.call_soon_threadsafe(self._cancel)
+            futures.wait([self._ended], TIDY_SECONDS)
+            raise
+        return task.result()
+
+    async def awaited(self) -> T:
+        """Wait on the caller's own loop until it ends. Cancelling the caller cancels it."""
+        self._portal.loop.call_soon_threadsafe(self._start)
+        try:
+            task = await asyncio.wrap_future(self._ended)
+        except asyncio.CancelledError:
+            self._portal.loop.call_soon_threadsafe(self._cancel)
+            await asyncio.wait([asyncio.wrap_future(self._ended)], timeout=TIDY_SECONDS)
+            raise
+        return task.result()
+
+    def _start(self) -> None:
+        self._task = self._portal.loop.create_task(self._coroutine)
+        self._portal.jobs.add(self._task)
+        self._task.add_done_callback(self._end)
+
+    def _cancel(self) -> None:
+        self._task.cancel()
+
+    def _end(self, task: asyncio.Task[T]) -> None:
+        self._portal.jobs.discard(task)
+        if not task.cancelled():
+            task.exception()  # a caller that has left must not cause "never retrieved"
+        self._ended.set_result(task)
+
+
+# By process id. A child keeps its parent's entry, since freeing it would close shared sockets.
+_portals: dict[int, Portal] = {}
+_locks: dict[int, threading.Lock] = {}
+
+
+def current() -> Portal:
+    pid = os.getpid()
+    if pid not in _portals:
+        with _locks.setdefault(pid, threading.Lock()):
+            if pid not in _portals:
+                _portals[pid] = Portal()
+    return _portals[pid]
+
+
+@atexit.register
+def drain() -> None:
+    if portal := _portals.get(os.getpid()):
+        Job(portal.drain()).result()
