@@ -3,12 +3,13 @@
 Nothing here follows a reference outside the schema, or follows one without a bound.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from agent_client.models import Kind
-from bot.core.text import show_text
+from bot.core.text import show_text, visible
 from bot.core.validation import (
     LISTS_OF_SCHEMAS,
     MAPS_OF_SCHEMAS,
@@ -22,7 +23,18 @@ from bot.core.validation import (
 MAX_PARTS = 10_000
 MAX_FIELDS = 50
 MAX_OPTIONS = 100
+# What the text of all inputs may come to as JSON. Slack takes 250 kB for a whole modal.
+MAX_FORM_BYTES = 150_000
+_OPTION_BYTES = 80
+_LONGEST_OPTION = 300
 _MAX_HOPS = 8
+
+_OF_A_FORM = ("type", "properties", "additionalProperties", "required")
+_OF_A_FIELD = (
+    *("type", "enum", "const", "format", "items", "anyOf", "oneOf", "pattern"),
+    *("description", "default", "readOnly"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "maxLength"),
+)
 
 InputKind = Literal["text", "integer", "number", "boolean", "choice", "choices", "date", "json"]
 _SCALARS: dict[str, InputKind] = {
@@ -63,13 +75,13 @@ def check_schema(kind: Kind, schema: Schema | None) -> None:
         _check_form(schema or {})
 
 
-def flatten(root: Schema, node: Any) -> Schema:
+def flatten(root: Schema, node: Any, wanted: tuple[str, ...] = _OF_A_FORM) -> Schema:
     """The keywords of a node together with those of what it refers to or merely wraps."""
     merged: Schema = {}
     for _ in range(_MAX_HOPS):
         if not isinstance(node, dict):
             break
-        merged = {key: node[key] for key in _READ if key in node} | merged
+        merged = {key: node[key] for key in wanted if key in node} | merged
         wrapped = node.get("allOf")
         if isinstance(wrapped, list) and len(wrapped) == 1:
             node = wrapped[0]
@@ -78,21 +90,15 @@ def flatten(root: Schema, node: Any) -> Schema:
     return {key: value for key, value in merged.items() if is_well_formed(key, value)}
 
 
-_READ = (
-    *("type", "enum", "const", "format", "items", "anyOf", "oneOf", "pattern"),
-    *("properties", "additionalProperties", "required"),
-    *("title", "description", "default", "readOnly"),
-    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "maxLength", "minItems"),
-)
-
-
 def shape_of(root: Schema, node: Any, nested: bool = False) -> Shape:
     """The input that suits a property."""
-    keywords = flatten(root, node)
+    keywords = flatten(root, node, _OF_A_FIELD)
     branches = keywords.get("anyOf") or keywords.get("oneOf") or []
     if len(branches) > MAX_OPTIONS + 1:
         return Shape(keywords, "json")
-    branches = [flatten(root, branch) for branch in branches]
+    # Of many branches only constants make an input, and those refer to nothing.
+    scope = root if len(branches) <= 3 else {}
+    branches = [flatten(scope, branch, _OF_A_FIELD) for branch in branches]
     others = [branch for branch in branches if branch.get("type") != "null"]
     nullable = len(others) < len(branches)
     if len(others) == 1:
@@ -112,7 +118,7 @@ def shape_of(root: Schema, node: Any, nested: bool = False) -> Shape:
     values = [keywords["const"]] if "const" in keywords else keywords.get("enum", [])
     if 0 < len(values) <= MAX_OPTIONS + (None in values[: MAX_OPTIONS + 1]):
         options = tuple(value for value in values if value is not None)
-        if options and not any(isinstance(value, dict | list) for value in options):
+        if options and all(map(_is_option, options)):
             return Shape(keywords, "choice", nullable or None in values, options)
     if types == {"array"} and not nested:
         item = shape_of(root, keywords.get("items"), nested=True)
@@ -123,6 +129,22 @@ def shape_of(root: Schema, node: Any, nested: bool = False) -> Shape:
     if len(types) == 1:
         return Shape(keywords, _SCALARS.get(types.pop(), "json"), nullable)
     return Shape(keywords, "json" if types else None, nullable)
+
+
+def title_of(name: str, node: Schema) -> str:
+    """A title that comes through a reference names the type, so only the field's own counts."""
+    title = node.get("title")
+    return title if isinstance(title, str) and title.strip() else name
+
+
+def form_bytes(texts: list[Any], options: tuple[Any, ...]) -> int:
+    """About how much of a modal one input takes."""
+    shown = visible(json.dumps([texts, options], ensure_ascii=False))
+    return len(json.dumps(shown)) + _OPTION_BYTES * len(options)
+
+
+def _is_option(value: Any) -> bool:
+    return not isinstance(value, dict | list) and len(str(value)) <= _LONGEST_OPTION
 
 
 def _parts(schema: Schema) -> Iterator[Any]:
@@ -160,8 +182,16 @@ def _check_form(schema: Schema) -> None:
     for name in form.get("required", ()):
         if name not in properties:
             raise _refusal(name, "is required but is not in `properties`. Add it there.")
+    room = MAX_FORM_BYTES
     for name, node in properties.items():
-        _check_field(name, shape_of(schema, node))
+        _check_field(name, shape := shape_of(schema, node))
+        texts = [title_of(name, node), *map(shape.keywords.get, ("description", "default"))]
+        room -= form_bytes(texts, shape.values)
+        if room < 0:
+            raise SchemaError(
+                "The schema's options and descriptions are more than one form holds. "
+                "Shorten them, or ask in several requests."
+            )
 
 
 def _check_field(name: str, shape: Shape) -> None:
@@ -171,7 +201,7 @@ def _check_field(name: str, shape: Shape) -> None:
         raise _refusal(
             name,
             "cannot be drawn in Slack. Make it a string, integer, number, boolean, date, "
-            f"an enum of up to {MAX_OPTIONS} options or an array of such an enum.",
+            f"an enum of up to {MAX_OPTIONS} short options or an array of such an enum.",
         )
     pattern = shape.keywords.get("pattern")
     if pattern is not None and compile_pattern(pattern) is None:

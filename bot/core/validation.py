@@ -54,7 +54,7 @@ _EXPECTED: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("$ref", "pattern", "format", "title", "description"), str),
     **dict.fromkeys(("uniqueItems", "readOnly"), bool),
 }
-_CHECKED = {"$ref", *_REMEDIES, *MAPS_OF_SCHEMAS, *LISTS_OF_SCHEMAS, *SINGLE_SCHEMAS}
+_CHECKED = {"$ref", "properties", *_REMEDIES, *LISTS_OF_SCHEMAS, *SINGLE_SCHEMAS}
 
 _FORMATS = FormatChecker(["date", "email", "uuid", "ipv4", "ipv6"])
 _FORMATS.checks("date-time", ValueError)(
@@ -98,7 +98,7 @@ def compile_pattern(pattern: str) -> Any:
 @lru_cache(maxsize=256)
 def _compile(pattern: str) -> Any:
     options = re2.Options()
-    options.max_mem, options.log_errors, options.never_capture = 128 * 1024, False, True
+    options.max_mem, options.log_errors, options.never_capture = 256 * 1024, False, True
     try:
         return re2.compile(re.sub(r"\\u([0-9A-Fa-f]{4})", r"\\x{\1}", pattern), options)
     except (re2.error, UnicodeError):
@@ -116,7 +116,8 @@ class Checker:
         self._root = root
         self._left = _BUDGET
         self._cleaned: dict[int, tuple[Any, Any]] = {}
-        keywords = Draft202012Validator.VALIDATORS | {
+        self._patterns: dict[str, Any] = {}
+        keywords: dict[str, Any] = Draft202012Validator.VALIDATORS | {
             "$ref": self._follow,
             "pattern": self._match,
             "uniqueItems": _unique,
@@ -141,24 +142,19 @@ class Checker:
 
     def _meter(self, check: Callable[..., Any]) -> Callable[..., Any]:
         def metered(validator: Any, expected: Any, value: Any, node: Schema) -> Any:
-            # jsonschema writes both into each error, so their size is part of the cost.
-            self._spend(1 + len(repr(value)) // 200 + self._weight(expected))
+            self._spend(1 + _weight(value) + _weight(expected))
             return check(validator, expected, value, node)
 
         return metered
-
-    @staticmethod
-    def _weight(expected: Any) -> int:
-        return len(repr(expected)) // 100
 
     def _clean(self, node: Any) -> Any:
         """A copy with only the keywords that are metered. `$schema` would switch the meter off."""
         if not isinstance(node, dict):
             return node is not False
         if id(node) not in self._cleaned:
-            self._spend(1)
+            self._spend(1 + _weight(node) // 4)
             clean: Schema = {}
-            for key in _CHECKED.intersection(node) - {"$defs", "definitions"}:
+            for key in _CHECKED.intersection(node):
                 if not is_well_formed(key, value := node[key]):
                     continue
                 if key == "properties":
@@ -170,6 +166,7 @@ class Checker:
                 clean[key] = value
             if "patternProperties" in node:
                 clean.pop("additionalProperties", None)
+            # The node is kept so that its id stays its own. `type` sorts early: it says most.
             self._cleaned[id(node)] = node, dict(sorted(clean.items(), reverse=True))
         return self._cleaned[id(node)][1]
 
@@ -178,13 +175,18 @@ class Checker:
 
     def _match(self, _: Any, pattern: str, value: Any, __: Schema) -> Iterator[ValidationError]:
         if isinstance(value, str):
-            if id(pattern) not in self._cleaned:
+            if pattern not in self._patterns:
                 self._spend(200)
-                self._cleaned[id(pattern)] = pattern, compile_pattern(pattern)
-            if compiled := self._cleaned[id(pattern)][1]:
+                self._patterns[pattern] = compile_pattern(pattern)
+            if compiled := self._patterns[pattern]:
                 self._spend(compiled.programsize * len(value) // 2000)
                 if not compiled.search(value):
                     yield ValidationError("no match")
+
+
+def _weight(value: Any) -> int:
+    """A keyword may visit each item, and jsonschema writes whole values into its errors."""
+    return len(repr(value)) // 200 + (len(value) // 2 if isinstance(value, list | dict) else 0)
 
 
 def _unique(_: Any, wanted: bool, value: Any, __: Schema) -> Iterator[ValidationError]:

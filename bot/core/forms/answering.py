@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.core.forms.fields import Entry, Field, FormError, fits, make_field, obstacle, to_entry
 from bot.core.forms.parsing import is_blank, parse
-from bot.core.schemas import Shape, flatten, shape_of
+from bot.core.schemas import Shape, flatten, shape_of, title_of
 from bot.core.text import redact_value
 from bot.core.validation import Checker, Schema
 
@@ -46,8 +46,7 @@ def _inputs(schema: Schema) -> Iterator[tuple[Field, Shape, Any]]:
     needed = set(form.get("required", ()))
     for name, node in form.get("properties", {}).items():
         shape = shape_of(schema, node)
-        # A title that came through a reference names the type, not the field.
-        title = node.get("title") or name
+        title = title_of(name, node)
         required = name in needed and not shape.nullable
         yield make_field(name, title, shape, _default(name, shape), required), shape, node
 

@@ -1,9 +1,7 @@
 """The form in which a reviewer changes a request's arguments."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import Any
 
 from bot.core.forms.fields import (
@@ -18,15 +16,14 @@ from bot.core.forms.fields import (
     to_entry,
 )
 from bot.core.forms.parsing import is_blank, parse
-from bot.core.schemas import InputKind, Shape, flatten, shape_of
+from bot.core.schemas import MAX_FORM_BYTES, InputKind, Shape, flatten, form_bytes, shape_of
 from bot.core.text import redact_value
 from bot.core.text.showing import lay_out
 from bot.core.validation import Checker, Schema
 
 MAX_EDITABLE = 45
-_MAX_BYTES = 120_000  # Of all inputs together. Slack takes 250 kB for a whole modal.
+_MAX_LOOKED_AT = 200
 _MAX_FIXED = 300
-_OPTION_BYTES = 80  # What Slack's JSON adds around an option's text.
 _KINDS: dict[type, InputKind] = {str: "text", int: "integer", float: "number", bool: "boolean"}
 _ACROSS_FIELDS = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 
@@ -92,15 +89,16 @@ def read_edit(
 def _rows(args: Args, schema: Schema, editable: Editable) -> Iterator[_Input | _Fixed]:
     form = flatten(schema, schema)
     properties = form.get("properties", {})
-    inputs, room = MAX_EDITABLE, _MAX_BYTES
+    inputs, looks, room = MAX_EDITABLE, _MAX_LOOKED_AT, MAX_FORM_BYTES
     redacted_args = redact_value(args, personal=False)
     for (name, value), redacted in zip(args.items(), redacted_args.values(), strict=True):
         if editable is not None and name not in editable:
             yield _Fixed(name, redacted, "The policy does not let this change")
             continue
-        if not inputs or room <= 0:
+        if min(inputs, looks, room) <= 0:
             yield _Fixed(name, redacted, "The form has no room for more inputs")
             continue
+        looks -= 1
         node = properties.get(name, form.get("additionalProperties"))
         shape = _fitting(shape_of(schema, node), value)
         entry = to_entry(shape, value)
@@ -112,8 +110,7 @@ def _rows(args: Args, schema: Schema, editable: Editable) -> Iterator[_Input | _
             required = not shape.nullable and shape.kind not in ("text", "choices")
             field = make_field(name, name, shape, entry, required)
             inputs -= 1
-            room -= len(json.dumps([field.label, field.hint, entry, field.options]))
-            room -= _OPTION_BYTES * len(field.options)
+            room -= form_bytes([field.label, field.hint, entry], shape.values)
             yield _Input(field, shape, node)
 
 
@@ -152,7 +149,7 @@ def _read(row: _Input, entry: Entry, old: Any, checker: Checker) -> Any:
     problem = checker.problem(row.node, value)
     if shape.kind == "number" and isinstance(value, str):
         # A Decimal travels as text, and its bounds are on the number.
-        problem = problem or checker.problem(row.node, float(Decimal(value)))
+        problem = problem or checker.problem(row.node, float(value))
     if problem:
         raise ValueError(problem)
     return value

@@ -17,6 +17,8 @@ _MAX_LABEL = 150
 _MAX_HINT = 500
 _MAX_OPTION = 75
 _ONE_LINE = 80
+_PARAGRAPH = 255
+_SCREENFUL = 40
 _BOUNDS = {
     "minimum": "at least {}",
     "exclusiveMinimum": "more than {}",
@@ -54,6 +56,7 @@ class FormError(ValueError):
 
 def make_field(name: str, title: str, shape: Shape, initial: Entry, required: bool) -> Field:
     is_long = isinstance(initial, str) and ("\n" in initial or len(initial) > _ONE_LINE)
+    is_long = is_long or shape.keywords.get("maxLength", 0) > _PARAGRAPH
     return Field(
         name=name,
         label=label(title),
@@ -95,9 +98,12 @@ def fits(shape: Shape, value: Any) -> bool:
 def to_entry(shape: Shape, value: Any) -> Entry:
     """A value that fits, as its input holds it."""
     if shape.kind == "json":
-        spread = json.dumps(value, ensure_ascii=False, indent=2)
-        is_brief = units(spread) <= MAX_INPUT and spread.count("\n") < 40
-        return spread if is_brief else json.dumps(value, ensure_ascii=False)
+        compact = json.dumps(value, ensure_ascii=False)
+        if _ONE_LINE < len(compact) < MAX_INPUT:
+            spread = json.dumps(value, ensure_ascii=False, indent=2)
+            if units(spread) <= MAX_INPUT and spread.count("\n") < _SCREENFUL:
+                return spread
+        return compact
     if value is None:
         return None
     if shape.kind == "boolean":
@@ -115,6 +121,7 @@ def obstacle(value: Any, redacted: Any, entry: Entry) -> str | None:
     if isinstance(entry, str):
         if units(entry) > MAX_INPUT:
             return "Too long to edit in Slack"
+        # JSON spells some control characters out, and gives them back as they were.
         if visible(entry) != entry:
             return "Holds invisible characters"
     return None
@@ -153,7 +160,9 @@ def _hint(shape: Shape) -> str:
     ]
     rule = ", ".join(limits)
     rule = cut(f"{rule[0].upper()}{rule[1:]}.", _MAX_HINT) if rule else ""
-    description = show_text(shape.keywords.get("description", ""), personal=False).strip()
+    description = shape.keywords.get("description", "")
+    # Many fields can refer to one description, and only the whole of it can be redacted safely.
+    description = show_text(description, personal=False) if len(description) <= MAX_INPUT else ""
     return f"{cut(description, _MAX_HINT)} {rule}".strip()
 
 

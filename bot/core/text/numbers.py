@@ -32,7 +32,7 @@ _IBAN = re.compile(
 # `git@host:repo` and `https://name@host` are places, not people.
 _EMAIL = re.compile(
     r"(?<![\w.+%-])(?<!://)(?<!ssh )[\w.+%-]{1,64}+(?=@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,63}+"
-    r"(?!:[\w/~]))"
+    r"(?!:[\w/~]|\.?[\w-]))"
 )
 _NAMED_NUMBER = re.compile(
     r"[+(]?(?:[A-Z]{1,4} ?)?[A-Za-z]{0,6}\d[A-Za-z\d]{0,33}+"

@@ -6,16 +6,18 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from bot.core.text.invisible import ZERO_WIDTH, is_plain
+from bot.core.text.extent import SHELL
+from bot.core.text.invisible import ZERO_WIDTH, is_plain, visible
 from bot.core.text.names import Sensitivity, sensitivity
 from bot.core.text.numbers import Span, identities, named_numbers, personal_data
-from bot.core.text.secrets import SCHEME, SHELL, named_values, secrets
+from bot.core.text.secrets import secrets
+from bot.core.text.settings import SCHEME, named_values
 
 MASK = "••••"
 
 # Most text is a few plain words, and has none of the signs that every finder needs.
 _WORTH_A_LOOK = re.compile(r"[=:@>'\d]|-(?<![\w]-)|[\w-]{13}")
-_SHELL_OR_SPACE = re.compile(rf"[\s{SHELL}]")
+_SHELL_OR_SPACE = re.compile(rf"[\s{SHELL}]+")
 _KEY_ALONE = re.compile(rf"\s*-----BEGIN [A-Z0-9 ]+-----\s*{MASK}\s*-----END [A-Z0-9 ]+-----\s*")
 _OPTION = re.compile(r"--?[\w-]+|(?i:authorization|cookie|x-[\w-]+)")
 
@@ -32,7 +34,7 @@ def redact_value(value: Any, personal: bool = True, show: Collection[str] = ()) 
 
 def suspicious(value: Any) -> list[str]:
     """The paths of the values whose mask may hide more than a secret, such as a command."""
-    return [redact(_join(path)) for path in _suspicious(value, (), None)]
+    return [visible(_join(path)) for path in _suspicious(value, (), None)]
 
 
 def _redact(text: str, personal: bool, kind: Sensitivity | None) -> str:
@@ -70,7 +72,8 @@ def _find_through_invisibles(text: str, personal: bool, kind: Sensitivity | None
 
 
 def _cover(text: str, spans: list[Span]) -> str:
-    parts, reached = [], 0
+    parts: list[str] = []
+    reached = 0
     for start, end in sorted(spans):
         if start < end:
             if start > reached or not parts:
@@ -147,9 +150,9 @@ def _hides_words(text: str, kind: Sensitivity | None) -> bool:
         return bool(odd) and not _KEY_ALONE.fullmatch(redact(text))
     if "'" not in text and '"' not in text:
         return False
-    # A quoted secret of several words is masked word by word.
+    # A quoted secret is masked piece by piece, between its spaces and shell characters.
     spans = sorted(named_values(text, personal=False))
-    return any(text[end:start].isspace() for (_, end), (start, _) in pairwise(spans))
+    return any(_SHELL_OR_SPACE.fullmatch(text, a[1], b[0]) for a, b in pairwise(spans))
 
 
 def _join(path: Path) -> str:
@@ -159,4 +162,4 @@ def _join(path: Path) -> str:
 
 def _short(name: str) -> str:
     # A long name would be repeated in the path of everything under it.
-    return name if len(name) <= 60 else "…"
+    return redact(name) if len(name) <= 60 else "…"
