@@ -195,8 +195,12 @@ def _check_form(schema: Schema) -> None:
 
 
 def _check_field(name: str, shape: Shape) -> None:
-    if len(shape.keywords.get("enum", ())) > MAX_OPTIONS and shape.kind != "choice":
-        raise _refusal(name, f"has over {MAX_OPTIONS} options. Offer fewer, or ask for text.")
+    if "enum" in shape.keywords and shape.kind != "choice":
+        raise _refusal(
+            name,
+            f"needs 1 to {MAX_OPTIONS} options, each of at most {_LONGEST_OPTION} characters. "
+            "Offer fewer or shorter ones, or ask for text.",
+        )
     if shape.kind in (None, "json"):
         raise _refusal(
             name,

@@ -24,6 +24,7 @@ SINGLE_SCHEMAS = frozenset(
 
 _BUDGET = 30_000  # Steps for one form. A step is about the work of one keyword on one value.
 _LONGEST_PATTERN = 1000
+_LONGEST_QUOTED = 20_000
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 _REMEDIES = {
     "minimum": "Enter {} or more.",
@@ -207,7 +208,9 @@ def _explain(error: ValidationError) -> str:
         # Of the alternatives, the one of the right type says most.
         error = min(error.context, key=lambda inner: inner.validator == "type")
     expected = error.validator_value
-    remedy = _REMEDIES.get(str(error.validator), "The agent does not accept this. Enter another.")
     text = expected if isinstance(expected, str) else json.dumps(expected, ensure_ascii=False)
+    remedy = _REMEDIES.get(str(error.validator))
+    if remedy is None or len(text) > _LONGEST_QUOTED:
+        remedy, text = "The agent does not accept this value. Enter another.", ""
     place = f"At {error.json_path.lstrip('$.')}: " if error.absolute_path else ""
     return show_text(place)[:80] + remedy.format(show_text(text)[:200])

@@ -32,7 +32,7 @@ def problem(schema, old, entry):
         (form({"type": "array", "items": {"type": "string"}}), "`x` cannot be drawn"),
         (form({"$ref": "#"}), "`x` cannot be drawn"),
         (form({"$ref": "#/properties/x"}), "`x` cannot be drawn"),
-        (form({"type": "string", "enum": list(map(str, range(101)))}), "over 100 options"),
+        (form({"type": "string", "enum": list(map(str, range(101)))}), "1 to 100 options"),
         (form({"type": "string", "pattern": "(?=a)"}), "look-around"),
         (form({"type": "integer", "minimum": "1"}), "`minimum` that is not valid"),
         (form({"type": "string"}, required=["y"]), "`y` is required"),

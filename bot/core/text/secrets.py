@@ -41,13 +41,12 @@ _PRIVATE_KEY = re.compile(
 _KEY_LINE = re.compile(r"""(?:(?<=[\s"'])|(?<=\\n)|(?<=-----))[A-Za-z0-9+/=]++(?=[\s"'\\-]|\Z)""")
 _LINE_BREAK = re.compile(r"(?:\s|\\{1,4}[rn]){0,64}")
 
-_URL_LOGIN = re.compile(r"://[^\s/?#\\:\"'<>]{0,256}+:")
-_URL_PASSWORD = re.compile(
-    # After what could be a port, the first / ? or # ends the host, and an @ beyond it is a decoy.
-    r"(?=\d*+[/?#\\,])[^\s/?#\\\"<>]{1,256}(?=@)"
-    r"|(?!\d*+[/?#\\,\"'])(?:(?!://)[^\s@\"]){1,2048}(?=@)"
-    r"(?:@[^\s@/?#\\\"',;|&]{0,256}+(?=@)){0,8}"
-)
+_URL_LOGIN = re.compile(r"://[^\s/?#\\:\"'<>\[]{0,256}+:")
+# The first / ? or # ends a URL's host, and an @ beyond it is a decoy.
+_URL_PASSWORD = re.compile(r"[^\s/?#\\\"<>]{1,2048}(?=@)")
+# Database drivers do take them in a password, unless it could be a port.
+_DATABASE = re.compile(r"(?:sql|postgres|mariadb|oracle|mongodb|redis|amqp)[\w+]*\Z")
+_DATABASE_PASSWORD = re.compile(r"(?!\d*+[/?#\\,;$'])(?:(?!://)[^\s@\"]){1,256}(?=@)")
 
 
 def secrets(text: str) -> Iterator[Span]:
@@ -64,7 +63,10 @@ def secrets(text: str) -> Iterator[Span]:
             yield from _key_lines(text, *found.span(1))
     if "@" in text:
         for login in _URL_LOGIN.finditer(text):
-            if password := _URL_PASSWORD.match(text, login.end()):
+            password = _URL_PASSWORD.match(text, login.end())
+            if not password and _DATABASE.search(text, max(0, login.start() - 30), login.start()):
+                password = _DATABASE_PASSWORD.match(text, login.end())
+            if password:
                 yield from enclosed(text, *password.span())
 
 

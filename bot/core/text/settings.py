@@ -24,7 +24,8 @@ _LEAD = re.compile(
     r"""\b(?:
       bearer[ ]++(?=[\w.~+/=-]{0,19}\d|[\w.~+/=-]{20})(?=[\w.~+/=-]{8})
     | (?:password|identified[ ]by)[ ]++(?=')
-    | (?:password|passphrase|passcode|api[ ]key|token|secret)[ ](?:is[ ]|to[ ])?
+    | (?:pass(?:word|phrase|code)[ ](?:is[ ]|to[ ])?
+        | (?:api[ ]key|token|secret)[ ](?:is[ ]|(?=[a-z0-9]{16})))
       (?=[^\s\d]{0,32}\d)(?=["']?\d{0,32}[a-z])(?=[\w"'!@#$%^*+-]{6})
     | (?:sshpass|docker[ ]login)[ ][^\n;|&]{0,120}?(?<=[ ])-p[ ]*+
     | (?:mysql|mysqldump|mysqladmin|mariadb)[ ][^\n;|&]{0,120}?(?<=[ ])(?-i:-p)
@@ -45,6 +46,7 @@ SCHEME = re.compile(
     r"|(?:[A-Za-z-]{0,16}Key|OAuth|SSWS|Splunk|JWT|NTLM|Negotiate) (?=[\w+/=.-]{8})"
 )
 _AUTHORITY = re.compile(r"://[^\s/?#\\]*@")
+_PORT_OR_TAG = re.compile(r"\d{2,5}/|v?\d{1,4}\.\d|v\d{1,4}\b|latest\b")
 _QUOTE = re.compile(r"""\\{0,7}["']""")
 _QUOTED = re.compile(r"""(\\{0,7}["'])((?:(?!\1)(?:\\{1,15}["']|[^\n])){0,4096})(\1)?""")
 _GROUP = re.compile(r"""[\[{]\s*+\\*+["'][^\[\]{}]*+""")
@@ -66,7 +68,7 @@ def named_values(text: str, personal: bool) -> Iterator[Span]:
         if name.lower() in _LAST_WORDS:
             name = text[max(0, found.start() - 16) : found.end("name")]
         kind = sensitivity(name)
-        if kind == "secret":
+        if kind == "secret" and not _is_address(found):
             starts.append((found.end(), name if found.re is _ASSIGNMENT else ""))
         elif kind == "identity" or (kind and personal):
             yield from named_number(text, (_QUOTE.match(text, found.end()) or found).end())
@@ -85,6 +87,14 @@ def _names(text: str) -> Iterator[re.Match[str]]:
         yield from _ASSIGNMENT.finditer(text)
     if "-" in text:
         yield from _FLAG.finditer(text)
+
+
+def _is_address(found: re.Match[str]) -> bool:
+    """As in `http://auth:80/users`, `run auth:v1.2` and `arn:…:secret:prod/db`."""
+    if found[0] != f"{found['name']}:" or "pass" in found[0].lower():
+        return False
+    text, start = found.string, found.start()
+    return text.endswith(("//", ":", "@"), 0, start) or bool(_PORT_OR_TAG.match(text, found.end()))
 
 
 def _values(text: str, starts: list[tuple[int, str]]) -> Iterator[Span]:
