@@ -68,12 +68,12 @@ def requires_approval(
 
         def blocking(*args: Any, **kwargs: Any) -> Any:
             call, permit = prepare(args, kwargs)
-            with permit:
+            with permit.acquire().result():
                 return function(*call.bound.args, **call.bound.kwargs)
 
         async def awaited(*args: Any, **kwargs: Any) -> Any:
             call, permit = prepare(args, kwargs)
-            async with permit:
+            async with await permit.acquire().awaited():
                 return await function(*call.bound.args, **call.bound.kwargs)
 
         wrapper = awaited if inspect.iscoroutinefunction(function) else blocking

@@ -22,6 +22,7 @@ from agent_client.errors import (
     ClaimRefused,
     InvalidReply,
     InvalidRequest,
+    Pending,
     SignoffError,
     first_fault,
     refusal,
@@ -30,6 +31,8 @@ from agent_client.models import Cancellation, Claim, Kind, Outcome, Page, Reques
 
 M = TypeVar("M", bound=BaseModel)
 Args = Mapping[str, Any]
+# Takes the arguments as a reviewer edited them, or raises ValueError if they cannot be run.
+Adopt = Callable[[dict[str, Any]], None]
 
 # Added to a caller's timeout, so that the server's own verdict on it has time to arrive.
 LEEWAY_SECONDS = 1.0
@@ -63,7 +66,7 @@ class Operations:
         Two identical calls are two requests, unless they give the same `idempotency_key`.
         """
         attempt = _Attempt({"action": action, "args": args, "kind": kind, **fields})
-        async with self._within(attempt.time_left()):
+        async with self.within(attempt.time_left()):
             request, _ = await self._backend.create(attempt.body, attempt.key, None)
         return request
 
@@ -84,7 +87,7 @@ class Operations:
             with suppress(TimeoutError):
                 async with asyncio.timeout(to_seconds(seconds)):
                     return await self._backend.settled(request_id)
-        async with self._within(0):
+        async with self.within(0):
             return await self._backend.get(request_id)
 
     async def list(
@@ -185,10 +188,10 @@ class Operations:
         return _reply(await self._ask("handoff", "answered", summary, action, args, fields))
 
     async def authorize(
-        self, fields: Mapping[str, Any], adopt: Callable[[dict[str, Any]], None] | None = None
+        self, fields: Mapping[str, Any], adopt: Adopt | None = None, waits: bool = True
     ) -> Request:
-        """Ask, wait and claim. `adopt` is given edited arguments, and may raise ValueError."""
-        attempt = _Attempt(fields)
+        """Ask, wait and claim. Unless it `waits`, it raises `Pending` where it would have to."""
+        attempt = _Attempt(fields, waits)
         claim_key = _random_key()
         async with self._asking(attempt, "approved", claim_key) as (request, claimed):
             args = request.args if request.edited else attempt.submission.args
@@ -202,23 +205,27 @@ class Operations:
                     message = f"The edit cannot be run: {error}"
                     await self._withdraw(request, message)
                     raise InvalidReply(message, request) from None
-            async with self._within(attempt.time_left()):
+            async with self.within(attempt.time_left()):
                 return await self._claim(request, to_run, claim_key)
 
-    async def conclude(self, request: Request, failure: str | None) -> None:
+    async def settle(self, fields: Mapping[str, Any], hoped: Status) -> Request:
+        """Ask and wait. Raises `NotApproved` unless the request ends as hoped."""
+        async with self._asking(_Attempt(fields), hoped, None) as (request, _):
+            return request
+
+    async def conclude(self, request: Request | str, failure: str | None) -> None:
         """Report an outcome. The action has run, so trouble here must not hide its result."""
         try:
-            async with self._within(REPORT_SECONDS):
+            async with self.within(REPORT_SECONDS):
                 await self.report(request, "succeeded" if failure is None else "failed", failure)
         except SignoffError as error:
-            log.warning("The outcome of request %s was not recorded: %s", request.id, error)
+            log.warning("The outcome of request %s was not recorded: %s", _id(request), error)
 
     async def _ask(
         self, kind: Kind, hoped: Status, question: str, action: str, args: Args | None, more: Args
     ) -> Request:
         fields = {"kind": kind, "question": question, "action": action, "args": args, **more}
-        async with self._asking(_Attempt(fields), hoped, None) as (request, _):
-            return request
+        return await self.settle(fields, hoped)
 
     @asynccontextmanager
     async def _asking(
@@ -227,10 +234,12 @@ class Operations:
         """Submit and wait. A cancellation, here or in the block, withdraws the request."""
         creating = asyncio.create_task(self._backend.create(attempt.body, attempt.key, claim_key))
         try:
-            async with self._within(attempt.time_left()):
+            async with self.within(attempt.time_left()):
                 # Shielded: only the reply tells which request there is to withdraw.
                 request, claimed = await asyncio.shield(creating)
             if request.status == "pending":
+                if not attempt.waits:
+                    raise Pending(f"{request.action!r} is waiting for a decision", request)
                 left = attempt.time_left()
                 request = await self.wait(request, None if left is None else left + LEEWAY_SECONDS)
             if request.status == "pending":
@@ -248,7 +257,7 @@ class Operations:
 
     async def _withdraw(self, request: Request, reason: str) -> None:
         with suppress(SignoffError):
-            async with self._within(0):
+            async with self.within(0):
                 await self.cancel(request, reason)
 
     async def _claim(self, request: Request, to_run: str, key: str) -> Request:
@@ -265,7 +274,7 @@ class Operations:
         raise kind(message, request, code)
 
     @asynccontextmanager
-    async def _within(self, seconds: float | None) -> AsyncIterator[None]:
+    async def within(self, seconds: float | None) -> AsyncIterator[None]:
         """Bound the retries in the block by what is left of a caller's timeout."""
         try:
             async with asyncio.timeout(None if seconds is None else seconds + LEEWAY_SECONDS):
@@ -277,7 +286,8 @@ class Operations:
 class _Attempt:
     """A request on its way to the server."""
 
-    def __init__(self, fields: Mapping[str, Any]) -> None:
+    def __init__(self, fields: Mapping[str, Any], waits: bool = True) -> None:
+        self.waits = waits
         fields = dict(fields)
         key = fields.pop("idempotency_key", None)
         if key == "":

@@ -87,6 +87,10 @@ class Failed(NotApproved):
     """Nobody could be asked. `reason` says how to mend that."""
 
 
+class Pending(NotApproved):
+    """There is no decision yet, and the caller chose not to wait for one."""
+
+
 class InvalidReply(NotApproved):
     """A reviewer's edit or answer does not fit the types that the code asked for."""
 

@@ -1,0 +1,57 @@
+"""What a model is told about a verdict. It must know whether to go on, retry or give up."""
+
+import json
+from typing import Any
+
+from agent_client.errors import (
+    AlreadyClaimed,
+    Expired,
+    NotApproved,
+    Rejected,
+    SignoffError,
+    Unreachable,
+)
+from agent_client.models import Request
+
+
+def explain(error: SignoffError) -> str:
+    """Why there is no go-ahead and no answer, and what to do about it."""
+    match error:
+        case Rejected():
+            instead = f" They suggest instead: {error.alternative}." if error.alternative else ""
+            return f"{_sentence(error)}{instead} Do not repeat it or work around the decision."
+        case Expired():
+            return "Nobody answered in time, so nothing was decided. You may ask again later."
+        case AlreadyClaimed():
+            outcome = error.request.outcome
+            how = f"it {outcome.status}" if outcome else "its outcome is not known"
+            return f"This very call was already let through once, and {how}. Do not repeat it."
+        case NotApproved():
+            return _sentence(error)
+        case Unreachable():
+            return "The approval service could not be reached, so there is no decision."
+    return f"The approval service refused the request: {_sentence(error)}"
+
+
+def describe_edit(proposed: dict[str, Any], request: Request) -> str | None:
+    """What a reviewer changed, so that the model does not go back to its own values."""
+    changes = [
+        f"{name} from {spell(proposed.get(name))} to {spell(request.args.get(name))}"
+        for name in {**proposed, **request.args}
+        if spell(proposed.get(name)) != spell(request.args.get(name))
+    ]
+    if not changes:
+        return None
+    return (
+        f"A reviewer changed {', '.join(changes)}, and approved only that. "
+        "Do not retry with the original values."
+    )
+
+
+def spell(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _sentence(error: SignoffError) -> str:
+    text = str(error)
+    return text if text.endswith((".", "!", "?")) else f"{text}."
