@@ -1,13 +1,17 @@
 """Settings, from the environment or else from `.env` in the working directory."""
 
 import os
+from collections.abc import Mapping
+from difflib import get_close_matches
 from io import StringIO
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
+from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     SecretStr,
@@ -35,7 +39,7 @@ class Settings(BaseSettings):
     slack_app_token: SecretStr | None = None
     slack_signing_secret: SecretStr | None = None
     slack_api_url: str = "https://slack.com/api/"
-    policy: Path = Path("signoff.yml")
+    policy: Annotated[Path, AfterValidator(Path.expanduser)] = Path("signoff.yml")
     database_url: str = Field(default="sqlite:///signoff.db", repr=False)  # may hold a password
     host: str = "127.0.0.1"
     port: int = Field(default=8470, ge=0, le=65535)
@@ -45,8 +49,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
-        # The library's own `.env` source skips a line that it cannot read, and expands `${…}`
-        # inside passwords. `_variables` does neither.
+        # The library's own `.env` source skips a line that it cannot read, and a misspelt name.
         return (sources["init_settings"],)
 
     def routing_key(self, name: str) -> str | None:
@@ -69,8 +72,8 @@ class Settings(BaseSettings):
     @classmethod
     def _is_token(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
         text = secret.get_secret_value() if secret else ""
-        if not text.isascii() or not text.isprintable() or " " in text:
-            raise ValueError("it holds a space, a curly quote or a hidden character: paste it anew")
+        if not text.isascii() or not text.isprintable() or set(text) & set(" \"'"):
+            raise ValueError("it holds a space, a quote or a hidden character: paste it anew")
         if info.field_name == "slack_bot_token" and text.startswith(("xapp-", "xoxp-")):
             raise ValueError("use the Bot User OAuth Token, which starts with xoxb-")
         if info.field_name == "slack_app_token" and text.startswith("xox"):
@@ -80,8 +83,15 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     """Read the settings, or raise `SettingsError`. An empty value counts as unset."""
-    variables = _dotenv() | _filled(os.environ.items())
-    names = {field: variable_name(field) for field in Settings.model_fields}
+    written, environment = _dotenv(), _filled(os.environ)
+    if environment.get("SIGNOFF_PORT", "").startswith("tcp://"):
+        del environment["SIGNOFF_PORT"]  # Kubernetes sets it for a service named signoff
+    variables = written | environment
+    names = {field: _variable(field) for field in Settings.model_fields}
+    unset = [name for name in names.values() if name not in variables]
+    for name in sorted(written.keys() - names.values()):
+        if close := get_close_matches(name, unset, n=1, cutoff=0.9):
+            raise SettingsError(f".env: there is no setting {name}: did you mean {close[0]}?")
     values: dict[str, Any] = {
         field: variables[name] for field, name in names.items() if name in variables
     }
@@ -97,7 +107,7 @@ def load_settings() -> Settings:
         ) from None
 
 
-def variable_name(field: str) -> str:
+def _variable(field: str) -> str:
     return field.upper() if field.startswith("slack_") else f"SIGNOFF_{field.upper()}"
 
 
@@ -110,14 +120,14 @@ def _dotenv() -> dict[str, str]:
         raise SettingsError(f".env cannot be read ({error.strerror}): check its owner.") from None
     except UnicodeDecodeError:
         raise SettingsError(".env is not UTF-8: save it as UTF-8.") from None
-    bindings = list(parse_stream(StringIO(text)))
-    for binding in bindings:
+    for binding in parse_stream(StringIO(text)):
         if binding.error or (binding.key and binding.value is None):
             raw = binding.original.string
             line = binding.original.line + raw[: -len(raw.lstrip())].count("\n")
             raise SettingsError(f".env:{line}: write the line as NAME=value, and close its quotes.")
-    return _filled((binding.key, binding.value) for binding in bindings if binding.key)
+    return _filled(dotenv_values(stream=StringIO(text)))
 
 
-def _filled(pairs: Any) -> dict[str, str]:
-    return {name.upper(): value.strip() for name, value in pairs if value.strip()}
+def _filled(variables: Mapping[str, str | None]) -> dict[str, str]:
+    stripped = ((name.upper(), (value or "").strip()) for name, value in variables.items())
+    return {name: value for name, value in stripped if value}

@@ -1,13 +1,15 @@
-"""A rule's `when`: CEL, made strict wherever plain CEL would quietly give a wrong answer."""
+"""A rule's `when`: checked and compiled once, then evaluated on what a request says."""
 
+import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import accumulate
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from agent_client.models import Packet
+from bot.core.dialect import CLOSE, COMPLAINT, HELPERS, MACROS, OPEN, rewrite, words_of
 
 if TYPE_CHECKING:
     from cel import Context
@@ -26,29 +28,8 @@ _FUNCTIONS = (
     *("getHours", "getMinutes", "getSeconds", "getMilliseconds"),
 )
 
-# The library offers no syntax tree, so these patterns read source that it has already parsed.
-_STRING = (
-    r"""(?:\b[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')"""
-    r"""|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-)
-_TOKEN = re.compile(
-    rf"//[^\n]*|[bB]?{_STRING}|(?:\d*\.)?\d+(?:[eE][-+]\d)?\w*|\w+|[=!<>]=|&&|\|\||\S", re.DOTALL
-)
-_OPEN, _CLOSE = ("(", "[", "{"), (")", "]", "}")
-_LOOSER = ("&&", "||", "?", ":", ",")
-_RELATIONS = ("==", "!=", "in", "<", "<=", ">", ">=")
-_STRICT = {"==": "_equal", "!=": "!_equal", "in": "_among"}
-_MACROS = ("all", "exists", "exists_one", "existsOne", "map", "filter")
-
-_KINDS = {
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    str: "text",
-    list: "a list",
-    dict: "an object",
-}
-_MISMATCH = re.compile("it compares (?:{0}) with (?:{0})".format("|".join(_KINDS.values())))
+# The library logs each helper that raises. The ruling says so already, without a request's values.
+logging.getLogger("cel").setLevel(logging.CRITICAL)
 
 
 class ConditionError(ValueError):
@@ -61,17 +42,23 @@ class Condition:
     def __init__(self, source: str) -> None:
         import cel  # a quarter of a second that a policy without conditions need not pay
 
-        self._words = tokens(source)
+        self._words = _bounded(source)
         try:
             written = cel.compile(source)
         except ValueError as error:
             raise ConditionError(_syntax_fault(str(error), self._words)) from None
-        bound = [name for macro, name in self._two_apart() if macro in _MACROS]
+        pairs = zip(self._words, self._words[2:], strict=False)
+        bound = [name for macro, name in pairs if macro in MACROS]
         _check_names("variable", written.variables(), _VARIABLES, also=(*_TYPES, *bound))
         functions = [name for name in written.functions() if name[0].isalpha()]
         _check_names("function", functions, _FUNCTIONS)
-        self._program = cel.compile(" ".join(_strict(iter(self._words))))
+        try:
+            self._program = cel.compile(rewrite(iter(self._words)))
+        except ValueError:
+            raise ConditionError("it chains too many operators: split the rule") from None
         self.reads = frozenset(self._reads())
+        self.helpers = HELPERS.keys() & self._program.functions()
+        self._try_out()
 
     def holds(self, facts: "Context") -> bool:
         try:
@@ -84,8 +71,28 @@ class Condition:
             raise ConditionError("its result is not true or false: compare it with something")
         return result
 
-    def _two_apart(self) -> Iterable[tuple[str, str]]:
-        return zip(self._words, self._words[2:], strict=False)
+    def _try_out(self) -> None:
+        """Find the slips that would deny every request."""
+        import cel
+
+        for at, word in enumerate(self._words[:-3]):
+            bracket, pattern, after = self._words[at + 1 : at + 4]
+            if (word, bracket, after) == ("matches", "(", ")") and pattern[-1] in "\"'":
+                try:
+                    cel.evaluate(f'"".matches({pattern})')
+                except RuntimeError:
+                    raise ConditionError(
+                        "matches() has no valid RE2 pattern: close its brackets, and use no "
+                        "look-around"
+                    ) from None
+        if not self.reads:  # all else has a known type
+            sample = Packet(action="action", risk_score=0.37, confidence=0.59, blast_radius=7)
+            try:
+                self.holds(Scope([self]).facts("agent", sample))
+            except ConditionError as error:
+                if isinstance(error.__context__, KeyError | IndexError):
+                    return  # a look-up by the real agent or action may succeed
+                raise
 
     def _reads(self) -> Iterable[tuple[str, str | None]]:
         """Such as ("args", "amount"), or ("args", None) where it takes the object as a whole."""
@@ -101,53 +108,55 @@ class Condition:
             if any(key == word.strip("\"'") for word in self._words):
                 return f'the request has no "{key}": send it, or test for it with has()'
             return "it looks up a key that is not there"
-        if mismatch := _MISMATCH.search(str(error)):
-            return f"{mismatch[0]}: send the type that the rule expects"
+        if complaint := COMPLAINT.search(str(error)):
+            return f"{complaint[0]}: change the rule, or what the agent sends"
         if isinstance(error, IndexError):
             return "it reads past the end of a list"
         if isinstance(error, ArithmeticError):
             return "a number overflows, or is divided by zero"
         if isinstance(error, Exception):
-            return (
-                "a value has the wrong type or form, such as text where a number belongs, or a "
-                "whole number in arithmetic with a decimal (convert it with double())"
-            )
+            return "a value has the wrong type or form, such as text or null in place of a number"
         return "the CEL library failed on it"
 
 
-def facts(agent: str, packet: Packet, reads: Iterable[tuple[str, str | None]]) -> "Context":
-    """What conditions see. Only the fields that they read are copied, however large the rest."""
-    import cel
+class Scope:
+    """What some conditions need. Only that is handed to CEL, however large the request."""
 
-    seen: dict[str, Any] = {
-        "agent": agent,
-        "action": packet.action,
-        "kind": packet.kind,
-        "args": {},
-        "context": {},
-        "risk_score": 1.0 if packet.risk_score is None else packet.risk_score,
-        "confidence": 0.0 if packet.confidence is None else packet.confidence,
-        "blast_radius": inf if packet.blast_radius is None else packet.blast_radius,
-    }
-    for name, field in reads:
-        whole = getattr(packet, name)
-        if field is None:
-            seen[name].update(whole)
-        elif field in whole:
-            seen[name][field] = whole[field]
-    try:
-        return cel.Context(seen, _HELPERS)
-    except ValueError:
-        raise ConditionError("the request holds a number too large, or broken text") from None
+    def __init__(self, conditions: Collection[Condition]) -> None:
+        self._reads = {read for condition in conditions for read in condition.reads}
+        self._helpers = {name: HELPERS[name] for each in conditions for name in each.helpers}
+
+    def facts(self, agent: str, packet: Packet) -> "Context":
+        import cel
+
+        seen: dict[str, Any] = {
+            "agent": agent,
+            "action": packet.action,
+            "kind": packet.kind,
+            "args": {},
+            "context": {},
+            "risk_score": 1.0 if packet.risk_score is None else packet.risk_score,
+            "confidence": 0.0 if packet.confidence is None else packet.confidence,
+            "blast_radius": inf if packet.blast_radius is None else packet.blast_radius,
+        }
+        for name, field in self._reads:
+            whole = getattr(packet, name)
+            if field is None:
+                seen[name].update(whole)
+            elif field in whole:
+                seen[name][field] = whole[field]
+        try:
+            return cel.Context(seen, self._helpers)
+        except ValueError:
+            raise ConditionError("the request holds a number too large, or broken text") from None
 
 
-def tokens(source: str) -> list[str]:
-    """The words of a condition, without its spacing and comments."""
+def _bounded(source: str) -> list[str]:
     if len(source) > MAX_LENGTH:
         raise ConditionError(f"it is longer than {MAX_LENGTH:,} characters: split the rule")
-    words = [word for word in _TOKEN.findall(source) if not word.startswith("//")]
+    words = words_of(source)
     # The library recurses on both of these, and a stack overflow would end the process.
-    depth = max(accumulate((word in _OPEN) - (word in _CLOSE) for word in words), default=0)
+    depth = max(accumulate((word in OPEN) - (word in CLOSE) for word in words), default=0)
     operators = sum(word == "in" or word[0] in ".([+-*/%!=<>?&|" for word in words)
     if depth > MAX_DEPTH or operators > MAX_OPERATORS:
         raise ConditionError(
@@ -155,64 +164,6 @@ def tokens(source: str) -> list[str]:
             "split the rule, or use `in` with a list"
         )
     return words
-
-
-def _strict(words: Iterable[str]) -> list[str]:
-    """Rewrite `==`, `!=` and `in` as calls that refuse to compare unlike types.
-
-    In plain CEL `"900" == 900` is false, so text in place of a number would pass a rule by.
-    Consumes `words` up to the bracket that closes the present level.
-    """
-    done: list[str] = []
-    left: list[str] = []
-    right: list[str] = []
-    relation = ""
-
-    def joined() -> list[str]:
-        if relation in _STRICT:
-            return [_STRICT[relation], "(", *left, ",", *right, ")"]
-        return [*left, relation, *right] if relation else right
-
-    for word in words:
-        if word in _CLOSE:
-            return [*done, *joined(), word]
-        if word in _LOOSER:
-            done += [*joined(), word]
-            right, relation = [], ""
-        elif word in _RELATIONS:
-            left, right, relation = joined(), [], word
-        else:
-            right += [word, *_strict(words)] if word in _OPEN else [word]
-    return [*done, *joined()]
-
-
-def _equal(one: Any, other: Any) -> bool:
-    kinds = _KINDS.get(type(one)), _KINDS.get(type(other))
-    if kinds[0] != kinds[1] and all(kinds):
-        raise TypeError("it compares {} with {}".format(*kinds))
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_equal, one, other))
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_equal(one[key], other[key]) for key in one)
-    return bool(one == other)
-
-
-def _among(value: Any, items: Any) -> bool:
-    if not isinstance(items, list | dict):
-        raise TypeError("`in` needs a list or an object")
-    kind = _KINDS.get(type(value))
-    alike = [item for item in items if _KINDS.get(type(item)) == kind]
-    # With nothing of its own type to meet, the first unlike item raises.
-    return any(_equal(value, item) for item in alike or items)
-
-
-_HELPERS: dict[str, Any] = {
-    "_equal": _equal,
-    "_among": _among,
-    "lowerAscii": lambda text: text.encode().lower().decode(),
-    "upperAscii": lambda text: text.encode().upper().decode(),
-    "trim": str.strip,
-}
 
 
 def _check_names(

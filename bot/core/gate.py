@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from agent_client.models import Packet
-from bot.core.conditions import Condition, ConditionError, facts
+from bot.core.conditions import Condition, ConditionError, Scope
 from bot.core.policy import Effect, Policy, Rule
 
 APPROVING = ("allow", "notify", "review")
@@ -96,30 +96,26 @@ class _Gate:
         )
         self._shortlist = lru_cache(maxsize=1024)(self._candidates)
 
-    def _candidates(
-        self, agent: str, action: str, kind: str
-    ) -> tuple[list[_Check], set[tuple[str, str | None]]]:
-        """The rules that could decide such a request, and the fields that they read."""
-        checks: list[_Check] = []
-        reads: set[tuple[str, str | None]] = set()
+    def _candidates(self, agent: str, action: str, kind: str) -> tuple[list[_Check], Scope]:
+        """The rules that could decide such a request, and what their conditions need."""
+        checks = []
         for check in self.checks:
             if not check.misfit(agent, action, kind):
                 checks.append(check)
                 if check.condition is None:
                     break
-                reads |= check.condition.reads
-        return checks, reads
+        return checks, Scope([check.condition for check in checks if check.condition])
 
     def decide(self, agent: str, packet: Packet) -> tuple[Ruling, _Check | None]:
-        checks, reads = self._shortlist(agent, packet.action, packet.kind)
-        known = None
+        checks, scope = self._shortlist(agent, packet.action, packet.kind)
+        facts = None
         for check in checks:
             if check.condition is None:
                 return check.ruling, check
             try:
-                if known is None:
-                    known = facts(agent, packet, reads)
-                if check.condition.holds(known):
+                if facts is None:
+                    facts = scope.facts(agent, packet)
+                if check.condition.holds(facts):
                     return check.ruling, check
             except ConditionError as error:
                 name = check.rule.name

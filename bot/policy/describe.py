@@ -17,12 +17,12 @@ def describe_rule(policy: Policy, rule: Rule) -> str:
     outcome = {
         "allow": "runs without asking",
         "deny": f"is denied ({rule.reason})" if rule.reason else "is denied",
-        "notify": f"runs, and {route} is told",
-        "review": f"runs, and {route} judges {share} afterwards",
-        "ask": f"waits for {route}",
+        "notify": f"runs, and route {route} is told",
+        "review": f"runs, and route {route} judges {share} afterwards",
+        "ask": f"waits for route {route}",
     }[rule.then]
     if rule.then not in ("allow", "deny") and not policy.routes[route].enabled:
-        outcome = f"is denied, because {route} is disabled"
+        outcome = f"is denied, because route {route} is disabled"
     return f"{'' if rule.enabled else '(Disabled) '}{subject}: {outcome}."
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from bot.core.conditions import tokens
+from bot.core.dialect import words_of
 from bot.core.policy import ANYONE, Policy, Route, Rule
 from bot.policy import checks
 from bot.policy.faults import MOST_SHOWN, Fault, Place, PolicyError, suggest
@@ -206,7 +206,7 @@ def _version(policy: Policy) -> str:
 
     meaning = [
         {name: unordered(route) for name, route in policy.routes.items()},
-        [asdict(rule) | {"when": tokens(rule.when or "")} for rule in policy.rules],
+        [asdict(rule) | {"when": words_of(rule.when or "")} for rule in policy.rules],
         {name: sorted(people) for name, people in policy.roles.items()},
         policy.default_route,
         sorted(policy.admins),

@@ -18,8 +18,6 @@ from pydantic import (
 )
 
 from agent_client.durations import to_seconds
-from agent_client.models import Packet
-from bot.core.conditions import facts
 from bot.core.gate import compiled
 from bot.core.policy import ANYONE, HOUR, Effect, Quorum
 from bot.policy.faults import quoted, suggest
@@ -92,9 +90,7 @@ def _glob(text: str) -> str:
 
 
 def _condition(text: str) -> str:
-    condition = compiled(text)
-    if not condition.reads:  # it reads values of known types only, so one trial finds its slips
-        condition.holds(facts("agent", Packet(action="action"), ()))
+    compiled(text)
     return text
 
 

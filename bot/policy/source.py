@@ -59,10 +59,10 @@ class Source:
         document = None
         try:
             for event in self._events:
-                if isinstance(event, yaml.NodeEvent):
+                if isinstance(event, yaml.NodeEvent) and (value := self._value(event, ())):
                     if document:
                         self._stop(_line_of(event), "a second document starts here: remove the ---")
-                    document = self._value(event, ())
+                    document = value
         except yaml.MarkedYAMLError as error:
             marks = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark]
             self._unreadable(marks, f"{error.problem}: check the indentation, quotes and brackets")
