@@ -109,7 +109,7 @@ def _survives(adapter: TypeAdapter[Any], value: Any, shown: Any) -> bool:
     """Whether the JSON holds the whole value. That of a model with a secret in it does not."""
     try:
         return bool(_load(adapter, shown) == value)
-    except (ValueError, TypeError):
+    except Exception:  # validators and `==` are the caller's code
         return False
 
 
@@ -125,7 +125,10 @@ def _rebuild(name: str, adapter: TypeAdapter[Any] | None, edited: Any) -> Any:
     except ValidationError as error:
         where, why = first_fault(error)
         raise ValueError(f"{f'{name}.{where}'.rstrip('.')}: {why}") from None
-    if not _survives(adapter, value, to_json(value)):
+    # A validator may have changed it. Only another spelling, as of a time, is the same value.
+    kind: Any = type(value)
+    bare = None if isinstance(edited, dict) else _inferred(kind)
+    if to_json(value) != edited and not (bare and _survives(bare, value, edited)):
         raise ValueError(f"{name} would not keep the value that was approved")
     return value
 

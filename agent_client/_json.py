@@ -34,8 +34,8 @@ def to_json(value: Any, depth: int = 0) -> Any:
         return _number(value)
     if isinstance(value, Iterator):
         raise ValueError("is an iterator, which showing it would use up: pass a list")
-    if isinstance(value, BaseModel):
-        return to_json(value.model_dump(by_alias=True), depth)
+    if isinstance(value, BaseModel):  # as any, or the fields that a subclass adds would be hidden
+        return to_json(value.model_dump(by_alias=True, serialize_as_any=True), depth)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return to_json(fields, depth)

@@ -170,7 +170,7 @@ class _Scripted:
             raise AssertionError(f"{request.action!r} has no argument {min(unknown)!r} to edit")
         now, args = datetime.now(UTC), request.args | verdict.changes
         update = {"status": verdict.status, "resolved_at": now, **verdict.fields}
-        update |= {"args": args, "edited": args != request.args}
+        update |= {"args": args, "edited": bool(verdict.changes)}
         if choice := _CHOICES.get(verdict.status):
             reason = verdict.fields.get("reason")
             vote = Vote(user="UTEST", name=verdict.reviewer, choice=choice, reason=reason, at=now)

@@ -35,7 +35,7 @@ def customer(call: ToolCall) -> dict[str, Any]:
 
 signoff = SignoffPlugin(
     only=["refund"],
-    question=lambda call: f"Refund {call.args.get('amount')} to a {customer(call)['tier']} customer?",
+    question=lambda call: f"Refund {call.args.get('amount')} for order {call.args.get('order')}?",
     context=lambda call: {"tier": customer(call)["tier"]},
     evidence=lambda call: customer(call)["history"],
     consequence="The money leaves today and cannot be called back.",
