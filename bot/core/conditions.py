@@ -43,6 +43,7 @@ class Condition:
         import cel  # a quarter of a second that a policy without conditions need not pay
 
         self._words = _bounded(source)
+        source = source.replace("\xa0", " ")  # only to check it: the words are what runs
         try:
             written = cel.compile(source)
         except ValueError as error:
@@ -186,6 +187,8 @@ def _syntax_fault(message: str, words: list[str]) -> str:
     for word in words:
         if word.lower() in habits:
             return f"CEL has no `{word}`: write `{habits[word.lower()]}`"
+        if not word.isascii() and word[-1] not in "\"'":
+            return f'{word[:40]!r} must stand in quotes: write a field as args["name"]'
     place = re.search(r"<input>:\d+:(\d+)", message)
     where = f" near character {place[1]}" if place else ""
     return f'it is not valid CEL{where}: write it like args.amount > 500 && agent == "billing"'

@@ -1,7 +1,6 @@
 """Slips that show only when several keys are read together."""
 
-from collections.abc import Mapping
-from fnmatch import fnmatchcase
+from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from bot.core.gate import APPROVING
@@ -96,26 +95,31 @@ def warn_of_oddities(source: Source, policy: Policy) -> None:
 
 
 def _warn_of_hidden_rules(source: Source, rules: tuple[Rule, ...]) -> None:
-    outright: dict[str, list[Rule]] = {}  # rules without a condition, by action; globs under "*"
+    outright: dict[str, dict[str, Rule]] = {}  # rules without a condition, by action, then agent
     for at, rule in enumerate(rules):
         if not rule.enabled:
             continue
-        for earlier in (*outright.get(rule.action, ()), *outright.get("*", ())):
-            if _covers(earlier.action, rule.action) and _covers(earlier.agent, rule.agent):
-                partly = earlier.then in APPROVING and rule.then not in APPROVING
-                message = f'"{earlier.name}" takes every {"approval" if partly else "request"}'
-                source.warn(("rules", at), f"{message} before this rule is tried: move it up")
-                break
+        wider = (
+            by_agent[agent]
+            for action in _covering(rule.action)
+            if (by_agent := outright.get(action))
+            for agent in _covering(rule.agent)
+            if agent in by_agent
+        )
+        if earlier := next(wider, None):
+            partly = earlier.then in APPROVING and rule.then not in APPROVING
+            message = f'"{earlier.name}" takes every {"approval" if partly else "request"}'
+            source.warn(("rules", at), f"{message} before this rule is tried: move it up")
         if rule.when is None:
-            outright.setdefault("*" if _is_glob(rule.action) else rule.action, []).append(rule)
+            outright.setdefault(rule.action, {}).setdefault(rule.agent, rule)
 
 
-def _covers(wide: str, narrow: str) -> bool:
-    return wide in ("*", narrow) or (not _is_glob(narrow) and fnmatchcase(narrow, wide))
-
-
-def _is_glob(pattern: str) -> bool:
-    return any(sign in pattern for sign in "*?[")
+def _covering(glob: str) -> Iterator[str]:
+    """The globs of the usual forms, "name", "prefix*" and "*suffix", that match all it does."""
+    yield glob
+    for cut in range(len(glob) + 1):
+        yield glob[:cut] + "*"
+        yield "*" + glob[cut:]
 
 
 def _onward(route: Route) -> list[str]:

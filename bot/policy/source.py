@@ -18,7 +18,7 @@ MAX_DEPTH = 12
 _LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _HINTS = (
     (r"^ *\t", "it is indented with a tab: indent with spaces"),
-    ("\xa0", "it holds a non-breaking space: retype the spaces"),
+    ("^```", "a Markdown fence: remove it"),
     (r"(^|[\s,\[])@", 'YAML reserves a bare @: put the user group in quotes, as "@group"'),
     (r"(?i)\bwhen\s*:", "put the whole condition in single quotes, as when: '!has(args.x)'"),
     (r":\s+\*", 'YAML reads a bare * as an alias: put the pattern in quotes, as "*"'),
@@ -130,6 +130,9 @@ class Source:
 
     def _unreadable(self, lines: list[int], otherwise: str) -> NoReturn:
         lines = [min(line, len(self._rows)) for line in lines]
+        for line, row in enumerate(self._rows[: lines[0]], 1):
+            if re.search(r"^[ -]*\xa0|:\xa0", row):  # YAML stumbles only on a later line
+                self._stop(line, "not valid YAML: a non-breaking space: retype the spaces")
         for line in lines:
             for pattern, hint in _HINTS:
                 if re.search(pattern, self._rows[line - 1][:500]):

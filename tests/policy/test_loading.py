@@ -94,6 +94,7 @@ SAME = {
     "order of people": edited("ana@example.com, U024BE7LH", "U024BE7LH, ana@example.com"),
     "old boolean": edited(SELF, "allow_self_approval: Off"),
     "default left out": edited(SELF, ""),
+    "pasted space": edited(SMALL, "args.amount\xa0<= 50"),
     "condition spacing": edited(SMALL, ">\n      args.amount\n      <=50"),
     "anchor": POLICY.replace(": refund", ": &a refund", 1).replace(": refund", ": *a"),
     "merge": edited(LEE, "<<: {quorum: all, reviewers: lee@example.com}"),
@@ -162,6 +163,9 @@ def test_each_change_of_meaning_changes_the_version():
         (SMALL, "args.id.startswith('a')", 22, "did you mean startsWith?"),
         (SMALL, "args.id.matches('(')", 22, "RE2"),
         (SMALL, "args.a > 1 and args.b > 1", 22, "write `&&`"),
+        (SMALL, "args.größe > 1", 22, "must stand in quotes"),
+        ('channel: "#approvals"', 'channel:\xa0"#approvals"', 5, "non-breaking space"),
+        ("roles:", "```yaml\nroles:", 1, "Markdown fence"),
         (SMALL, "args.amount = 50", 22, "write `==`"),
         (SMALL, "args.amount <=", 22, "not valid CEL"),
         (SMALL, "risk_score", 22, "not true or false"),
@@ -255,13 +259,14 @@ def test_damage_gives_a_policy_or_a_fault_with_a_line(at, cut, junk):
         (edited("default_route: support", ""), [(4, "unused")]),
         (edited(SELF, "enabled: false"), [(7, "disabled")]),
         (edited(f"    when: {SMALL}\n", ""), [(23, "takes every approval")]),
+        ("rules:\n- {action: db.*, then: deny}\n- {action: db.x, then: deny}", [(3, "request")]),
         ("rules: []", [(1, "every request is denied")]),
         (
             "routes:\n a: {reviewers: U01, next: b}\n b: {reviewers: U01}\ndefault_route: a",
             [(2, "nobody votes twice")],
         ),
     ],
-    ids=["none", "unused", "disabled", "hidden", "all denied", "same people"],
+    ids=["none", "unused", "disabled", "hidden", "hidden by glob", "all denied", "same people"],
 )
 def test_an_oddity_is_only_a_warning(text, expected, tmp_path):
     (tmp_path / "p.yml").write_text(text)
