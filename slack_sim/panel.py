@@ -1,0 +1,32 @@
+"""The side panel of the browser page, which the host program fills."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from slack_sim.errors import Json
+from slack_sim.workspace import Workspace
+
+State = Literal["info", "waiting", "ok", "failed"]
+
+
+class Panel:
+    def __init__(self, slack: Workspace) -> None:
+        self._slack = slack
+        self.title = ""
+        self.intro = ""
+        self.lines: deque[Json] = deque(maxlen=200)
+        self.buttons: dict[str, Callable[[], Awaitable[object]]] = {}
+
+    def log(self, text: str, state: State = "info", *, key: str | None = None) -> None:
+        """Add a line. An earlier one with the same `key` is no longer shown as waiting."""
+        for line in self.lines:
+            if line["key"] == key and line["state"] == "waiting":
+                line["state"] = "info"
+        self.lines.append({"text": text, "state": state, "key": key, "at": self._slack.now()})
+        self._slack.changed()
+
+    def button(self, label: str, callback: Callable[[], Awaitable[object]]) -> None:
+        """Add a button. Its callback may run for as long as the simulator does."""
+        self.buttons[label] = callback
+        self._slack.changed()
