@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 from agent_client._http import Http, Settings
 from agent_client._watcher import Watcher
-from agent_client.errors import Unreachable
+from agent_client.errors import Unreachable, unknown
 from agent_client.models import CLAIM_HEADER, Cancellation, Claim, Outcome, Page, Request
 
 _KEY_CHARACTERS = string.punctuation.replace("%", "")
@@ -75,6 +75,8 @@ class Server:
 
 
 def _path(request_id: str) -> str:
+    if not request_id.strip("."):  # in a URL, it would lead to another path
+        raise unknown(request_id)
     return f"/v1/requests/{quote(request_id, safe='')}"
 
 

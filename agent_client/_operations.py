@@ -249,8 +249,11 @@ class Operations:
             yield request, claimed
         except asyncio.CancelledError:
             with suppress(SignoffError, TimeoutError):
-                request, _ = await asyncio.wait_for(creating, TIDY_SECONDS)
-                await self.cancel(request, "The agent was interrupted.")
+                request, claimed = await asyncio.wait_for(creating, TIDY_SECONDS)
+                if claimed:
+                    await self.conclude(request, "The agent was interrupted before it ran.")
+                else:
+                    await self.cancel(request, "The agent was interrupted.")
             raise
         finally:
             creating.cancel()

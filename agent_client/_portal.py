@@ -47,7 +47,8 @@ class Portal:
         self.loop.set_default_executor(_Threads())
         self.jobs: set[asyncio.Task[Any]] = set()
         self.backends: dict[Any, Any] = {}
-        threading.Thread(target=self.loop.run_forever, name="signoff", daemon=True).start()
+        self.thread = threading.Thread(target=self.loop.run_forever, name="signoff", daemon=True)
+        self.thread.start()
 
     @cached_property
     def session(self) -> aiohttp.ClientSession:
@@ -80,6 +81,9 @@ class Job(Generic[T]):
 
     def result(self) -> T:
         """Block until it ends. Ctrl-C cancels it."""
+        if threading.current_thread() is self._portal.thread:
+            self._coroutine.close()
+            raise RuntimeError("A validator or a scripted verdict cannot itself call the client")
         try:
             self._portal.loop.call_soon_threadsafe(self._start)
             task = self._ended.result()
@@ -115,21 +119,32 @@ class Job(Generic[T]):
         self._ended.set_result(task)
 
 
-# By process id. A child keeps its parent's entry, since freeing it would close shared sockets.
-_portals: dict[int, Portal] = {}
-_locks: dict[int, threading.Lock] = {}
+_portal: Portal | None = None
+_lock = threading.Lock()
+_inherited: list[Portal | None] = []
 
 
 def current() -> Portal:
-    pid = os.getpid()
-    if pid not in _portals:
-        with _locks.setdefault(pid, threading.Lock()):
-            if pid not in _portals:
-                _portals[pid] = Portal()
-    return _portals[pid]
+    global _portal
+    with _lock:
+        _portal = _portal or Portal()
+        return _portal
+
+
+def _after_fork() -> None:
+    """The thread did not come along. Its sockets are the parent's too: leave them as they are."""
+    global _portal, _lock
+    if _portal:
+        _portal.loop.set_exception_handler(lambda *_: None)  # they are not "unclosed" at exit
+    _inherited.append(_portal)
+    _portal, _lock = None, threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 @atexit.register
-def drain() -> None:
-    if portal := _portals.get(os.getpid()):
-        Job(portal.drain()).result()
+def _drain() -> None:
+    if _portal:
+        Job(_portal.drain()).result()

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from agent_client._http import Http
-from agent_client.errors import ApiError, Unreachable
+from agent_client.errors import ApiError, Unreachable, unknown
 from agent_client.models import MAX_WAIT_IDS, Request, Settled, Wait
 
 POLL_SECONDS = 25  # under the 30 s after which many proxies drop a silent connection
@@ -72,9 +72,7 @@ class Watcher:
             results.update(dict.fromkeys(poll.ids, error))
         else:
             results.update({request.id: request for request in settled.items})
-            for request_id in settled.unknown:
-                message = f"This agent has no request {request_id!r}: check the id and the key"
-                results[request_id] = ApiError(message, 404, "not_found")
+            results.update({request_id: unknown(request_id) for request_id in settled.unknown})
         self._polls.discard(poll)
         for request_id in poll.ids:
             del self._poll_of[request_id]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from standardwebhooks import Webhook, WebhookVerificationError
+from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook, WebhookVerificationError
 
 from agent_client.errors import InvalidCallback, NotConfigured
 from agent_client.models import Callback, Request
@@ -18,13 +18,13 @@ def verify_callback(
     A callback may arrive twice, so claim the request before acting on it.
     """
     secret = (secret or os.environ.get("SIGNOFF_CALLBACK_SECRET", "")).strip()
-    if not secret.startswith("whsec_") or secret == "whsec_":
+    if not secret.startswith("whsec_"):
         raise NotConfigured(
             "Set SIGNOFF_CALLBACK_SECRET to the whsec_… secret that `signoff keys create` printed"
         )
     try:
         webhook = Webhook(secret)
-    except ValueError:
+    except (ValueError, EmptyWebhookSecretError):
         raise NotConfigured("The callback secret is damaged: copy it again") from None
     try:
         return Callback.model_validate(webhook.verify(body, dict(headers))).data

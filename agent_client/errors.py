@@ -125,6 +125,11 @@ def refusal(request: Request) -> NotApproved:
     return NotApproved(f"The request for {action} is {request.status}", request)
 
 
+def unknown(request_id: str) -> ApiError:
+    message = f"This agent has no request {request_id!r}: check the id and the key"
+    return ApiError(message, 404, "not_found")
+
+
 def first_fault(error: ValidationError) -> tuple[str, str]:
     """Where validation failed and why, without the value, which may be a secret."""
     fault = error.errors()[0]

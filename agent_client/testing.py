@@ -15,7 +15,7 @@ from typing import Any
 from agent_client import _client
 from agent_client._json import to_json
 from agent_client._portal import Job
-from agent_client.errors import ApiError, Unreachable
+from agent_client.errors import ApiError, Unreachable, unknown
 from agent_client.models import (
     Cancellation,
     Choice,
@@ -180,7 +180,7 @@ class _Scripted:
 
     async def get(self, request_id: str) -> Request:
         if request_id not in self.requests:
-            raise ApiError(f"There is no request {request_id!r}", 404, "not_found")
+            raise unknown(request_id)
         return self.requests[request_id].model_copy(deep=True)
 
     async def settled(self, request_id: str) -> Request:

@@ -24,7 +24,8 @@ class Signalled(BaseException):
 def fields_of(options: Namespace) -> dict[str, Any]:
     from agent_client._fields import Fields
 
-    fields = {k: v for k, v in vars(options).items() if k in Fields.__optional_keys__ and v}
+    given = vars(options).items()
+    fields = {k: v for k, v in given if k in Fields.__optional_keys__ and v is not None}
     return fields | {"context": dict(fields.get("context", ()))}
 
 

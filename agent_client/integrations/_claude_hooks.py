@@ -25,9 +25,9 @@ def verdict_for(gate: Gate, event: Event, prompt: str | None = None) -> Verdict:
     call = ToolCall(
         event["tool_name"],
         event["tool_input"],
-        event["tool_use_id"],
-        conversation=event["session_id"],
-        run_id=event["session_id"],
+        event.get("tool_use_id"),
+        conversation=event.get("session_id"),
+        run_id=event.get("session_id"),
         prompt=prompt or _latest_prompt(event.get("transcript_path")),
         schema=read_only(event["tool_input"]),
         native=event,

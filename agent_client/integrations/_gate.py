@@ -17,6 +17,7 @@ from agent_client.models import digest
 from agent_client.tools import is_human_tool
 
 LONGEST_PROMPT = 2000
+LONGEST_RUN_ID = 200
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Gate:
     ) -> "Verdict":
         """The verdict on a call, yet to be acquired. `defaults` are fields of the request."""
         chosen = {k: v(call) if callable(v) else v for k, v in self._fields.items()}
-        fields = {"action": call.name, "run_id": call.run_id, "schema": call.schema, **defaults}
+        run_id = call.run_id[:LONGEST_RUN_ID] if call.run_id else None
+        fields = {"action": call.name, "run_id": run_id, "schema": call.schema, **defaults}
         context = {**_prompt(call.prompt), **fields.get("context", {})}
         fields |= {name: value for name, value in chosen.items() if value is not None}
         fields["context"] = {**context, **(chosen.get("context") or {})}
