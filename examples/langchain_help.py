@@ -24,5 +24,6 @@ agent = create_agent(
 )
 
 if __name__ == "__main__":
-    result = agent.invoke({"messages": ["My cat ruined the sofa from order A-17. Am I covered?"]})
+    prompt = {"role": "user", "content": "My cat ruined the sofa from order A-17. Am I covered?"}
+    result = agent.invoke({"messages": [prompt]})
     print(result["messages"][-1].text)

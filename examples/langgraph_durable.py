@@ -32,6 +32,8 @@ if __name__ == "__main__":
         if len(sys.argv) > 1:
             result = agent.invoke(None, resume_config(Client().wait(sys.argv[1])))
         else:
-            thread = {"configurable": {"thread_id": uuid4().hex}}
-            result = agent.invoke({"messages": ["Refund 8500 for order A-17"]}, thread)
+            prompt = {"role": "user", "content": "Refund 8500 for order A-17"}
+            result = agent.invoke(
+                {"messages": [prompt]}, {"configurable": {"thread_id": uuid4().hex}}
+            )
     print("\n".join(pending_requests(result)) or result["messages"][-1].text)

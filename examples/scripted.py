@@ -3,19 +3,20 @@
 Each makes one tool call and then repeats what the tool answered.
 """
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from typing import Any
 from uuid import uuid4
 
 
 def adk(tool: str, **args: Any) -> Any:
-    from google.adk.models import BaseLlm, LlmResponse
+    from google.adk.models import BaseLlm
+    from google.adk.models.llm_response import LlmResponse
     from google.genai.types import Content, GenerateContentResponseUsageMetadata, Part
 
     class Model(BaseLlm):
         async def generate_content_async(
             self, llm_request: Any, stream: bool = False
-        ) -> AsyncIterator[LlmResponse]:
+        ) -> AsyncGenerator[LlmResponse, None]:
             if result := llm_request.contents[-1].parts[0].function_response:
                 part = Part(text=str(result.response))
             else:
