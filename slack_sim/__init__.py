@@ -61,8 +61,10 @@ Message and View are live: they show the present state, and copy() keeps one.
     View: title, submit_label, callback_id, private_metadata, and `inputs`, by label, each with
         kind, value, options, optional and hint.
 
-The page's side panel is the host's to fill: panel.title, panel.intro, panel.log(text, state),
-and panel.button(label, async_callback).
+The page's side panel is the host's to fill: panel.title, panel.intro, panel.button(label,
+async_callback) and panel.log(text, state, key=None), where state is "info", "waiting", "ok" or
+"failed", and a line waits until the next with its key. `/?as=ana&in=finance` opens the page as
+that person in that channel, or in "dm" or "home".
 """
 
 from slack_sim.errors import NoAck, StoryError

@@ -29,7 +29,7 @@ _MARKUP = rf"""
 _TOKEN = r"<(?P<token>[^<>]+)>"
 _BARE = r"""
     (?<![\w.@/-])(?P<url>
-        (?:[a-z]+://|mailto:|www\.)[^\s<>]*[^\s<>.,;:!?)]
+        (?:[a-z]+://|mailto:|www\.)(?:(?!&[lg]t;)[^\s<>])+(?<![.,;:!?)])
       | (?:[\w.+-]+@)?(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|ai|co|app|example)\b(?:/[^\s<>]*)?
     )
   | (?<![\w&])(?P<name>[@\#][\w.-]*\w)

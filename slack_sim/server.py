@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler
 
 from slack_sim.faults import Fault
 from slack_sim.gateway import Call, Gateway
+from slack_sim.page import Page
 from slack_sim.panel import Panel
 from slack_sim.transport import LOOPBACK
 from slack_sim.workspace import SCOPES, Workspace
@@ -44,6 +45,7 @@ class Slack(Workspace, Gateway):
         app.router.add_route("*", "/api/{method}", self.serve_api)
         app.router.add_post("/respond/{key}", self.serve_response_url)
         app.router.add_get("/socket", self.transport.serve_socket)
+        app.add_routes(Page(self, self.panel).routes())
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=1024).start()
@@ -52,6 +54,7 @@ class Slack(Workspace, Gateway):
         return self
 
     async def stop(self) -> None:
+        await self.panel.stop()
         await self.transport.close()
         if self._runner:
             await self._runner.cleanup()

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic_core import from_json, to_json
 
-from slack_sim.block_kit import accept_blocks, accept_view, elements_of
+from slack_sim.block_kit import elements_of
 from slack_sim.drawing import BROADCASTS, draw, mrkdwn, visible_text, walk
 from slack_sim.errors import Json, Refusal, StoryError
 from slack_sim.inputs import Input
+from slack_sim.validation import accept_blocks, accept_view
 
 if TYPE_CHECKING:
     from slack_sim.people import User
