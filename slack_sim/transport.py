@@ -194,5 +194,5 @@ class Transport:
         if response.status != 200:
             raise NoAck(f"The app answered HTTP {response.status}: {text[:200]}")
         if text and response.content_type == "application/json":
-            return dict(json.loads(text))
+            return json.loads(text) or {}
         return {"text": text} if text else {}
