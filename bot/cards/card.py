@@ -1,0 +1,107 @@
+"""A request as a card, and several as a digest."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.cards.blocks import (
+    Action,
+    Block,
+    actions,
+    button,
+    count,
+    escape,
+    handle,
+    markup,
+    moment,
+    plain,
+    section,
+    short,
+)
+from bot.cards.body import body, footer, question_of, summary
+from bot.cards.standing import MARKS, called, history, progress, verdict
+from bot.core.forms import can_edit
+from bot.core.request import Request
+from bot.core.seats import open_tables
+from bot.core.votes import invites_hindsight
+from bot.core.world import World
+
+DIGEST_ROWS = 24  # what a message has room for, and a modal can decide together
+
+
+class Message(NamedTuple):
+    text: str  # for notifications and screen readers
+    blocks: list[Block]
+
+
+def card(
+    request: Request,
+    world: World,
+    route: str | None = None,
+    link: str | None = None,
+    in_message: bool = False,
+) -> list[Block]:
+    """`route` is the one whose reviewers get this copy, and `link` leads to the card before it."""
+    show = request.routes[route].show if route in request.routes and route else ()
+    brief = request.decided_by == "reviewers" or request.status == "cancelled"
+    if request.pending:
+        standing = [*history(request), progress(request, world, route, link, in_message)]
+    else:
+        standing = [*verdict(request), *history(request)]
+    return [*body(request, show, brief), *standing, actions(_buttons(request)), footer(request)]
+
+
+def card_message(request: Request, world: World, route: str | None, link: str | None) -> Message:
+    text = escape(short(question_of(request), 150))
+    return Message(text, card(request, world, route, link, in_message=True))
+
+
+def digest_message(requests: Sequence[Request], world: World) -> Message:
+    pending = [request for request in requests if request.pending]
+    title = f"*{count(len(requests), 'request')}*"
+    if pending:
+        tables = (open_tables(request, world)[-1] for request in pending if not request.taken_by)
+        people = list(dict.fromkeys(map(called, tables)))[:2]
+        title += f", {len(pending)} waiting{' for ' if people else ''}{'; '.join(people)}"
+        if deadlines := [request.deadline for request in pending if request.deadline]:
+            title += f"\nFirst deadline: {moment(min(deadlines))}"
+    blocks = [section(markup(title)), *map(row, requests), *together(pending)]
+    return Message(count(len(requests), "request"), blocks)
+
+
+def row(request: Request) -> Block:
+    if request.pending:
+        state = "🚨 " if len(request.rounds) > 1 else ""
+    else:
+        state = f"{MARKS[request.status]} {request.status.capitalize()}: "
+    return section(plain(state + summary(request)), button("Open", Action.OPEN, handle(request)))
+
+
+def together(requests: Sequence[Request]) -> list[Block]:
+    ids = [request.id for request in requests if request.packet.kind == "approval"][:DIGEST_ROWS]
+    label = "Decide together"
+    return [actions([button(label, Action.TOGETHER, " ".join(ids))])] if len(ids) > 1 else []
+
+
+def _buttons(request: Request) -> list[Block]:
+    choices: list[tuple[str, Action, str | None]] = []
+    vote = [("Approve", Action.APPROVE, "primary"), ("Reject", Action.REJECT, "danger")]
+    packet = request.packet
+    if not request.pending:
+        if invites_hindsight(request) and not request.hindsight:
+            late = [("Yes", Action.YES, None), ("No", Action.NO, None)]
+            choices += vote if request.effect == "review" else late
+    elif request.taken_by:
+        choices.append(("Close", Action.ANSWER, "primary"))
+    else:
+        if packet.kind == "approval":
+            choices += vote
+            lists = {request.routes[round.route].editable for round in request.rounds}
+            if any(can_edit(request.args, packet.json_schema, editable) for editable in lists):
+                choices.append(("Edit", Action.EDIT, None))
+        elif packet.kind == "handoff":
+            choices.append(("Take over", Action.TAKE_OVER, "primary"))
+        else:
+            choices.append(("Answer", Action.ANSWER, "primary"))
+        choices.append(("Forward", Action.FORWARD, None))
+    choices.append(("Details", Action.DETAILS, None))
+    return [button(label, action, handle(request), style) for label, action, style in choices]

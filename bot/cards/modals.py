@@ -1,0 +1,196 @@
+"""The modals: giving a reason, editing, answering, forwarding, reading, and deciding several."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from bot.cards.blocks import (
+    DIVIDER,
+    MAX_VIEW_BLOCKS,
+    MAX_VIEW_BYTES,
+    Action,
+    Block,
+    actions,
+    button,
+    context,
+    count,
+    fitting,
+    handle,
+    markup,
+    plain,
+    section,
+    short,
+    weight,
+)
+from bot.cards.body import body, footer, summary, warnings
+from bot.cards.inputs import choice_input, form, person_input, text_input
+from bot.cards.pages import argument_pages, detail_pages
+from bot.core.edits import editable
+from bot.core.forms import answer_form, edit_form
+from bot.core.forwards import ways_forward
+from bot.core.request import Forwarding, Request
+from bot.core.seats import Table
+from bot.core.shown import is_cut
+from bot.core.text import show_text
+from bot.core.votes import Verdict, needs_reason
+
+VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
+
+
+class Slip(BaseModel):
+    """What a modal remembers, in its private metadata. The core checks all of it again."""
+
+    handle: str = ""
+    next_page: int | None = None  # there is more to read before the form
+    ways: list[Forwarding] = []
+    reason_for: list[Verdict] = []
+    clicked: tuple[str, str, str] | None = None  # the card's channel, ts and response_url
+    from_home: bool = False
+
+
+def modal(
+    title: str, blocks: list[Block], slip: Slip, purpose: str = "", submit: str = ""
+) -> Block:
+    view = {
+        "type": "modal",
+        "title": plain(title),
+        "close": plain("Cancel" if submit else "Close"),
+        "blocks": blocks,
+        "private_metadata": slip.model_dump_json(exclude_defaults=True),
+    }
+    return view | ({"callback_id": purpose, "submit": plain(submit)} if submit else {})
+
+
+def notice(text: str) -> Block:
+    return modal("Signoff", [section(plain(short(text, 2900)))], Slip())
+
+
+def approve(request: Request, tables: list[Table], slip: Slip, page: int = 0) -> Block:
+    reason = [text_input("reason", "Reason", needs_reason(tables, "approve"))]
+    lead = body(request, brief=True)
+    return _after_reading(request, slip, page, Action.APPROVE, "Approve", lead, reason)
+
+
+def reject(request: Request, tables: list[Table], slip: Slip) -> Block:
+    blocks = [
+        *body(request, brief=True),
+        text_input("reason", "Reason", needs_reason(tables, "reject")),
+    ]
+    if request.pending and (alternatives := request.packet.alternatives):
+        options = [short(f"{show_text(text)}", 75) for text in alternatives]
+        blocks.append(choice_input("alternative", "Do this instead", options, required=False))
+    return modal("Reject", blocks, slip, Action.REJECT, "Reject")
+
+
+def edit(request: Request, tables: list[Table], slip: Slip, page: int = 0) -> Block:
+    fields = edit_form(request.args, request.packet.json_schema, editable(tables))
+    note = "Saving counts as your approval of the new values, and clears earlier votes."
+    inputs = [
+        *form(fields),
+        text_input("reason", "Reason", needs_reason(tables, "approve")),
+        context(markup(note)),
+    ]
+    lead = [section(plain(summary(request, 200)))]
+    return _after_reading(request, slip, page, Action.EDIT, "Edit and approve", lead, inputs)
+
+
+def _after_reading(
+    request: Request,
+    slip: Slip,
+    page: int,
+    purpose: Action,
+    title: str,
+    lead: list[Block],
+    inputs: list[Block],
+) -> Block:
+    """A form that approves. Arguments too long for the card come first, whole, page by page."""
+    pages = [lead]
+    if is_cut(request.args):
+        pages = argument_pages(request)
+        pages[-1] += [context(plain(warning)) for warning in warnings(request)]
+        last = pages[-1] + inputs
+        if len(last) >= MAX_VIEW_BLOCKS or weight(last) > MAX_VIEW_BYTES:
+            pages.append([])
+    page = min(page, len(pages) - 1)
+    blocks = [*_page_number(page, len(pages)), *pages[page]]
+    if page + 1 < len(pages):
+        return modal(
+            title, blocks, slip.model_copy(update={"next_page": page + 1}), purpose, "Next"
+        )
+    slip = slip.model_copy(update={"next_page": None})
+    return modal(title, blocks + inputs, slip, purpose, "Approve")
+
+
+def answer(request: Request, slip: Slip) -> Block:
+    packet = request.packet
+    if packet.kind == "handoff":
+        return modal(
+            "Close",
+            [*body(request, brief=True), text_input("answer", "Note")],
+            slip,
+            Action.ANSWER,
+            "Done",
+        )
+    if packet.kind == "information":
+        inputs = form(answer_form(packet.json_schema or {}))
+    else:
+        inputs = [text_input("answer", "Answer")]
+    return modal("Answer", [*body(request), *inputs], slip, Action.ANSWER, "Send")
+
+
+def forward(request: Request, tables: list[Table], user: str, slip: Slip) -> Block:
+    ways = ways_forward(request, tables, user)
+    labels = {
+        "escalate": short(
+            f"Escalate now to {request.routes[request.rounds[-1].route].escalate_to}", 75
+        ),
+        "call": "Call another reviewer",
+        "hand": "Hand my seat to a delegate",
+    }
+    blocks = [
+        section(plain(summary(request, 200))),
+        choice_input("how", "What to do", [labels[way] for way in ways]),
+        person_input("to", "Colleague"),
+        text_input("note", "Note", required=False),
+    ]
+    return modal(
+        "Forward", blocks, slip.model_copy(update={"ways": ways}), Action.FORWARD, "Forward"
+    )
+
+
+def details(request: Request, run: Sequence[Request], page: int) -> Block:
+    pages = detail_pages(request, run)
+    page = min(page, len(pages) - 1)
+    turns = [
+        button(label, f"{Action.TURN_PAGE}:{to}", handle(request))
+        for label, to in (("Previous", page - 1), ("Next", page + 1))
+        if 0 <= to < len(pages)
+    ]
+    notes = [context(plain(warning)) for warning in warnings(request)]
+    blocks = [*_page_number(page, len(pages)), *notes, *pages[page]]
+    return modal("Details", [*blocks, actions(turns)] if turns else blocks, Slip())
+
+
+def together(seated: Sequence[tuple[Request, list[Table]]], listed: int, slip: Slip) -> Block:
+    """Several requests, each in full with its own choice. `listed` is how many were asked for."""
+    reason_for = [each for each in VERDICTS if any(needs_reason(t, each) for _, t in seated)]
+    reason = text_input("reason", "Reason", required=False)
+    groups = list(fitting(map(_with_choice, (request for request, _ in seated)), [reason, DIVIDER]))
+    blocks = [block for group in groups for block in group]
+    if left_out := listed - len(groups):
+        why = "decided, not yours to decide, or too long to show here"
+        blocks.append(context(markup(f"{count(left_out, 'request')} left out: {why}.")))
+    if not groups:
+        return modal("Decide together", blocks, slip)
+    slip = slip.model_copy(update={"reason_for": reason_for})
+    return modal("Decide together", [*blocks, reason], slip, Action.TOGETHER, "Submit")
+
+
+def _with_choice(request: Request) -> list[Block]:
+    label = f"Decision on {request.id}"
+    choice = choice_input(handle(request), label, ["Approve", "Reject"], required=False)
+    return [*body(request), footer(request), choice, DIVIDER]
+
+
+def _page_number(page: int, pages: int) -> list[Block]:
+    return [context(markup(f"Page {page + 1} of {pages}"))] if pages > 1 else []

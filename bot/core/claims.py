@@ -1,0 +1,64 @@
+"""What an agent or an operator does to a request after sending it."""
+
+from agent_client.models import Outcome, Packet
+from bot.core.change import Change, Refusal
+from bot.core.flow import resolve
+from bot.core.intake import PAUSED
+
+
+def claim(change: Change, digest: str, key: str | None) -> None:
+    """Use an approval up. A retry under the same key finds its claim again."""
+    request, world = change.request, change.world
+    if request.status != "approved":
+        raise Refusal("not_approved", f"The request is {request.status}, so it must not run.")
+    if digest != request.digest or request.erased:
+        message = "That digest is not the approved one. Run the action with the returned `args`."
+        raise Refusal("digest_mismatch", message, "digest")
+    if request.claimed_at is not None:
+        if key is not None and key == request.claim_key:
+            return
+        raise Refusal("already_claimed", "The approval has been used. Ask again to run it again.")
+    if request.agent in world.paused:
+        raise Refusal("paused", PAUSED)
+    if request.valid_until is None or world.now >= request.valid_until:
+        raise Refusal("lapsed", "The approval has lapsed. Ask again, and claim it sooner.")
+    request.claimed_at, request.claim_key = world.now, key
+    change.record("claimed", digest=request.salted(digest))
+
+
+def report(change: Change, outcome: Outcome) -> None:
+    request = change.request
+    if request.claimed_at is None:
+        raise Refusal("not_claimed", "Only a claimed approval has an outcome. Claim it first.")
+    if request.outcome is None:
+        request.outcome = outcome
+        change.record("reported", status=outcome.status)
+    elif request.outcome != outcome:
+        message = f"It was already reported as {request.outcome.status}, which cannot change."
+        raise Refusal("outcome_conflict", message)
+
+
+def cancel(change: Change, reason: str | None) -> None:
+    request = change.request
+    if request.pending or (request.status == "approved" and request.claimed_at is None):
+        resolve(change, "cancelled", None, reason)
+    elif request.status != "cancelled":
+        state = "claimed" if request.claimed_at else request.status
+        message = f"It is already {state}. Only a pending or unclaimed request can be withdrawn."
+        raise Refusal("not_cancellable", message)
+
+
+def erase(change: Change) -> None:
+    """Forget what the agent sent and was told. Who decided what, and why, stays."""
+    request = change.request
+    usable = request.claimed_at is None and (request.valid_until or 0) > change.world.now
+    if request.pending or usable or request.erased:
+        return
+    request.packet = Packet(action=request.packet.action, kind=request.packet.kind)
+    for edit in request.edits:
+        edit.args = {}
+    if request.outcome:
+        request.outcome = Outcome(status=request.outcome.status)
+    request.answer = request.alternative = None
+    request.salt, request.erased = "", True
+    change.record("erased")

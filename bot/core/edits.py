@@ -1,0 +1,102 @@
+"""A reviewer changes the arguments, and so approves the new ones."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from agent_client.models import digest
+from bot.core.change import Change, Job, Refusal
+from bot.core.flow import advance, plan, tally
+from bot.core.forms import Entry, can_edit, read_edit
+from bot.core.gate import judge
+from bot.core.intake import keep_routes
+from bot.core.request import Edit, Request
+from bot.core.seats import Table, open_tables
+from bot.core.shown import check_length
+from bot.core.votes import add_vote, cast, needs_reason, read, seats_for
+from bot.core.world import World
+
+
+def editable(tables: list[Table]) -> tuple[str, ...] | None:
+    """The arguments that may change: an edit counts in all these rounds, so all must allow it."""
+    lists = [at.route.editable for at in tables if at.route.editable is not None]
+    return (
+        tuple(name for name in lists[0] if all(name in rest for rest in lists)) if lists else None
+    )
+
+
+def begin_edit(change: Change, user: str, revision: int) -> None:
+    """Open the form, which shows personal data whole."""
+    _editors_seats(change.request, change.world, user, revision)
+    read(change, user)
+
+
+def edit(
+    change: Change, user: str, revision: int, entries: Mapping[str, Entry], reason: str | None
+) -> None:
+    """Raises FormError for entries that do not fit."""
+    request, world = change.request, change.world
+    tables = _editors_seats(request, world, user, revision)
+    args = read_edit(request.args, request.packet.json_schema, editable(tables), entries)
+    if digest(request.packet.action, args) == request.digest:
+        cast(change, user, revision, "approve", reason, in_form=True)
+        return
+    if needs_reason(tables, "approve") and not reason:
+        change.needs_form = True
+        return
+    check_length(request.packet, args)
+    ruling = judge(world.policy, request.agent, request.packet.model_copy(update={"args": args}))
+    if ruling.effect == "deny":
+        raise Refusal(
+            "denied", f"The policy does not allow this edit. {ruling.reason or ''}", "args"
+        )
+    route = ruling.route if ruling.effect == "ask" else None
+    # An edit that nobody could then approve is refused, so that it cannot sink the request.
+    trial = Change(deepcopy(request), world)
+    _revise(trial, user, args, reason, route)
+    if trial.request.status == "failed":
+        message = f"Nobody could approve this edit. {trial.request.reason}"
+        raise Refusal("unmeetable", message, "args")
+    _revise(change, user, args, reason, route)
+
+
+def _revise(
+    change: Change, user: str, args: dict[str, Any], reason: str | None, route: str | None
+) -> None:
+    request, world = change.request, change.world
+    index = request.stage
+    cleared = any(vote.user != user and vote.stage == index for vote in request.counted)
+    request.edits.append(Edit(user, args, world.now))
+    if route:
+        keep_routes(request, world.policy, world.policy.routes[route])
+        plan(request, route, added=True)
+    change.record(
+        "edited",
+        user,
+        revision=request.revision,
+        digest=request.salted(request.digest),
+        route=route,
+        policy=world.policy.version,
+    )
+    tables = [at for at in open_tables(request, world) if at.seat_of(user)]
+    add_vote(change, tables, user, "approve", reason)
+    for round in request.rounds:
+        round.shown_at = None
+    if index > 0:  # the stages before it approved something else, and go first again
+        request.rounds[-1].deadline = None
+    for position, stage in enumerate(request.stages):
+        if position != index:
+            stage.rounds, stage.passed_by = [], None
+    if not tally(change, index) and cleared and index == 0:
+        change.jobs += [Job("nudge", route=at.route.name, detail="edited") for at in tables]
+    advance(change)
+
+
+def _editors_seats(request: Request, world: World, user: str, revision: int) -> list[Table]:
+    tables = seats_for(request, world, user, revision)
+    packet = request.packet
+    if packet.kind != "approval" or not can_edit(
+        request.args, packet.json_schema, editable(tables)
+    ):
+        raise Refusal("fixed", "None of this request's arguments may be edited.")
+    return tables

@@ -1,0 +1,222 @@
+"""How a request moves: through its stages, along its escalations, and to its one outcome."""
+
+from agent_client.models import Decider, Status
+from bot.core.change import Change, Job, for_log
+from bot.core.policy import HOUR, Route
+from bot.core.request import Cause, Request, Round, Stage
+from bot.core.seats import Table, table
+from bot.core.world import Unknown
+
+
+def advance(change: Change) -> None:
+    """Go as far as the votes allow. What has to wait for Slack is left to the outbox."""
+    try:
+        seat(change)
+    except Unknown:
+        change.jobs.append(Job("seat", route=change.request.rounds[-1].route))
+
+
+def seat(change: Change) -> None:
+    """As `advance`, but raises Unknown. Each step is whole, so that it can be taken up again."""
+    request = change.request
+    if not request.pending:
+        if request.status == "notified" or request.effect in ("notify", "review"):
+            _announce(change)
+        return
+    while request.pending:
+        index = request.stage
+        stage = request.stages[index]
+        if stage.passed_by:
+            resolve(change, "approved", "reviewers", _last_reason(request))
+        elif stage.added and any(other.passed_by == stage.route for other in request.stages):
+            stage.passed_by = stage.route  # an escalation has already put it to that route
+        elif not stage.rounds:
+            stage.rounds.append(Round(stage.route))
+        elif stage.rounds[-1].deadline is None:
+            _start(change, stage.rounds[-1])
+        elif _find_requester(change) and not tally(change, index):
+            last = table(request, change.world, stage.rounds[-1], index)
+            if fault := fault_of(last):
+                _give_up(change, last, fault)
+            else:
+                _ask(change, last)
+                return
+
+
+def tally(change: Change, index: int) -> bool:
+    """Finish a stage if one of its rounds has finished. A rejection wins a tie."""
+    request = change.request
+    stage = request.stages[index]
+    tables = [table(request, change.world, round, index) for round in stage.rounds]
+    for at in tables:
+        at.round.needed = at.needed
+        rejections = at.rejections
+        if rejections and (
+            at.route.veto or at.capacity - len(rejections) < at.needed <= at.capacity
+        ):
+            resolve(change, "rejected", "reviewers", rejections[-1].reason)
+            return True
+    for at in tables:
+        if at.approvals >= at.needed:
+            pass_stage(change, stage, at.route)
+            return True
+    return False
+
+
+def pass_stage(change: Change, stage: Stage, route: Route) -> None:
+    stage.passed_by = route.name
+    plan(change.request, route.next)
+    if len(change.request.stages) > 1:
+        change.record("passed", route=route.name)
+
+
+def plan(request: Request, name: str | None, added: bool = False) -> None:
+    """Add a stage for a route, and for each that follows it, unless it is there already."""
+    while name:
+        if all(stage.route != name for stage in request.stages):
+            request.stages.append(Stage(name, added=added))
+        name = request.routes[name].next if request.packet.kind == "approval" else None
+        added = False
+
+
+def escalation(request: Request, cause: Cause) -> Round | None:
+    """The round that would open beside the last one."""
+    source = request.rounds[-1]
+    name = request.routes[source.route].escalate_to
+    if not name or not request.routes[name].enabled:
+        return None
+    return Round(name, cause, needed=0 if cause == "timeout" else source.needed)
+
+
+def escalate(change: Change, round: Round, actor: str | None = None) -> None:
+    source = change.request.rounds[-1]
+    change.request.rounds.append(round)
+    _start(change, round)
+    if round.early:
+        round.deadline = max(round.deadline or 0, source.deadline or 0)
+    change.record("escalated", actor, source=source.route, route=round.route, cause=round.cause)
+
+
+def resolve(change: Change, status: Status, by: Decider | None, reason: str | None) -> None:
+    request, now = change.request, change.world.now
+    was_waiting = request.pending
+    request.status, request.decided_by, request.reason = status, by, reason
+    request.resolved_at, request.valid_until = now, None
+    if status == "approved":
+        routes = (request.routes[stage.passed_by or stage.route] for stage in request.stages)
+        request.valid_until = now + min((route.valid_for for route in routes), default=HOUR)
+    if status != "rejected":
+        request.alternative = None
+    change.record("resolved", status=status, decided_by=by, reason=for_log(reason))
+    if not was_waiting:
+        return
+    if request.callback_url:
+        change.jobs.append(Job("callback"))
+    if status in ("expired", "failed") and request.requested_by:
+        change.jobs.append(Job("tell", to=request.requested_by))
+    change.jobs += [Job("unpage", to=name) for name in request.paged]
+
+
+def fault_of(at: Table) -> str | None:
+    """Why a round can never finish, and how to mend that."""
+    name = at.route.name
+    if not at.route.enabled:
+        return f"Route {name} is disabled. Enable it in the policy, or lead elsewhere."
+    if fault := at.round.fault or at.roster.fault:
+        return fault
+    if at.capacity >= at.needed:
+        return None
+    causes = [f"{missing} names nobody who can vote" for missing in at.roster.missing[:5]]
+    if _requester_is_barred(at):
+        causes.append("the person in requested_by cannot approve their own request")
+    if any(vote.user in at.barred & at.roster.members for vote in at.request.counted):
+        causes.append("nobody can vote in two stages")
+    if at.round.unreached:
+        causes.append(f"no DM can reach {', '.join(at.round.unreached[:5])}")
+    if at.round.early:
+        causes.append("an early escalation needs as many approvals as the route before it")
+    why = f" ({'; '.join(causes)})" if causes else ""
+    return (
+        f"Route {name} needs {at.needed} of its reviewers, but {at.capacity} can answer{why}. "
+        "Add reviewers to it, or lower its quorum."
+    )
+
+
+def _requester_is_barred(at: Table) -> bool:
+    requester = at.request.requester
+    if requester is None or at.route.allow_self_approval:
+        return False
+    return requester.id in at.roster.members
+
+
+def _give_up(change: Change, at: Table, fault: str) -> None:
+    request, rounds = change.request, change.request.rounds
+    at.round.fault = fault
+    # Else an agent could pick its reviewers by lying about who asked.
+    blamed = _requester_is_barred(at) and at.capacity + 1 == at.needed
+    if not blamed and (round := escalation(request, "fault")):
+        escalate(change, round)
+        return
+    # A Forward that leads nowhere must not end what the route before it can still decide.
+    last_sound = next((round for round in reversed(rounds) if not round.fault), None)
+    if last_sound and rounds[rounds.index(last_sound) + 1].cause == "forward":
+        del rounds[rounds.index(last_sound) + 1 :]
+        change.record("returned", route=last_sound.route, reason=for_log(fault))
+        return
+    faults = dict.fromkeys(round.fault for round in rounds if round.fault)
+    resolve(change, "failed", None, " ".join(faults))
+
+
+def _start(change: Change, round: Round) -> None:
+    round.opened_at = change.world.now
+    round.deadline = change.world.now + change.request.routes[round.route].timeout
+    round.asked = round.reminded = False
+
+
+def _find_requester(change: Change) -> bool:
+    """Learn who is behind a request, if Slack was away when it came. False if it has failed."""
+    request = change.request
+    if request.requested_by and not request.requester:
+        request.requester = change.world.people.find(request.requested_by)
+        if not request.requester:
+            request.requested_by = None
+            resolve(change, "failed", None, NOBODY)
+    return request.pending
+
+
+NOBODY = "requested_by names nobody in Slack. Give the e-mail or user id of an active person."
+
+
+def _ask(change: Change, at: Table) -> None:
+    if at.round.asked:
+        return
+    at.round.asked = True
+    route = at.route
+    change.record("opened", route=route.name, needed=at.round.needed or None)
+    places = [at.roster.channel] if at.roster.channel else at.waiting
+    change.jobs += [Job("card", to=place, route=route.name) for place in places]
+    if route.page and change.request.pending and route.page not in change.request.paged:
+        change.request.paged.append(route.page)
+        change.jobs.append(Job("page", to=route.page, route=route.name))
+
+
+def _announce(change: Change) -> None:
+    """Post a request that asks for no decision."""
+    for round in change.request.rounds:
+        at = table(change.request, change.world, round, 0)
+        if fault := unheard(at):
+            change.record("undelivered", route=round.route, reason=for_log(fault))
+        else:
+            _ask(change, at)
+
+
+def unheard(at: Table) -> str | None:
+    """Why nobody can be told on a route."""
+    if at.roster.fault or at.roster.channel or at.waiting:
+        return at.roster.fault
+    return f"Route {at.route.name} names nobody who can be told. Add reviewers to it."
+
+
+def _last_reason(request: Request) -> str | None:
+    reasons = (vote.reason for vote in reversed(request.counted) if vote.choice == "approve")
+    return next(filter(None, reasons), None)

@@ -1,0 +1,113 @@
+"""A new request meets the policy."""
+
+import json
+from dataclasses import replace
+
+from agent_client.models import Packet
+from bot.core.change import Change, Refusal, for_log
+from bot.core.flow import NOBODY, advance, plan, resolve, unheard
+from bot.core.gate import Ruling
+from bot.core.policy import ANYONE, Policy, Route, reachable
+from bot.core.request import Request, Round, Stage
+from bot.core.seats import table
+from bot.core.world import Unknown, World
+
+
+def admit(request: Request, ruling: Ruling, route: Route | None, world: World) -> Change:
+    """Start a request. `route` is where it is shown, if anywhere, with the agent's own choices."""
+    change = Change(request, world)
+    if request.agent in world.paused:
+        ruling = Ruling("deny", reason=PAUSED)
+    request.effect, request.rule, request.sample = ruling.effect, ruling.rule, ruling.sample
+    change.record(
+        "requested",
+        action=for_log(request.packet.action),
+        kind=request.packet.kind,
+        digest=request.salted(request.digest),
+        rule=ruling.rule,
+        effect=ruling.effect,
+        policy=request.policy_version,
+    )
+    if ruling.effect == "deny":
+        resolve(change, "rejected", "policy", ruling.reason)
+    elif route is None:
+        resolve(change, "approved", "policy", ruling.reason)
+    else:
+        _check_requester(request, world)
+        if ruling.effect == "ask" and request.packet.kind != "inform":
+            keep_routes(request, world.policy, route)
+            plan(request, route.name)
+        else:
+            request.routes[route.name] = route
+            request.stages.append(Stage(route.name, [Round(route.name)]))
+            _settle_unasked(change, ruling)
+        advance(change)
+    if not request.pending:  # the agent learns of it from the response
+        change.jobs = [job for job in change.jobs if job.kind != "callback"]
+    return change
+
+
+PAUSED = "An admin has paused this agent. It can ask again after `/signoff resume`."
+
+
+def is_sampled(ruling: Ruling, salt: str) -> bool:
+    """Whether people see this one. The salt is random, and the agent never learns it."""
+    return ruling.effect != "review" or int(salt[:8], 16) < ruling.sample * 16**8
+
+
+def chosen_route(route: Route, channel: str | None, reviewers: tuple[str, ...] | None) -> Route:
+    """A route with the channel and reviewers that the agent asks for."""
+    if channel is None and reviewers is None:
+        return route
+    field = "channel" if channel else "reviewers"
+    if not route.agent_may_choose:
+        raise Refusal(
+            "invalid",
+            f"Route {route.name} does not let an agent choose its {field}. Leave {field} out, "
+            "or set `agent_may_choose: true` on the route.",
+            field,
+        )
+    route = replace(route, channel=channel or route.channel, reviewers=reviewers or route.reviewers)
+    if ANYONE in route.reviewers and (len(route.reviewers) > 1 or not route.channel):
+        message = "`anyone` means the members of a channel: give a channel, and no other names."
+        raise Refusal("invalid", message, "reviewers")
+    return route
+
+
+def keep_routes(request: Request, policy: Policy, route: Route) -> None:
+    """Copy a route, and all that it leads to, so that a later policy cannot change them."""
+    request.routes.setdefault(route.name, route)
+    for onward in reachable(policy.routes, route.name):
+        request.routes.setdefault(onward.name, onward)
+
+
+def is_repeat(first: Packet, again: Packet) -> bool:
+    """Whether two packets ask the same. A resumed agent may differ in its own state."""
+
+    def content(packet: Packet) -> str:
+        fields = packet.model_dump(exclude={"context", "checkpoint", "run_id"})
+        return json.dumps(fields, sort_keys=True)
+
+    return content(first) == content(again)
+
+
+def _check_requester(request: Request, world: World) -> None:
+    if request.requested_by:
+        try:
+            request.requester = world.people.find(request.requested_by)
+        except Unknown:
+            return  # no vote counts until the outbox has found out
+        if request.requester is None:
+            raise Refusal("invalid", NOBODY, "requested_by")
+
+
+def _settle_unasked(change: Change, ruling: Ruling) -> None:
+    request = change.request
+    if ruling.effect != "ask":
+        resolve(change, "approved", "policy", ruling.reason)
+        return
+    try:
+        fault = unheard(table(request, change.world, request.rounds[0], 0))
+    except Unknown:
+        fault = None
+    resolve(change, "failed" if fault else "notified", None, fault)

@@ -1,0 +1,34 @@
+"""What delivery tells a request about its cards."""
+
+from bot.core.change import Change, for_log
+from bot.core.flow import advance
+from bot.core.timeouts import silence_approves
+
+
+def shown(change: Change, route: str, revision: int) -> None:
+    """A revision's full card has reached Slack. Silence that approves is counted from here."""
+    request, now = change.request, change.world.now
+    if not request.pending or revision != request.revision:
+        return
+    round = request.rounds[-1]
+    if round.route == route and silence_approves(request, round):
+        round.shown_at, round.deadline = now, now + request.routes[route].timeout
+        change.record("shown", route=route, revision=revision)
+
+
+def undelivered(change: Change, route: str, place: str, fault: str) -> None:
+    """Slack will never take a card for this channel or person."""
+    request = change.request
+    change.record("undelivered", route=route, to=place, reason=for_log(fault))
+    round = next((round for round in request.rounds if round.route == route), None)
+    if not request.pending or round is None:
+        return
+    if not is_person(place):
+        round.fault = fault
+    elif not request.routes[route].channel:
+        round.unreached.append(place)
+    advance(change)
+
+
+def is_person(place: str) -> bool:
+    return place.startswith(("U", "W"))

@@ -1,0 +1,176 @@
+"""A request and all that has happened to it.
+
+Values equal to their default are left out in storage, so a changed default needs a migration.
+"""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from agent_client.models import Choice, Decider, Outcome, Packet, Status, digest
+from bot.core.policy import Effect, Route
+from bot.core.world import Person
+
+Cause = Literal["timeout", "forward", "fault"]
+Forwarding = Literal["escalate", "call", "hand"]
+
+
+@dataclass(slots=True)
+class Vote:
+    user: str
+    name: str
+    choice: Choice
+    at: float
+    reason: str | None = None
+    revision: int = 1
+    stage: int = 0
+    seats: dict[str, str] = field(default_factory=dict)  # whose seat it fills, by route
+
+
+@dataclass(slots=True)
+class Edit:
+    user: str
+    args: dict[str, Any]
+    at: float
+
+
+@dataclass(slots=True)
+class Forward:
+    user: str
+    how: Forwarding
+    to: str  # a person, or the route that it escalated to
+    at: float
+    note: str | None = None
+
+
+@dataclass(slots=True)
+class Round:
+    """One route's turn in a stage. An escalation opens another beside it."""
+
+    route: str
+    cause: Cause | None = None  # why the round before it escalated
+    needed: int = 0  # approvals; it never shrinks
+    opened_at: float | None = None
+    deadline: float | None = None
+    asked: bool = False  # its cards have gone to the outbox
+    reminded: bool = False
+    shown_at: float | None = None  # when the present revision's whole card last reached Slack
+    unreached: list[str] = field(default_factory=list)  # reviewers whom no DM can reach
+    fault: str | None = None  # why it cannot finish, with the remedy
+
+    @property
+    def early(self) -> bool:
+        return self.cause in ("forward", "fault")
+
+
+@dataclass(slots=True)
+class Stage:
+    route: str
+    rounds: list[Round] = field(default_factory=list)
+    passed_by: str | None = None  # the route whose round finished first
+    added: bool = False  # by an edit
+
+
+@dataclass(slots=True)
+class Request:
+    id: str
+    agent: str
+    packet: Packet  # as sent: `args` below has the edits
+    created_at: float
+    salt: str
+    policy_version: str = ""
+    effect: Effect = "ask"
+    rule: str | None = None
+    sample: float = 1.0  # the share of such requests that a `review` rule shows to people
+    key: str = ""  # the id of the key that sent it, whose secret signs the callback
+    callback_url: str | None = None
+    requested_by: str | None = None  # as the directory spells it
+    requester: Person | None = None
+    routes: dict[str, Route] = field(default_factory=dict)
+    stages: list[Stage] = field(default_factory=list)
+    votes: list[Vote] = field(default_factory=list)  # of every revision
+    edits: list[Edit] = field(default_factory=list)
+    forwards: list[Forward] = field(default_factory=list)
+    handovers: dict[str, str] = field(default_factory=dict)  # who now holds a seat
+    hindsight: list[Vote] = field(default_factory=list)  # verdicts that change no outcome
+    paged: list[str] = field(default_factory=list)
+    taken_by: str | None = None
+    status: Status = "pending"
+    decided_by: Decider | None = None
+    reason: str | None = None
+    answer: Any = None
+    alternative: str | None = None
+    resolved_at: float | None = None
+    valid_until: float | None = None
+    claimed_at: float | None = None
+    claim_key: str | None = None
+    outcome: Outcome | None = None
+    erased: bool = False
+
+    @property
+    def pending(self) -> bool:
+        return self.status == "pending"
+
+    @property
+    def route(self) -> str | None:
+        """The route that the policy chose."""
+        return self.stages[0].route if self.stages else None
+
+    @property
+    def revision(self) -> int:
+        return len(self.edits) + 1
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return self.edits[-1].args if self.edits else self.packet.args
+
+    @property
+    def digest(self) -> str:
+        return "" if self.erased else digest(self.packet.action, self.args)
+
+    @property
+    def counted(self) -> list[Vote]:
+        return [vote for vote in self.votes if vote.revision == self.revision]
+
+    @property
+    def stage(self) -> int:
+        """The index of the stage in progress, or of the one that it ended in."""
+        unpassed = (index for index, stage in enumerate(self.stages) if not stage.passed_by)
+        return next(unpassed, len(self.stages) - 1)
+
+    @property
+    def rounds(self) -> list[Round]:
+        """Those of that stage. The last one's deadline is the one that runs."""
+        return self.stages[self.stage].rounds if self.stages else []
+
+    @property
+    def expires_at(self) -> float | None:
+        """When the agent's own timeout ends."""
+        timeout = self.packet.timeout
+        return None if timeout is None else self.created_at + float(timeout)
+
+    @property
+    def deadline(self) -> float | None:
+        if not self.pending:
+            return None
+        return _earliest(self.expires_at, None if self.taken_by else self.rounds[-1].deadline)
+
+    @property
+    def remind_at(self) -> float | None:
+        if not self.pending or self.taken_by:
+            return None
+        round = self.rounds[-1]
+        after = self.routes[round.route].remind
+        return round.opened_at + after if after and round.opened_at and not round.reminded else None
+
+    @property
+    def due_at(self) -> float | None:
+        return _earliest(self.deadline, self.remind_at)
+
+    def salted(self, text: str) -> str:
+        """A digest for the audit log, which tells nothing once the salt is erased."""
+        return hashlib.sha256(f"{self.salt}{text}".encode()).hexdigest()
+
+
+def _earliest(*moments: float | None) -> float | None:
+    return min((moment for moment in moments if moment is not None), default=None)

@@ -1,0 +1,141 @@
+"""Who counts: one person, one vote, and one vote a seat, across every stage."""
+
+from dataclasses import dataclass
+
+from bot.core.policy import ANYONE, Route
+from bot.core.request import Request, Round, Vote
+from bot.core.world import Roster, World
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A round as it stands: who may sit at it, and the votes that count there."""
+
+    request: Request
+    world: World
+    round: Round
+    route: Route
+    roster: Roster
+    votes: list[Vote]
+    barred: set[str]  # the requester, and the people and seats that voted in another stage
+
+    def seat_of(self, user: str) -> str | None:
+        """Whose seat a person would vote in: their own, or one that they hold for someone."""
+        if user in self.barred:
+            return None
+        taken = {vote.seats[self.route.name] for vote in self.votes if vote.user != user}
+        seats = [user] if self._handed_to(user) is None else []
+        seats += [s for s in (*self.request.handovers, *self.world.away) if self.holder(s) == user]
+        free = (s for s in seats if s in self.roster.members and s not in self.barred | taken)
+        return next(free, None)
+
+    def holder(self, seat: str) -> str:
+        """The person to ask for a seat's vote."""
+        if heir := self._handed_to(seat):
+            return heir
+        away = self.world.away.get(seat)
+        if away and away.until > self.world.now and self._may_stand_in(away.stand_in):
+            return away.stand_in
+        return seat
+
+    def _handed_to(self, seat: str) -> str | None:
+        heir = self.request.handovers.get(seat)
+        return heir if heir and self._may_stand_in(heir) else None
+
+    def _may_stand_in(self, user: str) -> bool:
+        return user in self.roster.delegates and user not in self.barred
+
+    @property
+    def empty_seats(self) -> frozenset[str]:
+        used = {who for vote in self.votes for who in (vote.user, vote.seats[self.route.name])}
+        return self.roster.members.difference(self.barred, used)
+
+    @property
+    def waiting(self) -> list[str]:
+        """The people who can still vote here."""
+        people, asked = set(self.empty_seats), {vote.user for vote in self.votes}
+        for seat in sorted(people & {*self.request.handovers, *self.world.away}):
+            if (holder := self.holder(seat)) not in people and holder not in asked:
+                people.remove(seat)
+                people.add(holder)
+        return sorted(people)
+
+    @property
+    def needed(self) -> int:
+        """The quorum. Names that cannot vote are part of it, so losing one never lowers it."""
+        if self.request.packet.kind != "approval":
+            return 1
+        size = len(self.roster.members) + len(self.roster.missing)
+        quorum = self.route.quorum
+        if isinstance(quorum, str):
+            quorum = {"any": 1, "all": size, "majority": size // 2 + 1}[quorum]
+        return max(quorum, self.round.needed, 1)
+
+    @property
+    def capacity(self) -> int:
+        """The most votes that this round can end up with."""
+        return len(self.votes) + len(self.empty_seats.difference(self.round.unreached))
+
+    @property
+    def approvals(self) -> int:
+        return sum(vote.choice == "approve" for vote in self.votes)
+
+    @property
+    def rejections(self) -> list[Vote]:
+        return [vote for vote in self.votes if vote.choice == "reject"]
+
+    @property
+    def anyone(self) -> bool:
+        return self.route.reviewers == (ANYONE,)
+
+    def is_visible_to(self, user: str) -> bool:
+        """Whether one of its reviewers can see where its card is."""
+        return self.roster.audience is None or user in self.roster.audience
+
+
+def table(request: Request, world: World, round: Round, stage: int) -> Table:
+    route, counted = request.routes[round.route], request.counted
+    barred = {who for v in counted if v.stage != stage for who in (v.user, *v.seats.values())}
+    if request.requester and not route.allow_self_approval:
+        barred.add(request.requester.id)
+    votes = [vote for vote in counted if vote.stage == stage and route.name in vote.seats]
+    return Table(request, world, round, route, world.people.roster(route), votes, barred)
+
+
+def open_tables(request: Request, world: World) -> list[Table]:
+    return [table(request, world, round, request.stage) for round in request.rounds]
+
+
+def all_tables(request: Request, world: World) -> list[Table]:
+    stages = enumerate(request.stages)
+    return [table(request, world, round, at) for at, stage in stages for round in stage.rounds]
+
+
+def is_reviewer(request: Request, world: World, user: str) -> bool:
+    """Whether a person is, or was, asked about this request."""
+    if any(vote.user == user for vote in request.votes):
+        return True
+    return any(user in at.roster.members or at.seat_of(user) for at in all_tables(request, world))
+
+
+def can_see(request: Request, world: World, user: str) -> bool:
+    """Whether a person could read one of its cards where it was posted."""
+    if any(forward.to == user for forward in request.forwards):
+        return True
+    for at in all_tables(request, world):
+        if at.roster.audience is not None:
+            if user in at.roster.audience:
+                return True
+        elif user in at.roster.members or at.seat_of(user) or (at.roster.channel and (person := world.people.find(user)) and not person.guest):
+            return True
+    return False
+
+
+def awaits(request: Request, world: World, user: str) -> bool:
+    """Whether the request waits for this person to act."""
+    if not request.pending or request.taken_by:
+        return request.pending and request.taken_by == user
+    return any(
+        at.seat_of(user) and all(vote.user != user for vote in at.votes)
+        for at in open_tables(request, world)
+    ) and can_see(request, world, user)

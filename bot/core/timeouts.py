@@ -1,0 +1,50 @@
+"""What silence does to a request."""
+
+from bot.core.change import Change, Job
+from bot.core.flow import advance, escalate, escalation, pass_stage, resolve
+from bot.core.request import Request, Round
+from bot.core.shown import is_cut
+
+
+def tick(change: Change) -> None:
+    """Apply whatever has come due. Every command starts here, so no late vote slips in."""
+    request, now = change.request, change.world.now
+    if request.due_at is None or now < request.due_at:
+        return
+    round = request.rounds[-1]
+    route = request.routes[round.route]
+    if request.expires_at is not None and now >= request.expires_at:
+        resolve(change, "expired", "timeout", "Nobody decided within the request's own timeout.")
+    elif round.deadline is not None and now < round.deadline:
+        round.reminded = True
+        change.record("reminded", route=route.name)
+        change.jobs.append(Job("nudge", route=route.name))
+    elif route.on_timeout == "escalate" and (onward := escalation(request, "timeout")):
+        escalate(change, onward)
+        advance(change)
+    elif silence_approves(request, round) and _stood_in_sight(change, round):
+        pass_stage(change, request.stages[request.stage], route)
+        if all(stage.passed_by for stage in request.stages):
+            resolve(change, "approved", "timeout", "Nobody objected before the deadline.")
+        else:
+            advance(change)
+    else:
+        resolve(change, "expired", "timeout", "Nobody decided before the deadline.")
+
+
+def silence_approves(request: Request, round: Round) -> bool:
+    """Whether the deadline can approve, given that the card stands in sight until then."""
+    return (
+        request.routes[round.route].on_timeout == "approve"
+        and request.packet.kind == "approval"
+        and not round.early
+        and all(vote.choice != "reject" for vote in request.votes)
+        and not is_cut(request.args)
+    )
+
+
+def _stood_in_sight(change: Change, round: Round) -> bool:
+    hearing_since = change.world.hearing_since
+    return (
+        round.shown_at is not None and hearing_since is not None and hearing_since <= round.shown_at
+    )

@@ -1,0 +1,196 @@
+"""What reviewers do to a request: vote, answer, take over, read, and judge in hindsight."""
+
+import json
+from typing import Any, Literal
+
+from agent_client.models import Choice
+from bot.core.change import Change, Refusal, for_log
+from bot.core.flow import advance, resolve
+from bot.core.request import Request, Vote
+from bot.core.seats import Table, is_reviewer, open_tables
+from bot.core.shown import is_cut
+from bot.core.world import World
+
+Verdict = Literal["approve", "reject"]
+
+_ENDINGS = {
+    "approved": "This request has already been approved",
+    "rejected": "This request has already been rejected",
+    "expired": "This request has already expired",
+    "cancelled": "This request has been withdrawn",
+    "answered": "This request has already been answered",
+    "notified": "This request asks for no decision",
+    "failed": "This request has failed",
+}
+_OUTSIDER = "You are not one of this request's reviewers"
+
+
+def cast(
+    change: Change,
+    user: str,
+    revision: int,
+    choice: Verdict,
+    reason: str | None = None,
+    alternative: int | None = None,
+    in_form: bool = False,
+) -> None:
+    """Approve or reject. `in_form` says that the person came through the whole modal."""
+    request = change.request
+    if request.effect == "review":
+        tables = _judges(request, change.world, user)
+    else:
+        tables = seats_for(request, change.world, user, revision)
+        if request.packet.kind != "approval":
+            raise Refusal("wrong_kind", "This request asks for an answer, not for approval.")
+        if _confirm(change, tables, user, choice):
+            return
+    must_read = choice == "approve" and is_cut(request.args)
+    may_pick = choice == "reject" and request.pending and request.packet.alternatives
+    if (needs_reason(tables, choice) and not reason) or ((must_read or may_pick) and not in_form):
+        change.needs_form = True
+        if must_read and not in_form:
+            read(change, user)
+    elif request.effect == "review":
+        judge_afterwards(change, user, choice, reason)
+    else:
+        if may_pick and alternative in range(len(request.packet.alternatives)):
+            request.alternative = request.packet.alternatives[alternative]
+        add_vote(change, tables, user, choice, reason)
+        advance(change)
+
+
+def answer(change: Change, user: str, revision: int, value: Any) -> None:
+    """Answer a question, or close a handoff with a note."""
+    request = change.request
+    tables = seats_for(request, change.world, user, revision)
+    if request.packet.kind == "approval":
+        raise Refusal("wrong_kind", "This request asks for approval, not for an answer.")
+    request.answer = value
+    add_vote(change, tables, user, "answer", None, answer=request.salted(json.dumps(value)))
+    resolve(change, "answered", "reviewers", None)
+
+
+def take_over(change: Change, user: str, revision: int) -> None:
+    request = change.request
+    seats_for(request, change.world, user, revision)
+    if request.packet.kind != "handoff":
+        raise Refusal("wrong_kind", "Only a handoff can be taken over.")
+    if request.taken_by:
+        raise Refusal("repeat", "You have already taken this over. Close it when you are done.")
+    request.taken_by = user
+    change.record("taken", user)
+
+
+def read(change: Change, user: str) -> None:
+    """Open the whole request, personal data included."""
+    if not is_reviewer(change.request, change.world, user):
+        raise Refusal("outsider", f"{_OUTSIDER}, so you cannot open its details.")
+    change.record("viewed", user, revision=change.request.revision)
+
+
+def judge_afterwards(change: Change, user: str, choice: Verdict, reason: str | None = None) -> None:
+    """Say whether an action that policy let through, or one that expired, was right."""
+    request = change.request
+    _judges(request, change.world, user)
+    name = _name(change.world, user)
+    request.hindsight.append(Vote(user, name, choice, change.world.now, reason, request.revision))
+    change.record("judged", user, name=name, choice=choice, reason=for_log(reason))
+
+
+def seats_for(request: Request, world: World, user: str, revision: int) -> list[Table]:
+    """The open rounds in which a person may act, or a refusal that says why there is none."""
+    if not request.pending:
+        raise Refusal("late", f"{_ENDINGS[request.status]}, so your click did not count.")
+    if request.taken_by not in (None, user):
+        raise Refusal("taken", "Someone else has already taken this over.")
+    tables = _seats(request, world, user)
+    if revision != request.revision:
+        message = "The request was edited after you saw it. Read it again, then decide."
+        raise Refusal("stale", message)
+    return tables
+
+
+def needs_reason(tables: list[Table], choice: Choice) -> bool:
+    return any(at.route.require_reason in ("always", choice) for at in tables)
+
+
+def add_vote(
+    change: Change, tables: list[Table], user: str, choice: Choice, reason: str | None, **data: str
+) -> None:
+    request, world = change.request, change.world
+    name = _name(world, user)
+    vote = Vote(user, name, choice, world.now, reason, request.revision, request.stage)
+    request.votes.append(vote)
+    _count(request, tables, vote)
+    change.record(
+        "voted",
+        user,
+        name=name,
+        choice=choice,
+        reason=for_log(reason),
+        revision=request.revision,
+        digest=request.salted(request.digest),
+        seats=dict(vote.seats),
+        **data,
+    )
+
+
+def _count(request: Request, tables: list[Table], vote: Vote) -> None:
+    """Count a vote, with the earlier ones of people who also sit in a round opened since.
+
+    Those wait for a fresh click, or else an escalation could approve with nobody looking.
+    """
+    earlier = [other for other in request.counted if other.stage == vote.stage]
+    for at in tables:
+        for each in (vote, *earlier):
+            if at.route.name not in each.seats and (seat := at.seat_of(each.user)):
+                each.seats[at.route.name] = seat
+                at.votes.append(each)
+
+
+def _confirm(change: Change, tables: list[Table], user: str, choice: Choice) -> bool:
+    """Let someone who has voted carry that vote into an escalation that also names them."""
+    request = change.request
+    vote = next((vote for vote in request.counted if vote.user == user), None)
+    if vote is None:
+        return False
+    if vote.choice != choice or all(at.route.name in vote.seats for at in tables):
+        done = "approved" if vote.choice == "approve" else "rejected"
+        raise Refusal("repeat", f"You have already {done} this request, and that vote stands.")
+    _count(request, tables, vote)
+    change.record("confirmed", user, seats=dict(vote.seats))
+    advance(change)
+    return True
+
+
+def _seats(request: Request, world: World, user: str) -> list[Table]:
+    if request.requested_by and not request.requester:
+        request.requester = world.people.find(request.requested_by)
+    tables = open_tables(request, world)
+    if mine := [at for at in tables if at.seat_of(user)]:
+        return mine
+    if request.requester and request.requester.id == user:
+        raise Refusal("own_request", "This request was made for you, so others must decide it.")
+    if any(vote.user == user for vote in request.counted):
+        raise Refusal("repeat", "You have already voted on this request, and that vote stands.")
+    if any(user in at.roster.members for at in tables):
+        raise Refusal("seat_taken", "Someone else holds your seat on this request.")
+    raise Refusal("outsider", f"{_OUTSIDER}, so your click did not count.")
+
+
+def _judges(request: Request, world: World, user: str) -> list[Table]:
+    if not invites_hindsight(request):
+        raise Refusal("wrong_kind", "This request does not ask for a verdict in hindsight.")
+    if any(vote.user == user for vote in request.hindsight):
+        raise Refusal("repeat", "You have already given your verdict on this request.")
+    return _seats(request, world, user)
+
+
+def invites_hindsight(request: Request) -> bool:
+    expired = request.status == "expired" and request.packet.kind == "approval"
+    return not request.erased and (expired or request.effect == "review")
+
+
+def _name(world: World, user: str) -> str:
+    person = world.people.find(user)
+    return person.name if person else user

@@ -1,0 +1,73 @@
+"""Deadlines are rows. APScheduler only wakes the sweep, so its jobs hold no state."""
+
+import asyncio
+import math
+from datetime import UTC, datetime, timedelta
+
+import structlog
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bot.errors import Unavailable
+from bot.ledger import Ledger
+from storage import queries
+
+_SAFETY_SECONDS = 15
+_AT_ONCE = 50  # few enough that a click does not wait long behind them
+
+log = structlog.get_logger()
+
+
+class Deadlines:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self._alarm = asyncio.Event()
+        self._next = math.inf
+        self._stuck: set[str] = set()
+
+    async def run(self) -> None:
+        self._scheduler.start()
+        self._scheduler.add_job(self._ring, "interval", seconds=_SAFETY_SECONDS)
+        try:
+            while True:
+                self._alarm.clear()
+                try:
+                    await self.sweep()
+                except Unavailable:
+                    self.expect(self._ledger.clock.now() + 1)
+                await self._alarm.wait()
+        finally:
+            self._scheduler.shutdown(wait=False)
+
+    def expect(self, due_at: float | None) -> None:
+        """See that the sweep runs by this time."""
+        if due_at is not None and due_at < self._next:
+            self._next = due_at
+            at = datetime.now(UTC) + timedelta(seconds=due_at - self._ledger.clock.now())
+            self._scheduler.add_job(
+                self._ring, "date", run_date=at, id="next", replace_existing=True
+            )
+
+    async def sweep(self) -> None:
+        """Apply every deadline that has passed. Two sweeps at once still fire each only once."""
+        ledger = self._ledger
+        self._next = math.inf
+        while True:
+            rows = await queries.next_due(ledger.database, _AT_ONCE + len(self._stuck))
+            upcoming = {each: at for each, at in rows if each not in self._stuck}
+            due = [each for each, at in upcoming.items() if at <= ledger.clock.now()]
+            if not due:
+                self.expect(min(upcoming.values(), default=None))
+                return
+            # Every command first applies what is due, so this one has nothing to add.
+            runs = [ledger.run(each, lambda change: None) for each in due]
+            results = await asyncio.gather(*runs, return_exceptions=True)
+            for each, result in zip(due, results, strict=True):
+                if isinstance(result, Unavailable):
+                    raise result
+                if isinstance(result, Exception):
+                    self._stuck.add(each)
+                    log.error("A deadline cannot be applied", request=each, exc_info=result)
+
+    async def _ring(self) -> None:
+        self._alarm.set()

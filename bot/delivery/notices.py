@@ -1,0 +1,75 @@
+"""Messages beside the cards: reminders, word to a requester, and the audit log's head."""
+
+from collections import deque
+
+import structlog
+
+from bot.cards import notices
+from bot.cards.card import Message
+from bot.core.receipts import is_person
+from bot.core.seats import open_tables
+from bot.delivery.lanes import Lane, finish
+from bot.delivery.posts import post
+from bot.directory.directory import auditors
+from bot.errors import SlackFault
+from bot.service import Service
+from bot.slack import SlackApi
+from storage import queries
+
+log = structlog.get_logger()
+
+
+class Notices:
+    def __init__(self, service: Service, slack: SlackApi) -> None:
+        self._ledger, self._directory, self._slack = service.ledger, service.directory, slack
+        # Spares people a second nudge after a retry, and one for each row of a digest.
+        self._nudged: deque[tuple[str, str, str]] = deque(maxlen=1000)
+
+    async def nudge(self, lane: Lane) -> None:
+        (job,) = lane.take()
+        request = await self._ledger.get(job.request_id)
+        if request.pending and not request.taken_by:
+            tables = await self._directory.knowing(
+                lambda: open_tables(request, self._ledger.world())
+            )
+            at = next((at for at in tables if at.route.name == job.route), None)
+            cards = await queries.cards_of(self._ledger.database, [request.id])
+            for card in {card.place: card for card in cards if card.route == job.route}.values():
+                place = card.place or card.channel
+                once = (card.channel, card.ts, "digest" if card.digest else str(job.id))
+                if (
+                    at is None
+                    or once in self._nudged
+                    or (is_person(place) and place not in at.waiting)
+                ):
+                    continue
+                people = [place] if is_person(place) else [] if at.anyone else at.waiting
+                message = notices.nudge(request, people, edited=job.detail == "edited")
+                await self._say(place, message, thread_ts=card.ts, reply_broadcast=not people)
+                self._nudged.append(once)
+        await finish(self._ledger, [job])
+
+    async def tell(self, lane: Lane) -> None:
+        (job,) = lane.take()
+        if person := await self._directory.knowing(lambda: self._directory.find(job.place)):
+            await self._say(person.id, notices.unanswered(await self._ledger.get(job.request_id)))
+        await finish(self._ledger, [job])
+
+    async def audit_head(self, lane: Lane) -> None:
+        (job,) = lane.take()
+        route = auditors(self._ledger.policy())
+        roster = await self._directory.knowing(lambda: self._directory.roster(route))
+        if roster.channel:
+            await self._say(roster.channel, notices.audit_head(job.detail))
+        elif roster.fault:
+            log.error("The audit log's head cannot be posted", why=roster.fault)
+        await finish(self._ledger, [job])
+
+    async def _say(self, place: str, message: Message, **more: object) -> None:
+        await self._slack.turn("chat.postMessage", place)
+        try:
+            await post(self._slack, place, message, **more)
+        except SlackFault as fault:
+            if not fault.permanent:
+                raise
+            log.warning("A message cannot be delivered", why=fault.remedy(place))

@@ -1,0 +1,133 @@
+"""Sorts the outbox's rows into lanes, and keeps each lane moving until it is empty."""
+
+import asyncio
+from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import partial
+
+import structlog
+
+from bot.core import flow
+from bot.core.receipts import is_person
+from bot.delivery.drawing import Drawer
+from bot.delivery.lanes import Courier, Lane, NotYet, finish, record
+from bot.delivery.notices import Notices
+from bot.delivery.posts import Posts
+from bot.delivery.updates import Updates
+from bot.delivery.webhooks import Webhooks
+from bot.errors import SlackFault, Unavailable
+from bot.service import Service
+from bot.settings import Settings
+from bot.slack import SlackApi
+from storage import queries
+from storage.rows import JobRow
+
+_FIRST_PAUSE = 0.25
+_LONGEST_PAUSE = 8
+_LONGEST_WEBHOOK_PAUSE = 600
+_SEATED_AT_ONCE = 50
+_DMS_AT_ONCE = 8  # so that a route of many DMs leaves turns for the channels
+
+log = structlog.get_logger()
+
+
+class Outbox:
+    def __init__(self, service: Service, slack: SlackApi, settings: Settings) -> None:
+        self._service, self._ledger = service, service.ledger
+        drawer = Drawer(service, slack)
+        updates, notices = Updates(self._ledger, slack, drawer), Notices(service, slack)
+        webhooks = Webhooks(self._ledger, slack, settings)
+        # For each kind of job: its courier, and the column that says which lane it takes.
+        self._couriers: dict[str, tuple[Courier, str]] = {
+            "seat": (self._seat, "route"),
+            "card": (Posts(self._ledger, slack, drawer).deliver, "place"),
+            "refresh": (updates.refresh, "kind"),
+            "redraw": (updates.redraw, "request_id"),
+            "nudge": (notices.nudge, "route"),
+            "tell": (notices.tell, "place"),
+            "audit_head": (notices.audit_head, "kind"),
+            "callback": (webhooks.callback, "request_id"),
+            "page": (webhooks.page, "request_id"),
+            "unpage": (webhooks.page, "request_id"),
+        }
+        self._dms = asyncio.Semaphore(_DMS_AT_ONCE)
+
+    async def run(self) -> None:
+        """Deliver while this process holds the lease, so that pacing stays in one place."""
+        while True:
+            acquired = asyncio.Event()
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(self._ledger.database.hold_lease(acquired))
+                    await acquired.wait()
+                    await self._sort(tasks)
+            except* Unavailable:
+                await asyncio.sleep(1)
+
+    async def _sort(self, tasks: asyncio.TaskGroup) -> None:
+        lanes: dict[tuple[Courier, str], Lane] = {}
+        last = 0
+        while True:
+            self._service.jobs_waiting.clear()
+            try:
+                jobs = await queries.jobs_after(self._ledger.database, last)
+            except Unavailable:
+                await asyncio.sleep(1)
+                continue
+            for job in jobs:
+                courier, column = self._couriers[job.kind]
+                key = courier, getattr(job, column)
+                if key not in lanes:
+                    lanes[key] = Lane()
+                    tasks.create_task(self._drive(lanes, key), name=f"lane {job.kind}")
+                lanes[key].add(job)
+                last = job.id
+            if len(jobs) < queries.JOBS_AT_ONCE:
+                await self._service.jobs_waiting.wait()
+
+    async def _drive(
+        self, lanes: dict[tuple[Courier, str], Lane], key: tuple[Courier, str]
+    ) -> None:
+        lane, pause = lanes[key], _FIRST_PAUSE
+        while lane:
+            job, lane.taken = lane.next, []
+            try:
+                async with self._slot(job):
+                    await key[0](lane)
+                pause = _FIRST_PAUSE
+            except (SlackFault, NotYet, Unavailable) as error:
+                for taken in lane.taken:
+                    lane.add(taken)
+                if isinstance(error, SlackFault) and error.code == "ratelimited":
+                    pause = _FIRST_PAUSE  # its turn waits as long as Slack has asked
+                await self._ledger.clock.sleep(pause)
+                longest = _LONGEST_WEBHOOK_PAUSE if isinstance(error, NotYet) else _LONGEST_PAUSE
+                pause = min(2 * pause, longest)
+            except Exception as error:  # it would fail again after a restart, and stop all others
+                await self._set_aside(lane, job, error)
+        del lanes[key]
+
+    async def _set_aside(self, lane: Lane, first: JobRow, error: Exception) -> None:
+        """Give up the job at fault. If that may be any of several, try each alone."""
+        jobs = lane.taken or lane.take()
+        if len(jobs) > 1:
+            lane.alone = len(jobs)
+            for job in jobs:
+                lane.add(job)
+            return
+        log.error(
+            "A job cannot be done", kind=first.kind, request=jobs[0].request_id, exc_info=error
+        )
+        await record(self._ledger, lambda batch: batch.give_up(jobs[0], type(error).__name__))
+
+    def _slot(self, job: JobRow) -> AbstractAsyncContextManager[None]:
+        return self._dms if job.kind == "card" and is_person(job.place) else nullcontext()
+
+    async def _seat(self, lane: Lane) -> None:
+        """Go on with requests that came, or moved on, while Slack could not say who is who."""
+        jobs = lane.take(_SEATED_AT_ONCE)
+        informed = self._service.directory.informed
+        runs = (informed(partial(self._ledger.run, job.request_id, flow.seat)) for job in jobs)
+        for result in await asyncio.gather(*runs, return_exceptions=True):
+            if isinstance(result, BaseException):
+                raise result
+        await finish(self._ledger, jobs)

@@ -1,0 +1,101 @@
+"""New cards. Slack takes about one a second in a channel, so a burst is folded into digests."""
+
+from functools import partial
+
+import structlog
+
+from bot.cards.card import DIGEST_ROWS, Message
+from bot.core import receipts
+from bot.core.request import Request
+from bot.delivery.drawing import Drawer
+from bot.delivery.lanes import Lane, finish, record
+from bot.errors import SlackFault
+from bot.ledger import Ledger
+from bot.slack import SlackApi
+from storage.batch import Batch
+from storage.rows import CardRow, JobRow
+
+FOLD_ABOVE = 10
+_OLD_NEWS_SECONDS = 60
+REFUSED_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
+
+log = structlog.get_logger()
+
+
+async def post(slack: SlackApi, place: str, message: Message, **more: object) -> tuple[str, str]:
+    """Send a message, and return its channel and ts. Slack fetches and links nothing in it."""
+    reply = await slack.call(
+        "chat.postMessage",
+        channel=place,
+        **message._asdict(),
+        **{"mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False} | more,
+    )
+    return reply["channel"], reply["ts"]
+
+
+class Posts:
+    def __init__(self, ledger: Ledger, slack: SlackApi, drawer: Drawer) -> None:
+        self._ledger, self._slack, self._drawer = ledger, slack, drawer
+
+    async def deliver(self, lane: Lane) -> None:
+        place = lane.next.place
+        await self._slack.turn("chat.postMessage", place)
+        lane.folding = len(lane) > (1 if lane.folding else FOLD_ABOVE)
+        jobs = lane.take(DIGEST_ROWS if lane.folding else 1)
+        job_of = {job.request_id: job for job in jobs}
+        found = await self._ledger.get_many(sorted(job_of))
+        requests = [request for request in found if self._is_news(request, job_of[request.id])]
+        if not requests:
+            await finish(self._ledger, jobs)
+            return
+        folded = len(requests) > 1
+        cards = [CardRow("", "", r.id, place, job_of[r.id].route, folded) for r in requests]
+        try:
+            await self._send(place, cards, requests, jobs)
+        except SlackFault as fault:
+            if not fault.permanent:
+                raise
+            log.warning("A card cannot be delivered", request=requests[0].id, why=fault.code)
+            await record(self._ledger, partial(self._give_up, cards, requests, fault, jobs), job_of)
+
+    async def _send(
+        self, place: str, cards: list[CardRow], requests: list[Request], jobs: list[JobRow]
+    ) -> None:
+        drawing = await self._drawer.draw(cards, requests)
+        try:
+            channel, ts = await post(self._slack, place, drawing.message)
+        except SlackFault as fault:
+            if fault.code not in REFUSED_BLOCKS or cards[0].digest:
+                raise
+            # Slack does not publish all its limits. One row, which opens the card, always fits.
+            await self._send(place, [cards[0]._replace(digest=True)], requests, jobs)
+            return
+        posted = [card._replace(channel=channel, ts=ts) for card in drawing.cards]
+
+        def note(batch: Batch) -> None:
+            self._drawer.note(drawing._replace(cards=posted), cards, batch)
+            batch.finish(jobs)
+
+        await record(self._ledger, note, [request.id for request in requests])
+
+    def _is_news(self, request: Request, job: JobRow) -> bool:
+        if request.pending or request.decided_by == "policy" or request.status == "notified":
+            return True
+        is_recent = self._ledger.clock.now() - job.created_at < _OLD_NEWS_SECONDS
+        return is_recent and request.status not in ("cancelled", "failed")
+
+    def _give_up(
+        self,
+        cards: list[CardRow],
+        requests: list[Request],
+        fault: SlackFault,
+        jobs: list[JobRow],
+        batch: Batch,
+    ) -> None:
+        for card, request in zip(cards, requests, strict=True):
+            route, place = card.route or "", card.place or ""
+            name = place if receipts.is_person(place) else request.routes[route].channel
+            remedy = fault.remedy(name or place)
+            command = partial(receipts.undelivered, route=route, place=place, fault=remedy)
+            self._ledger.apply(request.id, command, batch)
+        batch.finish(jobs)

@@ -1,0 +1,103 @@
+"""Working out a route's roster from what Slack has said."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+from bot.core.policy import ANYONE, Route
+from bot.core.world import Person, Roster, Unknown
+from bot.directory.facts import RECHECK_SECONDS, Facts
+from bot.directory.lookups import Question
+from bot.errors import SlackFault
+
+_FEW = 5  # with more people than this to look up, the whole list is quicker
+_CHANNEL_NAMES_AGE = 10  # times the age allowed to a membership
+_ENTRIES_AN_AGE = 4000  # a longer list of people is read that much less often
+
+
+class Survey:
+    """One reading of the facts, none older than `max_age`. Its methods raise Unknown."""
+
+    def __init__(self, facts: Facts, now: float, max_age: float) -> None:
+        self.valid_until = math.inf
+        self._facts, self._now, self._max_age = facts, now, max_age
+
+    def roster(self, route: Route) -> Roster:
+        try:
+            channel = self._channel(route.channel) if route.channel else None
+            is_private = channel and self._get(("private", channel), _CHANNEL_NAMES_AGE)
+            audience = self._get(("members", channel)) if channel and is_private else None
+            if channel and route.reviewers == (ANYONE,):
+                members = self._full_members(self._get(("members", channel)))
+                missing: tuple[str, ...] = ()
+                groups: tuple[str, ...] = ()
+            else:
+                members, missing, groups = self._expand(route.reviewers)
+            delegates = self._expand(route.delegates)[0]
+        except SlackFault as fault:
+            self.valid_until = min(self.valid_until, self._now + RECHECK_SECONDS)
+            return Roster(frozenset(), fault=fault.remedy(route.channel or f"route {route.name}"))
+        return Roster(members, delegates, missing, groups, channel, audience)
+
+    def people(self, names: Collection[str]) -> dict[str, Person | None]:
+        everyone = self._everyone()
+        people, unknown = {}, []
+        for name in names:
+            if everyone is not None and name in everyone:
+                people[name] = everyone[name]
+                continue
+            try:
+                people[name] = self._get(("person", name))
+            except Unknown:
+                unknown.append(name)
+        if len(unknown) > _FEW and everyone is None:
+            self._get(("people", ""))
+        if unknown:
+            raise Unknown(*(("person", name) for name in unknown))
+        return people
+
+    def _everyone(self) -> dict[str, Person | None] | None:
+        """The workspace's list of people, if it is at hand and young enough."""
+        fact = self._facts.peek(("people", ""))
+        if fact is None or isinstance(fact.value, SlackFault):
+            return None
+        try:
+            return self._get(("people", ""), 1 + len(fact.value) // _ENTRIES_AN_AGE)  # type: ignore[no-any-return]
+        except Unknown:
+            return None
+
+    def _expand(
+        self, names: tuple[str, ...]
+    ) -> tuple[frozenset[str], tuple[str, ...], tuple[str, ...]]:
+        """The people that names stand for, the names that stand for none, and the groups' ids."""
+        handles = [name for name in names if name.startswith("@")]
+        known = self._get(("groups", "")) if handles else {}
+        groups = [known[handle] for handle in handles if handle in known]
+        named = self.people([name for name in names if not name.startswith("@")])
+        members = self._full_members({user for group in groups for user in group.members})
+        members |= {person.id for person in named.values() if person}
+        missing = [name for name, person in named.items() if not person]
+        missing += [handle for handle in handles if handle not in known]
+        return members, tuple(missing), tuple(group.id for group in groups)
+
+    def _full_members(self, ids: Collection[str]) -> frozenset[str]:
+        everyone = self._everyone()
+        if everyone is not None and sum(each not in everyone for each in ids) > _FEW:
+            ids = [each for each in ids if each in everyone]  # the rest are other organisations'
+        people = self.people(ids).values()
+        return frozenset(person.id for person in people if person and not person.guest)
+
+    def _channel(self, name: str) -> str:
+        if not name.startswith("#"):
+            return name
+        ids: dict[str, str] = self._get(("channels", ""), _CHANNEL_NAMES_AGE)
+        if name not in ids:  # it may be new, or the bot may just have been invited
+            ids = self._facts.get(("channels", ""), RECHECK_SECONDS).value
+        if name not in ids:
+            raise SlackFault("conversations.list", "channel_not_found")
+        return ids[name]
+
+    def _get(self, question: Question, ages: int = 1) -> Any:
+        fact = self._facts.get(question, self._max_age * ages)
+        self.valid_until = min(self.valid_until, fact.at + self._max_age * ages)
+        return fact.value

@@ -1,0 +1,52 @@
+"""What the bot raises to its handlers, beside a Refusal."""
+
+from storage.errors import Busy, StorageError, Tampered, Unavailable
+
+__all__ = ["Busy", "NotFound", "SlackFault", "StorageError", "Tampered", "Unavailable"]
+
+
+class NotFound(Exception):
+    """No such request, or not this agent's."""
+
+
+# Slack's errors that may pass. Any other will come again, however often the call is repeated.
+_PASSING = frozenset(
+    {
+        "external_channel_migrating",
+        "fatal_error",
+        "fetch_members_failed",
+        "internal_error",
+        "org_login_required",
+        "rate_limited",
+        "ratelimited",
+        "request_timeout",
+        "service_unavailable",
+        "team_added_to_org",
+        "unreachable",
+        "update_failed",
+    }
+)
+_BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
+
+
+class SlackFault(Exception):
+    """A call to Slack failed. The code is Slack's own, or "unreachable"."""
+
+    def __init__(self, method: str, code: str) -> None:
+        super().__init__(f"{method}: {code}")
+        self.method = method
+        self.code = code
+        self.permanent = code not in _PASSING
+
+    def remedy(self, place: str = "the channel") -> str:
+        if self.code in ("not_in_channel", "channel_not_found"):
+            return f"The bot cannot post there: check the name, and invite the bot to {place}."
+        if self.code == "is_archived":
+            return f"{place} is archived. Unarchive it, or give the route another channel."
+        if self.code in _BAD_TOKEN:
+            return f"Slack refuses the bot's token ({self.code}). Set a valid SLACK_BOT_TOKEN."
+        if self.code == "missing_scope":
+            return f"The app lacks a scope for {self.method}. Reinstall it from manifest.yml."
+        if self.code == "plan_upgrade_required":
+            return "User groups need a paid Slack plan. Name the reviewers one by one."
+        return f"Slack refused {self.method} for {place} ({self.code}). Run `signoff doctor`."

@@ -1,0 +1,127 @@
+"""Calls to Slack, paced to its limits. Every failure comes out as a SlackFault."""
+
+import asyncio
+from collections import Counter, defaultdict
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from aiolimiter import AsyncLimiter
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.clock import Clock
+from bot.errors import SlackFault
+
+# Calls a minute. A method that is not here serves a person who is waiting, and goes at once.
+_PACE = {
+    "chat.postMessage": 300,
+    "chat.update": 50,
+    "conversations.info": 50,
+    "conversations.list": 20,
+    "conversations.members": 100,
+    "usergroups.list": 20,
+    "users.info": 100,
+    "users.list": 20,
+    "users.lookupByEmail": 50,
+}
+_CHANNEL_BURST = 3  # then one post a second
+_BURST_SECONDS = 15
+_AS_JSON = ("chat.postMessage", "chat.update", "views.")
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that the environment names for an address. Loopback needs none."""
+    parts = urlsplit(url)
+    if parts.hostname in ("127.0.0.1", "::1", "localhost") or proxy_bypass(parts.hostname or ""):
+        return None
+    return getproxies().get({"ws": "http", "wss": "https"}.get(parts.scheme, parts.scheme))
+
+
+class SlackApi:
+    def __init__(
+        self, token: str, url: str, http: aiohttp.ClientSession, clock: Clock, paced: bool = True
+    ) -> None:
+        # Its one default retry could post a card twice.
+        self.client = AsyncWebClient(token, url, session=http, retry_handlers=[])
+        self.client.proxy = proxy_for(url)
+        self.http = http
+        self.errors: Counter[tuple[str, str]] = Counter()
+        self._clock, self._paced = clock, paced
+        self._methods = {
+            method: AsyncLimiter(rate * _BURST_SECONDS / 60, _BURST_SECONDS)
+            for method, rate in _PACE.items()
+        }
+        self._channels: dict[str, AsyncLimiter] = defaultdict(
+            lambda: AsyncLimiter(_CHANNEL_BURST, _CHANNEL_BURST)
+        )
+        self._barred_until: dict[tuple[str, str | None], float] = {}
+
+    async def turn(self, method: str, channel: str | None = None) -> None:
+        """Wait until a method may be called. Posts are also paced by channel."""
+        if self._paced:
+            if channel:
+                await self._channels[channel].acquire()
+            await self._methods[method].acquire()
+        while (left := self._barred_until.get((method, channel), 0) - self._clock.now()) > 0:
+            await self._clock.sleep(left)
+
+    async def call(self, method: str, token: str | None = None, **args: Any) -> dict[str, Any]:
+        """Call at once. The reply's `scopes` are those of the token."""
+        args = {name: value for name, value in args.items() if value is not None}
+        body: dict[str, Any] = {"json" if method.startswith(_AS_JSON) else "data": args}
+        headers = {"Authorization": f"Bearer {token}"} if token else None
+        try:
+            reply = await self.client.api_call(method, headers=headers, **body)
+        except SlackApiError as error:
+            raise self._refusal(method, args, error.response) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise self._fault(method, "unreachable") from error
+        return {**dict(reply.data), "scopes": reply.headers.get("x-oauth-scopes")}  # type: ignore[arg-type]
+
+    async def ask(self, method: str, **args: Any) -> dict[str, Any]:
+        await self.turn(method)
+        return await self.call(method, **args)
+
+    async def ask_all(self, method: str, field: str, **args: Any) -> list[Any]:
+        """Every page of a list. A rate limit midway does not lose the pages before it."""
+        items: list[Any] = []
+        cursor = None
+        while True:
+            try:
+                page = await self.ask(method, limit=999, cursor=cursor, **args)
+            except SlackFault as fault:
+                if fault.code == "ratelimited" and cursor:
+                    continue
+                raise
+            items += page[field]
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                return items
+            await asyncio.sleep(0)
+
+    async def respond(self, url: str, **message: Any) -> None:
+        """Answer through a click's or a command's response_url."""
+        try:
+            async with self.http.post(url, json=message, proxy=proxy_for(url)) as reply:
+                status = reply.status
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise self._fault("response_url", "unreachable") from error
+        if status != 200:
+            raise self._fault("response_url", "unreachable" if status >= 500 else f"http_{status}")
+
+    def _refusal(self, method: str, args: dict[str, Any], reply: Any) -> SlackFault:
+        if getattr(reply, "status_code", getattr(reply, "status", None)) == 429:
+            after = reply.headers.get("Retry-After", "")
+            channel = args["channel"] if method == "chat.postMessage" else None
+            seconds = int(after) if after.isdecimal() else 1
+            self._barred_until[method, channel] = self._clock.now() + seconds
+            return self._fault(method, "ratelimited")
+        data = getattr(reply, "data", None)
+        return self._fault(
+            method, data.get("error", "unreachable") if isinstance(data, dict) else "unreachable"
+        )
+
+    def _fault(self, method: str, code: str) -> SlackFault:
+        self.errors[method, code] += 1
+        return SlackFault(method, code)

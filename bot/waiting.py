@@ -1,0 +1,93 @@
+"""Agents that wait for a decision. They wait in memory, and cost no query while nothing happens."""
+
+import asyncio
+from collections.abc import Collection
+from contextlib import suppress
+from typing import NamedTuple
+
+from bot.core.request import Request
+from bot.ledger import Ledger
+from bot.records import to_wire_json
+
+_MAX_KEPT = 50_000
+_MAX_KEPT_BYTES = 8192  # a larger answer is read again when it is needed
+
+
+class Answer(NamedTuple):
+    agent: str
+    pending: bool
+    json: bytes
+
+
+class Waiting:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._bells: dict[str, set[asyncio.Event]] = {}
+        self._kept: dict[str, Answer | object] = {}  # any other object marks a read under way
+        self._closing = False
+
+    async def wait(self, agent: str, ids: Collection[str], seconds: float) -> dict[str, Answer]:
+        """The agent's requests, once one is settled or missing, or when the time is up."""
+        bell = asyncio.Event()
+        for each in ids:
+            self._bells.setdefault(each, set()).add(bell)
+        loop = asyncio.get_running_loop()
+        until = loop.time() + seconds
+        try:
+            while True:
+                bell.clear()
+                answers = {k: v for k, v in (await self._read(ids)).items() if v.agent == agent}
+                idle = len(answers) == len(ids) and all(a.pending for a in answers.values())
+                if not idle or self._closing or loop.time() >= until - 0.002:
+                    return answers
+                del answers
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(until):
+                        await bell.wait()
+        finally:
+            for each in ids:
+                self._leave(each, bell)
+
+    def changed(self, request_id: str, request: Request | None = None) -> None:
+        """Wake those who wait. Without the request as it now stands, they read it."""
+        self._kept.pop(request_id, None)
+        bells = self._bells.get(request_id, ())
+        if bells and request:
+            self._keep(request_id, _answer(request))
+        for bell in bells:
+            bell.set()
+
+    def close(self) -> None:
+        """Answer everyone now, so that they can wait on another server or on the next."""
+        self._closing = True
+        for bells in self._bells.values():
+            for bell in bells:
+                bell.set()
+
+    async def _read(self, ids: Collection[str]) -> dict[str, Answer]:
+        answers = {each: kept for each in ids if isinstance(kept := self._kept.get(each), Answer)}
+        if missing := [each for each in ids if each not in answers]:
+            mark = object()
+            self._kept.update(dict.fromkeys(missing, mark))
+            for request in await self._ledger.get_many(missing):
+                answers[request.id] = _answer(request)
+                if self._kept.get(request.id) is mark:  # it has not changed since the read began
+                    self._keep(request.id, answers[request.id])
+        return answers
+
+    def _keep(self, request_id: str, answer: Answer) -> None:
+        if not answer.pending or len(answer.json) <= _MAX_KEPT_BYTES:
+            self._kept[request_id] = answer
+
+    def _leave(self, request_id: str, bell: asyncio.Event) -> None:
+        bells = self._bells[request_id]
+        bells.discard(bell)
+        if not bells:
+            del self._bells[request_id]
+            kept = self._kept.get(request_id)
+            if not (isinstance(kept, Answer) and kept.pending) or len(self._kept) > _MAX_KEPT:
+                self._kept.pop(request_id, None)
+
+
+def _answer(request: Request) -> Answer:
+    return Answer(request.agent, request.pending, to_wire_json(request))

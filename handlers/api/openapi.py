@@ -1,0 +1,118 @@
+"""/openapi.json, from the same models that check and write the bodies."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from agent_client import models as wire
+from handlers.api.requests import MAX_KEY_LENGTH, Look, Search
+
+_BODIES = (wire.Submission, wire.Claim, wire.Cancellation, wire.Outcome, wire.Wait)
+_REPLIES = (wire.Request, wire.Page, wire.Settled, wire.Callback, wire.Problem)
+_ID = {"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}
+
+
+@cache
+def document() -> dict[str, Any]:
+    _, schemas = models_json_schema(
+        [(model, "validation") for model in (*_BODIES, *_REPLIES)],
+        ref_template="#/components/schemas/{model}",
+    )
+    repeat = _header("Idempotency-Key", "A repeat under the same key gets the same answer.")
+    claim = _header(wire.CLAIM_HEADER, "Claims what policy approves at once, under this key.")
+    submit = _call("submit", "Send a request", wire.Submission, wire.Request, repeat, claim)
+    submit["responses"]["201"] = {"description": "New", "content": _content(wire.Request)}
+    cancel = _call("cancel", "Withdraw a request", wire.Cancellation, wire.Request, _ID)
+    cancel["requestBody"]["required"] = False
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Signoff", "version": version("signoff-bot")},
+        "security": [{"key": []}],
+        "paths": {
+            "/v1/requests": {
+                "post": submit,
+                "get": _call(
+                    "list", "List requests, newest first", None, wire.Page, *_query(Search)
+                ),
+            },
+            "/v1/requests/{id}": {
+                "get": _call(
+                    "get", "Read a request, or wait for it", None, wire.Request, _ID, *_query(Look)
+                )
+            },
+            "/v1/requests/{id}/cancel": {"post": cancel},
+            "/v1/requests/{id}/claim": {
+                "post": _call(
+                    "claim", "Use an approval, once", wire.Claim, wire.Request, _ID, repeat
+                )
+            },
+            "/v1/requests/{id}/outcome": {
+                "post": _call(
+                    "report", "Report how the action went", wire.Outcome, wire.Request, _ID
+                )
+            },
+            "/v1/wait": {"post": _call("wait", "Wait for any of many", wire.Wait, wire.Settled)},
+        },
+        "webhooks": {
+            "request.resolved": {
+                "post": {
+                    "summary": "A request has ended. Signed as Standard Webhooks.",
+                    "requestBody": {"content": _content(wire.Callback)},
+                    "responses": {"2XX": {"description": "Taken. Anything else is retried."}},
+                }
+            }
+        },
+        "components": {
+            "schemas": schemas["$defs"],
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _call(
+    name: str,
+    summary: str,
+    body: type[BaseModel] | None,
+    reply: type[BaseModel],
+    *parameters: dict[str, Any],
+) -> dict[str, Any]:
+    problem = {"description": "A problem", "content": _content(wire.Problem, "problem+json")}
+    responses = {
+        "200": {"description": "Done", "content": _content(reply)},
+        "4XX": problem,
+        "503": problem,
+    }
+    call = {
+        "operationId": name,
+        "summary": summary,
+        "parameters": parameters,
+        "responses": responses,
+    }
+    return call | ({"requestBody": {"required": True, "content": _content(body)}} if body else {})
+
+
+def _content(model: type[BaseModel], subtype: str = "json") -> dict[str, Any]:
+    return {
+        f"application/{subtype}": {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}}
+    }
+
+
+def _query(model: type[BaseModel]) -> list[dict[str, Any]]:
+    """A query has no null, so of "this or null" only the first is kept."""
+    return [
+        {
+            "name": name,
+            "in": "query",
+            "schema": schema.get("anyOf", [schema])[0],
+            "description": schema.get("description", ""),
+        }
+        for name, schema in model.model_json_schema()["properties"].items()
+    ]
+
+
+def _header(name: str, description: str) -> dict[str, Any]:
+    schema = {"type": "string", "minLength": 1, "maxLength": MAX_KEY_LENGTH}
+    return {"name": name, "in": "header", "description": description, "schema": schema}

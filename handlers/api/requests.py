@@ -1,0 +1,179 @@
+"""The calls under /v1."""
+
+import codecs
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import TypeVar
+
+from aiohttp import web
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import to_json
+
+from agent_client import models as wire
+from bot.core import claims
+from bot.core.change import Refusal
+from bot.core.decide import Command
+from bot.errors import Busy, NotFound
+from bot.records import short_hash, to_wire_json
+from bot.registry import Key
+from bot.service import Service
+from handlers.api.problems import TOO_LARGE, refusal_of
+
+M = TypeVar("M", bound=BaseModel)
+
+MAX_KEY_LENGTH = 1000
+MAX_HELD_BYTES = 32 * wire.MAX_BODY_BYTES  # of all the bodies that wait to be written
+
+
+class Look(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    wait: float = Field(
+        default=0, ge=0, description=f"Seconds. Above {wire.MAX_WAIT_SECONDS} counts as that."
+    )
+
+
+class Search(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    status: wire.Status | None = None
+    run_id: wire.Name | None = None
+    cursor: str | None = Field(
+        default=None, pattern=r"^[0-9]{1,18}$", description="A `next_cursor`."
+    )
+    limit: int = Field(default=50, ge=1, le=200)
+
+
+class Requests:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._held_bytes = 0
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post("/v1/requests", self.submit),
+            web.get("/v1/requests", self.search),
+            web.get("/v1/requests/{id}", self.get),
+            web.post("/v1/requests/{id}/cancel", self.cancel),
+            web.post("/v1/requests/{id}/claim", self.claim),
+            web.post("/v1/requests/{id}/outcome", self.report),
+            web.post("/v1/wait", self.wait),
+        ]
+
+    async def submit(self, http: web.Request) -> web.Response:
+        key, claim_key = await self._key(http), _header(http, wire.CLAIM_HEADER)
+        async with self._body(http, wire.Submission) as packet:
+            request, is_new = await self._service.submit(
+                key, packet, _header(http, "Idempotency-Key"), claim_key
+            )
+        response = _json(to_wire_json(request), 201 if is_new else 200)
+        if claim_key and request.claim_key == claim_key:
+            response.headers[wire.CLAIM_HEADER] = http.headers[wire.CLAIM_HEADER]
+        return response
+
+    async def get(self, http: web.Request) -> web.Response:
+        key, request_id = await self._key(http), http.match_info["id"]
+        if seconds := min(_query(http, Look).wait, wire.MAX_WAIT_SECONDS):
+            answers = await self._service.waiting.wait(key.agent, [request_id], seconds)
+            await self._key(http)  # it may have been revoked meanwhile
+            if request_id not in answers:
+                raise NotFound(request_id)
+            return _json(answers[request_id].json)
+        await self._key(http, fresh=True)
+        return _json(to_wire_json(await self._service.ledger.get(request_id, key.agent)))
+
+    async def wait(self, http: web.Request) -> web.Response:
+        key = await self._key(http)
+        async with self._body(http, wire.Wait) as wanted:
+            ids = list(dict.fromkeys(wanted.ids))
+        answers = await self._service.waiting.wait(key.agent, ids, wanted.wait)
+        await self._key(http)
+        items = b",".join(answer.json for answer in answers.values() if not answer.pending)
+        unknown = to_json([each for each in ids if each not in answers])
+        return _json(b'{"items":[%b],"unknown":%b}' % (items, unknown))
+
+    async def search(self, http: web.Request) -> web.Response:
+        key, asked = await self._key(http, fresh=True), _query(http, Search)
+        before = int(asked.cursor) if asked.cursor else None
+        found, more = await self._service.ledger.page(
+            asked.limit, before, key.agent, asked.status, asked.run_id
+        )
+        cursor = to_json(more and str(more))
+        return _json(
+            b'{"items":[%b],"next_cursor":%b}' % (b",".join(map(to_wire_json, found)), cursor)
+        )
+
+    async def cancel(self, http: web.Request) -> web.Response:
+        key = await self._key(http)
+        async with self._body(http, wire.Cancellation) as body:
+            return await self._run(key, http, partial(claims.cancel, reason=body.reason))
+
+    async def claim(self, http: web.Request) -> web.Response:
+        key, claim_key = await self._key(http), _header(http, "Idempotency-Key")
+        async with self._body(http, wire.Claim) as body:
+            return await self._run(
+                key, http, partial(claims.claim, digest=body.digest, key=claim_key)
+            )
+
+    async def report(self, http: web.Request) -> web.Response:
+        key = await self._key(http)
+        async with self._body(http, wire.Outcome) as outcome:
+            return await self._run(key, http, partial(claims.report, outcome=outcome))
+
+    async def _run(self, key: Key, http: web.Request, command: Command) -> web.Response:
+        return _json(
+            to_wire_json(await self._service.for_agent(key, http.match_info["id"], command))
+        )
+
+    async def _key(self, http: web.Request, fresh: bool = False) -> Key:
+        scheme, _, token = http.headers.get("Authorization", "").partition(" ")
+        return await self._service.authenticate(
+            token.strip() if scheme.lower() == "bearer" else "", fresh
+        )
+
+    @asynccontextmanager
+    async def _body(self, http: web.Request, model: type[M]) -> AsyncIterator[M]:
+        """A call's body, counted against the cap on memory until the call is done with it."""
+        size = http.content_length
+        if size is None or "Content-Encoding" in http.headers:
+            size = wire.MAX_BODY_BYTES if http.body_exists else 0
+        if size > wire.MAX_BODY_BYTES:
+            raise Refusal("too_large", TOO_LARGE)
+        if self._held_bytes + size > MAX_HELD_BYTES:
+            raise Busy
+        self._held_bytes += size
+        try:
+            try:
+                text = (await http.read()).removeprefix(codecs.BOM_UTF8)
+                body = model.model_validate_json(text or b"{}")
+            except ValidationError as invalid:
+                raise refusal_of(invalid) from None
+            except web.RequestPayloadError:
+                raise Refusal(
+                    "bad_json", "The body is cut off or badly encoded. Send it again."
+                ) from None
+            yield body
+        finally:
+            self._held_bytes -= size
+
+
+def _query(http: web.Request, model: type[M]) -> M:
+    try:
+        return model.model_validate(dict(http.query))
+    except ValidationError as invalid:
+        raise refusal_of(invalid) from None
+
+
+def _header(http: web.Request, name: str) -> str | None:
+    """The hash of an idempotency key, which is all that is kept of it."""
+    value = http.headers.get(name)
+    if value is None:
+        return None
+    if not 0 < len(value) <= MAX_KEY_LENGTH:
+        raise Refusal("invalid", f"{name} is 1 to {MAX_KEY_LENGTH:,} characters.", name)
+    return short_hash(ascii(value))
+
+
+def _json(body: bytes, status: int = 200) -> web.Response:
+    return web.Response(body=body, status=status, content_type="application/json")

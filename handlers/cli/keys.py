@@ -1,0 +1,91 @@
+"""`signoff keys`."""
+
+from datetime import UTC, datetime
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from handlers.cli.output import JsonFlag, fail, print_json, print_table
+from handlers.cli.running import with_ledger
+
+if TYPE_CHECKING:
+    from bot.ledger import Ledger
+    from bot.registry import Key
+
+app = typer.Typer(
+    help="Agents' keys. These work with the server stopped or running.", no_args_is_help=True
+)
+
+
+@app.command()
+def create(
+    name: Annotated[str, typer.Argument(help="The agent, as the policy's rules name it.")],
+    callback: Annotated[str | None, typer.Option(help="The URL that is told of decisions.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make a key, and show it this once. An agent can have several, so that one can be rotated."""
+    from bot import registry
+
+    async def add(ledger: "Ledger") -> tuple["Key", str]:
+        key, token = registry.new_key(name, callback, ledger.clock.now())
+        await ledger.writer.write(partial(registry.add_key, now=key.created_at, key=key))
+        return key, token
+
+    key, token = with_ledger(add, create=True)
+    if as_json:
+        print_json({**_public(key), "key": token, "callback_secret": key.callback_secret})
+        return
+    print(f"# {key.id}, for agent {name}. Keep it now: it is not shown again.")
+    print(f"SIGNOFF_API_KEY={token}")
+    if callback:
+        print(f"SIGNOFF_CALLBACK_SECRET={key.callback_secret}")
+
+
+@app.command("list")
+def list_keys(as_json: JsonFlag = False) -> None:
+    """List the keys, without their secrets."""
+
+    async def read(ledger: "Ledger") -> list["Key"]:
+        return sorted(ledger.registry().keys.values(), key=lambda key: key.created_at)
+
+    _print(with_ledger(read), as_json)
+
+
+@app.command()
+def revoke(
+    name: Annotated[str, typer.Argument(help="A key's id, or an agent's name for all its keys.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Stop a key from working. Its pending requests stay."""
+    from bot import registry
+
+    def remove(ledger: "Ledger") -> Any:
+        return ledger.writer.write(partial(registry.revoke_keys, now=ledger.clock.now(), name=name))
+
+    if not (revoked := with_ledger(remove)):
+        fail(f"No key in use is called {name}. `signoff keys list` shows them.")
+    _print(revoked, as_json)
+
+
+def _print(keys: list["Key"], as_json: bool) -> None:
+    rows = [_public(key) for key in keys]
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(
+            ["Id", "Agent", "Callback", "Created", "Revoked"], [list(row.values()) for row in rows]
+        )
+
+
+def _public(key: "Key") -> dict[str, str | None]:
+    def when(at: float | None) -> str | None:
+        return None if at is None else datetime.fromtimestamp(int(at), UTC).isoformat()
+
+    return {
+        "id": key.id,
+        "agent": key.agent,
+        "callback": key.callback,
+        "created_at": when(key.created_at),
+        "revoked_at": when(key.revoked_at),
+    }

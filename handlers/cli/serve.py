@@ -1,0 +1,44 @@
+"""`signoff serve`."""
+
+from handlers.cli.running import run
+
+
+def serve() -> None:
+    """Migrate the database, then run the bot until it is told to stop."""
+    run(_serve())
+
+
+async def _serve() -> None:
+    import asyncio
+    import gc
+    import signal
+
+    import structlog
+
+    from bot.settings import load_settings
+    from handlers import logs
+    from handlers.server import running
+
+    settings = load_settings()
+    logs.configure(settings.log_level, settings.log_format)
+    _allow_many_connections()
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with running(settings) as server:
+        gc.freeze()  # what start-up made lives for ever, and need not be looked through again
+        structlog.get_logger().info("Listening", url=server.url)
+        stopped = asyncio.ensure_future(stop.wait())
+        await asyncio.wait([stopped, server.crashed], return_when=asyncio.FIRST_COMPLETED)
+        if server.crashed.done():
+            server.crashed.result()
+
+
+def _allow_many_connections() -> None:
+    """Each waiting agent holds a socket, and the usual soft limit is 1,024."""
+    import resource
+    from contextlib import suppress
+
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS says that there is no hard limit, and has one
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

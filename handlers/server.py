@@ -1,0 +1,201 @@
+"""The server: its parts, wired together, from start to drain."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+import structlog
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from agent_client.models import MAX_BODY_BYTES
+from bot.audit.heads import post_daily
+from bot.clock import Clock
+from bot.delivery import Outbox
+from bot.desk import Desks
+from bot.directory import Directory
+from bot.errors import SlackFault
+from bot.ledger import Ledger, open_database
+from bot.metrics import Metrics
+from bot.policy import PolicyFile
+from bot.service import Service
+from bot.settings import Settings, SettingsError
+from bot.slack import SlackApi
+from handlers.api.openapi import document
+from handlers.api.problems import as_problems, problem
+from handlers.api.requests import Requests
+from handlers.slack.app import build_app
+from handlers.slack.transports import Socket, http_handler
+from handlers.slack.visit import Office
+
+_SLACK_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5, sock_read=15)
+_START_SECONDS = 3  # to wait for Slack before starting without it
+_DRAIN_SECONDS = 5
+_RELOAD_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    url: str
+    office: Office
+    crashed: asyncio.Future[None]  # fails with the error of a background task that has died
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings, clock: Clock | None = None, paced: bool = True
+) -> AsyncIterator[Server]:
+    """Raises SettingsError, PolicyError or StorageError, each with a message for the operator."""
+    clock = clock or Clock()
+    bot_token, app_token, signing_secret = _secrets(settings)
+    policy_file = PolicyFile(settings.policy)
+    async with AsyncExitStack() as stack:
+        database = await stack.enter_async_context(
+            open_database(settings.database_url, serving=True)
+        )
+        connector = aiohttp.TCPConnector(limit=0)  # a slow receiver must not use up Slack's share
+        session = aiohttp.ClientSession(
+            connector=connector, timeout=_SLACK_TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()
+        )
+        slack = SlackApi(
+            bot_token,
+            settings.slack_api_url,
+            await stack.enter_async_context(session),
+            clock,
+            paced,
+        )
+        directory = Directory(slack, clock)
+        ledger = Ledger(database, clock, lambda: policy_file.current, directory)
+        stack.push_async_callback(ledger.writer.drain)
+        service = Service(ledger, directory)
+        office = Office(service, Desks(service), slack, policy_file)
+        await service.catch_up()
+
+        def hear(hearing: bool) -> None:
+            ledger.hearing_since = clock.now() if hearing else None
+
+        app = _web_app(office)
+        duties = [
+            service.follow,
+            service.deadlines.run,
+            Outbox(service, slack, settings).run,
+            lambda: directory.keep_fresh(ledger.policy),
+            lambda: _follow_policy(policy_file, clock),
+            lambda: post_daily(ledger),
+        ]
+        await _check("SLACK_BOT_TOKEN", directory.lookups.identity())
+        if app_token:
+            socket = Socket(build_app(office, None), slack, app_token, hear)
+            await _check("SLACK_APP_TOKEN", socket.address())
+            duties.append(socket.run)
+        else:
+            app.router.add_post("/slack/events", http_handler(build_app(office, signing_secret)))
+            hear(True)
+        crashed = await stack.enter_async_context(_supervised([duty() for duty in duties]))
+        url = await stack.enter_async_context(_listening(app, settings))
+        stack.callback(service.waiting.close)
+        yield Server(url, office, crashed)
+
+
+def _secrets(settings: Settings) -> tuple[str, str | None, str | None]:
+    secrets = (settings.slack_bot_token, settings.slack_app_token, settings.slack_signing_secret)
+    bot_token, app_token, signing_secret = (each and each.get_secret_value() for each in secrets)
+    if not bot_token:
+        raise SettingsError("SLACK_BOT_TOKEN is not set. `signoff init` shows where to get it.")
+    if not app_token and not signing_secret:
+        raise SettingsError(
+            "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET to take clicks over HTTP."
+        )
+    return bot_token, app_token or None, signing_secret or None
+
+
+async def _check(setting: str, call: Coroutine[Any, Any, object]) -> None:
+    """A token that Slack refuses stops the start. A Slack that is away does not."""
+    try:
+        await asyncio.wait_for(call, _START_SECONDS)
+    except (SlackFault, TimeoutError) as error:
+        if isinstance(error, SlackFault) and error.permanent:
+            message = (
+                f"Slack refuses {setting} ({error.code}). Copy it anew from the app's settings."
+            )
+            raise SettingsError(message) from None
+        log.warning("Slack cannot be reached. Requests are taken, and their cards will follow.")
+
+
+def _web_app(office: Office) -> web.Application:
+    service = office.service
+    metrics = Metrics(service.ledger, office.slack)
+
+    async def alive(_: web.Request) -> web.Response:
+        return web.json_response({"status": "ok"})
+
+    async def ready(request: web.Request) -> web.Response:
+        await service.catch_up()
+        if service.ledger.hearing_since is None:
+            return problem("unavailable", "There is no connection to Slack, so clicks are lost.")
+        return await alive(request)
+
+    async def measure(_: web.Request) -> web.Response:
+        body = await metrics.render(policy_error=office.policy_file.error is not None)
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def describe(_: web.Request) -> web.Response:
+        return web.json_response(document())
+
+    # aiohttp refuses a body once it reaches its limit, not once it passes it.
+    app = web.Application(middlewares=[as_problems], client_max_size=MAX_BODY_BYTES + 1)
+    app.add_routes(Requests(service).routes())
+    paths = {"/healthz": alive, "/readyz": ready, "/metrics": measure, "/openapi.json": describe}
+    app.add_routes([web.get(path, handler) for path, handler in paths.items()])
+    return app
+
+
+@asynccontextmanager
+async def _listening(app: web.Application, settings: Settings) -> AsyncIterator[str]:
+    runner = web.AppRunner(
+        app, access_log=None, handler_cancellation=True, shutdown_timeout=_DRAIN_SECONDS
+    )
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, settings.host, settings.port, backlog=4096).start()
+        except OSError as error:
+            raise SettingsError(
+                f"Cannot listen on {settings.host}:{settings.port} ({error.strerror}). Set "
+                "SIGNOFF_HOST and SIGNOFF_PORT to a free address."
+            ) from None
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        yield f"http://{host}:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
+
+
+@asynccontextmanager
+async def _supervised(
+    duties: list[Coroutine[Any, Any, None]],
+) -> AsyncIterator[asyncio.Future[None]]:
+    tasks = [asyncio.create_task(duty, name=duty.__qualname__) for duty in duties]
+
+    async def watch() -> None:
+        (task, *_), _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        raise RuntimeError(f"{task.get_name()} has stopped") from task.exception()
+
+    watcher = asyncio.create_task(watch())
+    try:
+        yield watcher
+    finally:
+        for task in (watcher, *tasks):
+            task.cancel()
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait(tasks)
+
+
+async def _follow_policy(policy_file: PolicyFile, clock: Clock) -> None:
+    while True:
+        await clock.sleep(_RELOAD_SECONDS)
+        await asyncio.to_thread(policy_file.reload)

@@ -1,0 +1,1 @@
+"""Bolt's listeners, and the two ways that Slack reaches them."""

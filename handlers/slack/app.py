@@ -1,0 +1,94 @@
+"""The Bolt app: which listener hears what. Each answers the person, whatever goes wrong."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import structlog
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.errors import SlackFault
+from handlers.slack import commands
+from handlers.slack.clicks import CLICKS
+from handlers.slack.submissions import SUBMISSIONS
+from handlers.slack.visit import Office, Visit, explain, private_reply
+
+HOME_EVENT = "app_home_opened"
+_ACK_SECONDS = 2.5
+_NOT_OPENED = "That took too long to open, and no vote was recorded. Please click again."
+
+log = structlog.get_logger()
+
+
+def build_app(office: Office, signing_secret: str | None) -> AsyncApp:
+    async def authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
+        # Bolt's own would call auth.test inside the first click's three seconds.
+        return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id)
+
+    logger = logging.getLogger("bolt")
+    logger.setLevel(logging.ERROR)  # below that, it logs payloads
+    app = AsyncApp(
+        logger=logger,
+        signing_secret=signing_secret or "",
+        request_verification_enabled=signing_secret is not None,
+        authorize=authorize,
+        ignoring_self_events_enabled=False,
+        ssl_check_enabled=signing_secret is not None,
+    )
+    for action, click in CLICKS.items():
+        app.action(re.compile(rf"^{action}(:\d+)?$"))(_listener(office, click))
+    for purpose, submit in SUBMISSIONS.items():
+        app.view(str(purpose))(_listener(office, submit))
+
+    @app.event(HOME_EVENT)
+    async def open_home(event: dict[str, Any]) -> None:
+        if event.get("tab") == "home":
+            try:
+                await office.publish_home(event["user"])
+            except Exception as error:
+                log.warning("Home cannot be shown", why=explain(error))
+
+    @app.command(commands.COMMAND)
+    async def command(ack: AsyncAck, body: dict[str, Any]) -> None:
+        work = asyncio.ensure_future(_reply(office, body))
+        if (await asyncio.wait([work], timeout=_ACK_SECONDS))[0]:
+            await ack(text=work.result())
+            return
+        await ack()
+        with suppress(SlackFault):
+            await office.slack.respond(body["response_url"], **await work)
+
+    return app
+
+
+async def _reply(office: Office, body: dict[str, Any]) -> dict[str, Any]:
+    try:
+        blocks = await commands.reply(office, body["user_id"], body.get("text", ""))
+    except Exception as error:
+        return private_reply(explain(error))
+    return {"response_type": "ephemeral", "text": "From Signoff", "blocks": blocks}
+
+
+def _listener(
+    office: Office, act: Callable[[Visit], Awaitable[None]]
+) -> Callable[..., Awaitable[None]]:
+    async def listen(ack: AsyncAck, body: dict[str, Any]) -> None:
+        visit = Visit(office, body, ack)
+        try:
+            try:
+                await act(visit)
+            except SlackFault as fault:
+                if not visit.acked:
+                    raise
+                if fault.method == "views.open":
+                    await visit.tell_outside_modals(_NOT_OPENED)
+                log.warning("Slack did not take an answer to a click", why=str(fault))
+        except Exception as error:
+            with suppress(SlackFault):  # raising now would erase the ack
+                await visit.tell(explain(error))
+
+    return listen

@@ -1,0 +1,174 @@
+"""What each modal does when it is submitted."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from bot.cards import modals
+from bot.cards.blocks import Action, count, read_handle
+from bot.cards.inputs import field_id, read_entries
+from bot.core import edits, forwards, votes
+from bot.core.change import Change, Refusal
+from bot.core.decide import Command
+from bot.core.forms import Entry, FormError, answer_form, read_answer
+from bot.core.votes import Verdict
+from handlers.slack.clicks import seated, seats
+from handlers.slack.visit import Visit, explain
+
+_NO_REASON = "Give a reason. The agent and the audit log will have it."
+
+
+async def vote(choice: Verdict, visit: Visit) -> None:
+    if await _turned_page(visit, modals.approve):
+        return
+    entries = read_entries(visit.body["view"])
+    cast = partial(
+        votes.cast,
+        user=visit.user,
+        revision=visit.revision,
+        choice=choice,
+        reason=_text(entries, "reason"),
+        alternative=_choice(entries, "alternative"),
+        in_form=True,
+    )
+    await _submit(visit, cast)
+
+
+async def edit(visit: Visit) -> None:
+    if await _turned_page(visit, modals.edit):
+        return
+    entries = read_entries(visit.body["view"])
+    names = list((await visit.office.service.ledger.get(visit.request_id)).packet.args)
+    typed, reason = _by_name(entries, names), _text(entries, "reason")
+    command = partial(
+        edits.edit, user=visit.user, revision=visit.revision, entries=typed, reason=reason
+    )
+    await _submit(visit, command, names)
+
+
+async def answer(visit: Visit) -> None:
+    entries = read_entries(visit.body["view"])
+    packet = (await visit.office.service.ledger.get(visit.request_id)).packet
+    schema = packet.json_schema if packet.kind == "information" else None
+    names = [field.name for field in answer_form(schema)] if schema else []
+
+    def command(change: Change) -> None:
+        votes.seats_for(change.request, change.world, visit.user, visit.revision)
+        value = (
+            read_answer(schema, _by_name(entries, names)) if schema else _text(entries, "answer")
+        )
+        if value is None:
+            raise FormError({"answer": "Write something for the agent."})
+        votes.answer(change, visit.user, visit.revision, value)
+
+    await _submit(visit, command, names)
+
+
+async def forward(visit: Visit) -> None:
+    entries = read_entries(visit.body["view"])
+    command = partial(
+        forwards.forward,
+        user=visit.user,
+        revision=visit.revision,
+        how=visit.slip.ways[_choice(entries, "how") or 0],
+        to=_text(entries, "to"),
+        note=_text(entries, "note"),
+    )
+    await _submit(visit, command)
+
+
+async def together(visit: Visit) -> None:
+    """Each request gets its own vote, checks and audit event."""
+    entries = read_entries(visit.body["view"])
+    reason = _text(entries, "reason")
+    chosen = {
+        handle: modals.VERDICTS[at]
+        for handle in entries
+        if (at := _choice(entries, handle)) is not None
+    }
+    if not chosen:
+        await _errors(visit, {next(iter(entries)): "Choose Approve or Reject for at least one."})
+        return
+    if not reason and set(chosen.values()) & set(visit.slip.reason_for):
+        await _errors(visit, {"reason": _NO_REASON})
+        return
+
+    async def cast(handle: str, choice: Verdict) -> str | None:
+        request_id, revision = read_handle(handle)
+        command = partial(
+            votes.cast,
+            user=visit.user,
+            revision=revision,
+            choice=choice,
+            reason=reason,
+            in_form=True,
+        )
+        try:
+            change = await visit.office.service.for_person(visit.user, request_id, command)
+        except Exception as error:
+            return f"{request_id}: {explain(error)}"
+        fault = change.refusal or (_NO_REASON if change.needs_form else None)
+        return f"{request_id}: {fault}" if fault else None
+
+    faults = [fault for fault in await asyncio.gather(*map(cast, chosen, chosen.values())) if fault]
+    if faults:
+        await visit.tell(f"{count(len(chosen) - len(faults), 'vote')} counted. {' '.join(faults)}")
+    else:
+        await visit.done()
+
+
+async def _turned_page(visit: Visit, draw: Any) -> bool:
+    if visit.slip.next_page is None:
+        return False
+    request = await visit.office.service.ledger.get(visit.request_id)
+    if request.effect != "review":
+        request = await seated(visit)
+    await visit.show(draw(request, await seats(visit, request), visit.slip, visit.slip.next_page))
+    return True
+
+
+async def _submit(visit: Visit, command: Command, names: Sequence[str] = ()) -> None:
+    """Run a command. What the person can mend is shown beside its input, and nothing is lost."""
+    inputs = list(visit.body["view"]["state"]["values"])
+    try:
+        change = await visit.run(command)
+    except FormError as error:
+        ids = {name: field_id(at) for at, name in enumerate(names)}
+        await _errors(visit, {ids.get(name, name): text for name, text in error.errors.items()})
+    except Refusal as refusal:
+        if refusal.field is None:
+            raise
+        await _errors(
+            visit, {refusal.field if refusal.field in inputs else inputs[0]: str(refusal)}
+        )
+    else:
+        await (_errors(visit, {"reason": _NO_REASON}) if change.needs_form else visit.done())
+
+
+async def _errors(visit: Visit, errors: dict[str, str]) -> None:
+    await visit.ack(response_action="errors", errors=errors)
+
+
+def _by_name(entries: Mapping[str, Entry], names: Sequence[str]) -> dict[str, Entry]:
+    return {name: entries[field_id(at)] for at, name in enumerate(names) if field_id(at) in entries}
+
+
+def _text(entries: Mapping[str, Entry], name: str) -> str | None:
+    entry = entries.get(name)
+    return (entry.strip() or None) if isinstance(entry, str) else None
+
+
+def _choice(entries: Mapping[str, Entry], name: str) -> int | None:
+    entry = entries.get(name)
+    return entry[0] if isinstance(entry, list) else None
+
+
+SUBMISSIONS = {
+    Action.APPROVE: partial(vote, "approve"),
+    Action.REJECT: partial(vote, "reject"),
+    Action.EDIT: edit,
+    Action.ANSWER: answer,
+    Action.FORWARD: forward,
+    Action.TOGETHER: together,
+}

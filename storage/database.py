@@ -1,0 +1,229 @@
+"""Connections to SQLite or PostgreSQL, and all that differs between the two."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Executable, Row, Table, event, exc, inspect, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+
+from storage.errors import StorageError, Unavailable
+
+FORMAT = "1"  # the newest migration
+_MIGRATION_LOCK = 0x5160_0FF0
+_DELIVERY_LOCK = 0x5160_0FF1
+_USAGE = "Set SIGNOFF_DATABASE_URL to sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        is_file = self.url.get_backend_name() == "sqlite"
+        self.path = Path(self.url.database or "").absolute() if is_file else None
+        # Two pools, so that no flood of reads can keep a vote from being written.
+        self.engine = _sqlite(self.url) if is_file else _postgresql(self.url, "READ COMMITTED")
+        self._reader = _sqlite(self.url) if is_file else _postgresql(self.url, "AUTOCOMMIT")
+        self._inode: int | None = None
+
+    async def open(self, create: bool = True) -> None:
+        """Bring the schema up to date. Without `create`, a missing database is an error."""
+        if self.path:
+            self._inode = _own_file(self.path, create)
+        async with self._connect(self._reader) as connection:
+            found = await connection.run_sync(_format)
+        if found is None and not create:
+            raise StorageError(f"{self} holds no Signoff data. {_USAGE}")
+        if found != FORMAT:
+            async with self.transaction() as connection:
+                if not self.path:  # replicas may start together
+                    await connection.execute(
+                        text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+                    )
+                await connection.run_sync(_migrate)
+
+    async def close(self) -> None:
+        await self._reader.dispose()
+        await self.engine.dispose()
+
+    def __str__(self) -> str:
+        return str(self.path) if self.path else f"database {self.url.database} on PostgreSQL"
+
+    async def read(self, query: Executable, **values: Any) -> list[Row[Any]]:
+        async with self._connect(self._reader) as connection:
+            return list(await connection.execute(query, values))
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[AsyncConnection]:
+        """A transaction that writes. It is durable once the block ends."""
+        async with self._connect(self.engine) as connection:
+            if self.path:  # a deferred transaction would read, then lose another's write
+                await connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            await connection.commit()
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[AsyncConnection]:
+        """Reads that all see one moment, however long they take."""
+        async with self._connect(self.engine) as connection:
+            if self.path:
+                await connection.exec_driver_sql("BEGIN")
+            else:
+                await connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    def upsert(self, table: Table, overwrite: bool = True) -> Executable:
+        """An insert that overwrites, or else leaves, a row with the same key."""
+        insert = sqlite.insert(table) if self.path else postgresql.insert(table)
+        if not overwrite:
+            return insert.on_conflict_do_nothing()
+        values = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+
+    @contextmanager
+    def sole_server(self) -> Iterator[None]:
+        """Refuse a second server on one SQLite file. PostgreSQL takes any number."""
+        if not self.path:
+            yield
+            return
+        lock = FileLock(f"{self.path.resolve()}.lock", blocking=False, mode=0o600)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise StorageError(
+                f"Another `signoff serve` is using {self}. Stop it, or use PostgreSQL for replicas."
+            ) from None
+        except OSError as error:
+            raise StorageError(f"Cannot open {self}: {error.strerror}. {_USAGE}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    async def hold_lease(self, acquired: asyncio.Event) -> None:
+        """Wait for the delivery lease, set the event, and hold on. Raises Unavailable if lost."""
+        if self.path:
+            acquired.set()
+            await asyncio.Future()
+        async with self._connect(self._reader) as connection:
+            try:
+                while True:
+                    if acquired.is_set():
+                        await asyncio.wait_for(connection.execute(text("SELECT 1")), 5)
+                    elif await connection.scalar(
+                        text(f"SELECT pg_try_advisory_lock({_DELIVERY_LOCK})")
+                    ):
+                        acquired.set()
+                    await asyncio.sleep(1)
+            finally:
+                await connection.invalidate()  # the lock lives as long as its connection
+
+    @asynccontextmanager
+    async def _connect(self, engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
+        self._check_file()
+        try:
+            connection = await engine.connect()
+        except Exception as error:  # the drivers' own classes arrive unwrapped here
+            raise Unavailable(f"Cannot reach {self}: {_cause(error)}") from error
+        try:
+            try:
+                yield connection
+            finally:
+                await asyncio.shield(connection.close())
+        except (exc.IntegrityError, exc.DataError):
+            raise
+        except (exc.DBAPIError, OSError) as error:
+            raise Unavailable(f"Cannot use {self}: {_cause(error)}") from error
+
+    def _check_file(self) -> None:
+        """SQLite would go on writing to a deleted file, and those writes would be lost."""
+        if self.path is None or self._inode is None:
+            return
+        try:
+            is_there = self.path.stat().st_ino == self._inode
+        except OSError:
+            is_there = False
+        if not is_there:
+            raise Unavailable(f"{self} was moved or replaced. Put it back, or restart Signoff.")
+
+
+def _parse(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        raise StorageError(f"The database URL cannot be read. {_USAGE}") from None
+    backend = url.get_backend_name()
+    if backend == "sqlite" and url.database and url.database != ":memory:":
+        return url.set(drivername="sqlite+aiosqlite", database=str(Path(url.database).absolute()))
+    if backend in ("postgresql", "postgres"):
+        query = {"ssl" if name == "sslmode" else name: value for name, value in url.query.items()}
+        return url.set(drivername="postgresql+asyncpg", query=query)
+    raise StorageError(f"The database has to be a SQLite file or PostgreSQL. {_USAGE}")
+
+
+def _sqlite(url: URL) -> AsyncEngine:
+    engine = create_async_engine(
+        url,
+        hide_parameters=True,
+        max_overflow=0,
+        connect_args={"timeout": 10, "isolation_level": None},
+    )
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        cursor = connection.cursor()
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
+            cursor.execute(f"PRAGMA {pragma}")
+        cursor.close()
+
+    return engine
+
+
+def _postgresql(url: URL, isolation: str) -> AsyncEngine:
+    # A replica that hangs in a transaction must not keep the head locked for all the others.
+    settings = {"idle_in_transaction_session_timeout": "60s", "application_name": "signoff"}
+    try:
+        return create_async_engine(
+            url,
+            hide_parameters=True,
+            isolation_level=isolation,
+            connect_args={"timeout": 5, "server_settings": settings},
+        )
+    except ModuleNotFoundError:
+        raise StorageError("PostgreSQL needs asyncpg: install the `postgres` extra.") from None
+
+
+def _own_file(path: Path, create: bool) -> int:
+    """Make the file for its owner alone. SQLite gives its journal the same mode."""
+    try:
+        if create and not path.exists():
+            os.close(os.open(path, os.O_CREAT, 0o600))
+        return path.stat().st_ino
+    except OSError as error:
+        raise StorageError(f"Cannot open {path}: {error.strerror}. {_USAGE}") from None
+
+
+def _format(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
+
+
+def _migrate(connection: Connection) -> None:
+    from alembic import command, config, util  # slow to import, and seldom needed
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "storage:migrations")
+    try:
+        command.upgrade(settings, "head")
+    except util.CommandError:
+        raise StorageError("A newer Signoff has written this database. Upgrade to it.") from None
+
+
+def _cause(error: Exception) -> str:
+    cause = getattr(error, "orig", None) or error
+    return str(cause) or type(cause).__name__

@@ -1,0 +1,86 @@
+"""The rows of each table, in the order of its columns, and the hashes that chain them."""
+
+import hashlib
+import json
+from typing import NamedTuple
+
+GENESIS = "0" * 64
+
+
+class Head(NamedTuple):
+    id: int
+    seq: int
+    hash: str
+    job: int
+    registry: int
+    pending: str
+
+
+class RequestRow(NamedTuple):
+    number: int
+    id: str
+    agent: str
+    status: str
+    rule: str | None
+    route: str | None
+    decided_by: str | None
+    created_at: float
+    due_at: float | None
+    erased: bool
+    key_hash: str | None
+    run_hash: str | None
+    body: str
+
+    @property
+    def seal(self) -> str:
+        return hashlib.sha256(f"{json.dumps(self[:-1])}\n{self.body}".encode()).hexdigest()
+
+
+class EventRow(NamedTuple):
+    seq: int
+    at: float
+    type: str
+    request_id: str | None
+    agent: str | None
+    actor: str | None
+    data: str
+    seal: str | None
+    hash: str
+
+
+def link(previous: str, fields: tuple[object, ...]) -> str:
+    """An event's hash: of the one before it, and of all its other fields as a JSON array."""
+    return hashlib.sha256(f"{previous}\n{json.dumps(fields)}".encode()).hexdigest()
+
+
+class QueueRow(NamedTuple):
+    request_id: str
+    pool: str
+    route: str
+    created_at: float
+    deadline: float
+    escalated: bool
+    excused: str
+
+
+class CardRow(NamedTuple):
+    channel: str
+    ts: str
+    request_id: str
+    place: str | None = None
+    route: str | None = None
+    digest: bool = False
+    revision: int = 0
+    drawn: str = ""
+
+
+class JobRow(NamedTuple):
+    id: int
+    kind: str
+    request_id: str
+    agent: str
+    place: str
+    route: str
+    detail: str
+    created_at: float
+    failure: str | None = None

@@ -1,0 +1,129 @@
+"""The schema. An agent's text is only ever inside JSON, which both databases keep unchanged."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData()
+
+# On SQLite only INTEGER makes a key the row's own id. It is 64 bits wide there.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _sparse(name: str, *columns: str, unique: bool = False) -> Index:
+    """An index of only the rows that have its first column."""
+    where = text(f"{columns[0]} IS NOT NULL")
+    return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+
+
+# One row. Every transaction that writes starts by locking it, so log order is commit order.
+head = Table(
+    "head",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("seq", BigInteger, nullable=False),
+    Column("hash", Text, nullable=False),
+    Column("job", BigInteger, nullable=False),  # the last id given to a job
+    Column("registry", BigInteger, nullable=False),  # rises with each change to that table
+    Column("pending", Text, nullable=False),  # JSON: how many requests wait, by agent
+)
+
+requests = Table(
+    "requests",
+    metadata,
+    Column("number", Serial, primary_key=True, autoincrement=False),  # its first event's seq
+    Column("id", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("rule", Text),
+    Column("route", Text),
+    Column("decided_by", Text),
+    Column("created_at", Double, nullable=False),
+    Column("due_at", Double),
+    Column("erased", Boolean, nullable=False),
+    Column("key_hash", Text),  # of the agent and its idempotency key
+    Column("run_hash", Text),  # of the agent and its run id
+    Column("body", Text, nullable=False),  # JSON: the whole request
+    Index("requests_id", "id", unique=True),
+    Index("requests_agent", "agent", "number"),
+    Index("requests_status", "agent", "status", "number"),
+    _sparse("requests_due", "due_at"),
+    _sparse("requests_key", "key_hash", unique=True),
+    _sparse("requests_run", "run_hash", "number"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("seq", Serial, primary_key=True, autoincrement=False),
+    Column("at", Double, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("request_id", Text),
+    Column("agent", Text),
+    Column("actor", Text),  # a Slack user id
+    Column("data", Text, nullable=False),  # JSON
+    Column("seal", Text),  # of the request's row, on the last event of each change to it
+    Column("hash", Text, nullable=False),
+    _sparse("events_request", "request_id", "seq"),
+    _sparse("events_actor", "actor", "type", "seq"),
+)
+
+# Keys, paused agents and absent people: small, so every process holds all of it in memory.
+registry = Table(
+    "registry",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),  # JSON
+)
+
+# The open rounds of pending requests, for finding what waits for a person.
+queue = Table(
+    "queue",
+    metadata,
+    Column("request_id", Text, primary_key=True),
+    Column("pool", Text, primary_key=True),  # a hash of who is asked, or one user id
+    Column("route", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("deadline", Double, nullable=False),
+    Column("escalated", Boolean, nullable=False),
+    Column("excused", Text, nullable=False),  # the ids of people with nothing left to do here
+    Index("queue_pool", "pool", "deadline"),
+)
+
+cards = Table(
+    "cards",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("ts", Text, primary_key=True),
+    Column("request_id", Text, primary_key=True),
+    Column("place", Text),  # the channel or person it was sent to; none if a click revealed it
+    Column("route", Text),
+    Column("digest", Boolean, nullable=False),  # a row of a digest, not a full card
+    Column("revision", Integer, nullable=False),
+    Column("drawn", Text, nullable=False),  # a hash of what the message shows
+    Index("cards_request", "request_id"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Serial, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("request_id", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("route", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("failure", Text),  # why it was given up
+)

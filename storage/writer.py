@@ -1,0 +1,103 @@
+"""The one writer: it commits whatever work is queued in one transaction, then answers."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection
+
+from storage.batch import Batch, Registry, Statements
+from storage.database import Database
+from storage.errors import Busy, Unavailable
+
+T = TypeVar("T")
+
+MAX_QUEUED = 2000
+MAX_BATCH = 200
+
+
+@dataclass(slots=True)
+class _Work:
+    run: Callable[[Batch], Any]
+    ids: Collection[str]
+    key: str | None
+    done: asyncio.Future[Any]
+
+
+class Writer:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.registry = Registry(-1, {})
+        self.on_commit: Callable[[Batch], None] = lambda batch: None
+        self._sql = Statements(database)
+        self._urgent: deque[_Work] = deque()
+        self._queued: deque[_Work] = deque()
+        self._task: asyncio.Task[None] | None = None
+
+    def write(
+        self,
+        run: Callable[[Batch], T],
+        ids: Collection[str] = (),
+        key: str | None = None,
+        urgent: bool = True,
+    ) -> asyncio.Future[T]:
+        """Queue work on the requests with these ids, or this idempotency key.
+
+        `run` may be called more than once, and must raise before it adds to the batch or not at
+        all. What is not urgent waits its turn, and raises Busy if too much is waiting already.
+        """
+        if not urgent and len(self._queued) >= MAX_QUEUED:
+            raise Busy("Too many writes are waiting.")
+        work = _Work(run, ids, key, asyncio.get_running_loop().create_future())
+        (self._urgent if urgent else self._queued).append(work)
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._work(), name="writer")
+        return work.done
+
+    async def drain(self) -> None:
+        if self._task:
+            await self._task
+
+    async def _work(self) -> None:
+        while self._urgent or self._queued:
+            count = min(MAX_BATCH, len(self._urgent) + len(self._queued))
+            await self._commit([(self._urgent or self._queued).popleft() for _ in range(count)])
+
+    async def _commit(self, works: list[_Work]) -> None:
+        results: list[Any]
+        try:
+            async with self.database.transaction() as connection:
+                batch, results = await connection.run_sync(self._apply, works)
+        except Exception as error:
+            if len(works) > 1 and not isinstance(error, Unavailable):
+                for work in works:  # so that the one at fault fails alone
+                    await self._commit([work])
+                return
+            results = [error] * len(works)
+        else:
+            self.registry = batch.registry
+            for callback in batch.on_commit:
+                callback()
+            self.on_commit(batch)
+        for work, result in zip(works, results, strict=True):
+            if work.done.cancelled():
+                continue
+            if isinstance(result, Exception):
+                work.done.set_exception(result)
+            else:
+                work.done.set_result(result)
+
+    def _apply(self, connection: Connection, works: list[_Work]) -> tuple[Batch, list[Any]]:
+        ids = {request_id for work in works for request_id in work.ids}
+        keys = {work.key for work in works if work.key}
+        batch = Batch(connection, self._sql, self.registry, ids, keys)
+        results: list[Any] = []
+        for work in works:
+            try:
+                results.append(work.run(batch))
+            except Exception as error:
+                results.append(error)
+        batch.flush()
+        return batch, results
