@@ -1,7 +1,7 @@
 """The server: its parts, wired together, from start to drain."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +35,8 @@ _SLACK_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5, sock_read=15)
 _START_SECONDS = 3  # to wait for Slack before starting without it
 _DRAIN_SECONDS = 5
 _RELOAD_SECONDS = 1
+
+Duty = Callable[[], Coroutine[Any, Any, None]]  # runs for as long as the server does
 
 log = structlog.get_logger()
 
@@ -80,7 +82,7 @@ async def running(
             ledger.hearing_since = clock.now() if hearing else None
 
         app = _web_app(office)
-        duties = [
+        duties: list[Duty] = [
             service.follow,
             service.deadlines.run,
             Outbox(service, slack, settings).run,
@@ -96,7 +98,7 @@ async def running(
         else:
             app.router.add_post("/slack/events", http_handler(build_app(office, signing_secret)))
             hear(True)
-        crashed = await stack.enter_async_context(_supervised([duty() for duty in duties]))
+        crashed = await stack.enter_async_context(_supervised(duties))
         url = await stack.enter_async_context(_listening(app, settings))
         stack.callback(service.waiting.close)
         yield Server(url, office, crashed)
@@ -176,10 +178,8 @@ async def _listening(app: web.Application, settings: Settings) -> AsyncIterator[
 
 
 @asynccontextmanager
-async def _supervised(
-    duties: list[Coroutine[Any, Any, None]],
-) -> AsyncIterator[asyncio.Future[None]]:
-    tasks = [asyncio.create_task(duty, name=duty.__qualname__) for duty in duties]
+async def _supervised(duties: list[Duty]) -> AsyncIterator[asyncio.Future[None]]:
+    tasks = [asyncio.create_task(duty(), name=duty.__qualname__) for duty in duties]
 
     async def watch() -> None:
         (task, *_), _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -53,7 +53,7 @@ class Database:
     def __str__(self) -> str:
         return str(self.path) if self.path else f"database {self.url.database} on PostgreSQL"
 
-    async def read(self, query: Executable, **values: Any) -> list[Row[Any]]:
+    async def read(self, query: Executable, **values: Any) -> list[Row[*tuple[Any, ...]]]:
         async with self._connect(self._reader) as connection:
             return list(await connection.execute(query, values))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, bindparam, distinct, func, select
+from sqlalchemy import BindParameter, ColumnElement, bindparam, distinct, func, select
 
 from storage.database import Database
 from storage.errors import Tampered
@@ -18,7 +18,7 @@ LAST_SEAL = (
     .limit(1)
     .scalar_subquery()
 )
-_OF = bindparam("of", expanding=True)
+_OF: BindParameter[list[str]] = bindparam("of", expanding=True)
 SEALED_BY_ID = select(requests, LAST_SEAL).where(requests.c.id.in_(_OF))
 SEALED_BY_KEY = select(requests, LAST_SEAL).where(requests.c.key_hash.in_(_OF))
 _HEAD = select(head)
@@ -104,7 +104,7 @@ async def queue_by_route(database: Database) -> list[tuple[str, int, float]]:
 async def queue_pools(database: Database) -> dict[str, str]:
     """Each pool of reviewers that something waits for, with one request that does."""
     query = select(queue.c.pool, func.min(queue.c.request_id)).group_by(queue.c.pool)
-    return {pool: request_id for pool, request_id in await database.read(query)}
+    return {row[0]: row[1] for row in await database.read(query)}
 
 
 async def queue_for(

@@ -28,8 +28,8 @@ async def _serve() -> None:
     async with running(settings) as server:
         gc.freeze()  # what start-up made lives for ever, and need not be looked through again
         structlog.get_logger().info("Listening", url=server.url)
-        stopped = asyncio.ensure_future(stop.wait())
-        await asyncio.wait([stopped, server.crashed], return_when=asyncio.FIRST_COMPLETED)
+        server.crashed.add_done_callback(lambda _: stop.set())
+        await stop.wait()
         if server.crashed.done():
             server.crashed.result()
 

@@ -63,7 +63,7 @@ class Socket:
     async def _listen(
         self, tasks: asyncio.TaskGroup, greeted: asyncio.Event, ending: asyncio.Event
     ) -> None:
-        """Serve one connection to its end. `ending` asks for the next while this one still works."""
+        """Serve one connection to its end. `ending` asks for the next while this one works."""
         try:
             url = await self.address()
             async with (
