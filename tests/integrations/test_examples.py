@@ -55,7 +55,7 @@ async def test_the_shops_large_refund_goes_to_a_manager_with_tier_and_history(de
     need("google.adk")
     agent = await start("adk_refunds.py")
     card = await desk.card("A-17")
-    assert card in desk.manager.dms
+    assert card in desk.reviewer.dms
     assert "gold" in card.text
     assert "31 orders since 2021" in card.text
     await desk.approve("A-17")
@@ -80,9 +80,9 @@ async def test_a_graph_exits_and_another_process_resumes_it(desk, start):
 async def test_a_callback_resumes_an_agent_that_has_exited(
     desk, start, monkeypatch, unused_tcp_port
 ):
-    key, secret = await desk.new_key(callback=f"http://127.0.0.1:{unused_tcp_port}/signoff")
-    monkeypatch.setenv("SIGNOFF_API_KEY", key)
-    monkeypatch.setenv("SIGNOFF_CALLBACK_SECRET", secret)
+    key = await desk.add_key("shop", f"http://127.0.0.1:{unused_tcp_port}/signoff")
+    monkeypatch.setenv("SIGNOFF_API_KEY", key["key"])
+    monkeypatch.setenv("SIGNOFF_CALLBACK_SECRET", key["callback_secret"])
     receiver = await start("callback_resume.py", "receive", str(unused_tcp_port))
     await receiver.stdout.readuntil(b"quit)\n")
     await output_of(await start("callback_resume.py"))

@@ -91,7 +91,7 @@ async def test_identical_calls_are_two_requests(desk, gated, ran):
 async def test_of_simultaneous_calls_with_one_key_exactly_one_runs(desk, gated, ran, action):
     function = gated(action, idempotency_key=lambda order: order)
     calls = asyncio.gather(
-        *(function("A-17", Decimal(1)) for _ in range(4)), return_exceptions=True
+        *(function("A-17", Decimal(850)) for _ in range(4)), return_exceptions=True
     )
     if action == "refund":
         await desk.approve("A-17")
@@ -100,7 +100,7 @@ async def test_of_simultaneous_calls_with_one_key_exactly_one_runs(desk, gated, 
         "str",
     ]
     with pytest.raises(AlreadyClaimed) as replay:
-        await function("A-17", Decimal(1))
+        await function("A-17", Decimal(850))
     assert replay.value.request.outcome.status == "succeeded"
     assert len(ran) == len(await desk.requests()) == 1
 

@@ -1,7 +1,6 @@
 """Restarts, lost replies, overload, crowds and forks."""
 
 import asyncio
-import logging
 import re
 import time
 
@@ -28,14 +27,10 @@ async def test_a_wait_rides_out_a_restart(desk, proxy):
     assert (await asking).claimed_at
 
 
-async def test_a_request_made_while_the_server_is_down_goes_out_when_it_is_back(desk, caplog):
+async def test_a_request_made_during_an_outage_goes_out_after_it(signoff, desk, caplog):
     await desk.stop()
-    warned = asyncio.Event()
-    loop = asyncio.get_running_loop()
-    caplog.handler.addFilter(lambda _: loop.call_soon_threadsafe(warned.set))
-    with caplog.at_level(logging.WARNING, "agent_client"):
-        submitting = begin(desk.client.submit("lookup"))
-        await warned.wait()
+    submitting = begin(desk.client.submit("lookup"))
+    await signoff.eventually(lambda: "is not taking calls" in caplog.text)
     await desk.start()
     assert (await submitting).status == "approved"
 

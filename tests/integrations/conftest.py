@@ -1,0 +1,3 @@
+from tests.sdk.conftest import desk, policy, spawn
+
+__all__ = ["desk", "policy", "spawn"]
