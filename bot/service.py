@@ -63,7 +63,7 @@ class Service:
     async def submit(
         self, key: Key, packet: Packet, idempotency_key: str | None, claim_key: str | None
     ) -> tuple[Request, bool]:
-        """A new request, or the one sent before under that idempotency key; and whether it is new."""
+        """A new request, or the earlier one with that idempotency key; and whether it is new."""
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
         try:
             start = await self._prepare(key, packet)

@@ -43,6 +43,10 @@ default_route: support
 """
 
 
+def names(*people):
+    return [person.email for person in people]
+
+
 class MovableClock(Clock):
     """The real time, plus however far a test has jumped."""
 
@@ -169,6 +173,11 @@ class Signoff:
         await asyncio.to_thread(policy_file.reload)
         assert policy_file.error is None, policy_file.error
 
+    async def use_routes(self, rules=(), **routes):
+        """Put these routes in force, the first as the default."""
+        policy = {"admins": ["lee@example.com"], "routes": routes, "rules": list(rules)}
+        await self.use_policy(json.dumps(policy | {"default_route": next(iter(routes))}))
+
     async def add_key(self, agent, callback=None):
         """As `signoff keys create --json` prints it: `key` and `callback_secret`."""
         key, token = registry.new_key(agent, callback, self.clock.now())
@@ -211,6 +220,14 @@ class Signoff:
             return [each for each in messages if request["id"] in each.text and each.buttons][-1]
 
         return await self.slack.until(find)
+
+    async def fill(self, person, surface, button, values=None, **near):
+        """Click a button that opens a modal, and submit that."""
+        await person.click(surface, button, **near)
+        return await person.submit(values)
+
+    async def status(self, request):
+        return (await self.get(request))["status"]
 
     async def sees(self, surface, words):
         await self.slack.until(lambda: words in surface.text)

@@ -126,7 +126,7 @@ def verdict(request: Request) -> list[Block]:
         lines.append("Would you have approved it? Your answer is recorded, and changes nothing.")
     remarks = [request.reason if request.status in ("cancelled", "failed") else None]
     remarks.append(request.alternative and f"Instead: {request.alternative}")
-    remarks.append(request.outcome and request.outcome.detail)
+    remarks.append(request.outcome.detail if request.outcome else None)
     said = [short(show_text(remark), 2 * _NOTE_SIZE) for remark in remarks if remark]
     if request.answer is not None:
         answer = request.answer

@@ -88,10 +88,6 @@ class Table:
     def anyone(self) -> bool:
         return self.route.reviewers == (ANYONE,)
 
-    def is_visible_to(self, user: str) -> bool:
-        """Whether one of its reviewers can see where its card is."""
-        return self.roster.audience is None or user in self.roster.audience
-
 
 def table(request: Request, world: World, round: Round, stage: int) -> Table:
     route, counted = request.routes[round.route], request.counted
@@ -126,8 +122,10 @@ def can_see(request: Request, world: World, user: str) -> bool:
         if at.roster.audience is not None:
             if user in at.roster.audience:
                 return True
-        elif user in at.roster.members or at.seat_of(user) or (at.roster.channel and (person := world.people.find(user)) and not person.guest):
+        elif user in at.roster.members or at.seat_of(user):
             return True
+        elif at.roster.channel and (person := world.people.find(user)) and not person.guest:
+            return True  # any full member can read a public channel
     return False
 
 

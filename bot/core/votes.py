@@ -53,7 +53,7 @@ def cast(
     elif request.effect == "review":
         judge_afterwards(change, user, choice, reason)
     else:
-        if may_pick and alternative in range(len(request.packet.alternatives)):
+        if may_pick and alternative is not None:
             request.alternative = request.packet.alternatives[alternative]
         add_vote(change, tables, user, choice, reason)
         advance(change)

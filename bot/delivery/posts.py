@@ -1,6 +1,7 @@
 """New cards. Slack takes about one a second in a channel, so a burst is folded into digests."""
 
 from functools import partial
+from typing import Any
 
 import structlog
 
@@ -22,14 +23,10 @@ REFUSED_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_lon
 log = structlog.get_logger()
 
 
-async def post(slack: SlackApi, place: str, message: Message, **more: object) -> tuple[str, str]:
+async def post(slack: SlackApi, place: str, message: Message, **more: Any) -> tuple[str, str]:
     """Send a message, and return its channel and ts. Slack fetches and links nothing in it."""
-    reply = await slack.call(
-        "chat.postMessage",
-        channel=place,
-        **message._asdict(),
-        **{"mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False} | more,
-    )
+    more |= {"mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False}
+    reply = await slack.call("chat.postMessage", channel=place, **message._asdict(), **more)
     return reply["channel"], reply["ts"]
 
 

@@ -44,7 +44,7 @@ class Updates:
         await finish(self._ledger, jobs)
 
     async def redraw(self, lane: Lane) -> None:
-        """Redraw a card that was clicked, through the click's own address, which is not rationed."""
+        """Redraw a clicked card through the click's own address, which is not rationed."""
         (job,) = lane.take()
         ts, url = job.detail.split(" ")
 

@@ -15,7 +15,7 @@ from bot.errors import SlackFault
 from handlers.slack import commands
 from handlers.slack.clicks import CLICKS
 from handlers.slack.submissions import SUBMISSIONS
-from handlers.slack.visit import Office, Visit, explain, private_reply
+from handlers.slack.visit import Office, Response, Visit, explain, private_reply
 
 HOME_EVENT = "app_home_opened"
 _ACK_SECONDS = 2.5
@@ -73,9 +73,7 @@ async def _reply(office: Office, body: dict[str, Any]) -> dict[str, Any]:
     return {"response_type": "ephemeral", "text": "From Signoff", "blocks": blocks}
 
 
-def _listener(
-    office: Office, act: Callable[[Visit], Awaitable[None]]
-) -> Callable[..., Awaitable[None]]:
+def _listener(office: Office, act: Response) -> Callable[..., Awaitable[None]]:
     async def listen(ack: AsyncAck, body: dict[str, Any]) -> None:
         visit = Visit(office, body, ack)
         try:

@@ -11,7 +11,7 @@ from bot.core.seats import Table, awaits, open_tables
 from bot.core.shown import is_cut
 from bot.core.votes import Verdict
 from bot.core.world import World
-from handlers.slack.visit import Visit
+from handlers.slack.visit import Response, Visit
 
 
 async def vote(choice: Verdict, visit: Visit) -> None:
@@ -106,7 +106,7 @@ async def _adopt_digest(visit: Visit) -> None:
         await visit.office.service.adopt_digest(*visit.slip.clicked[:2], ids)
 
 
-CLICKS = {
+CLICKS: dict[Action, Response] = {
     Action.APPROVE: partial(vote, "approve"),
     Action.REJECT: partial(vote, "reject"),
     Action.EDIT: edit,

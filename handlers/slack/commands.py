@@ -67,7 +67,8 @@ async def away(office: Office, user: str, rest: str) -> list[Block]:
         lines.append(f"<@{stand_in}> takes your seat on: {_names(covered)}.")
     if uncovered:
         lines.append(
-            f"<@{stand_in}> *cannot* take your seat on: {_names(uncovered)}. A stand-in has to be among a route's `delegates`, and have no seat of their own there."
+            f"<@{stand_in}> *cannot* take your seat on: {_names(uncovered)}. A stand-in has to be "
+            "among a route's `delegates`, and have no seat of their own there."
         )
     if not covered and not uncovered:
         lines.append("You are a reviewer on no route, so there is no seat to take.")

@@ -14,7 +14,7 @@ from bot.core.decide import Command
 from bot.core.forms import Entry, FormError, answer_form, read_answer
 from bot.core.votes import Verdict
 from handlers.slack.clicks import seated, seats
-from handlers.slack.visit import Visit, explain
+from handlers.slack.visit import Response, Visit, explain
 
 _NO_REASON = "Give a reason. The agent and the audit log will have it."
 
@@ -164,7 +164,7 @@ def _choice(entries: Mapping[str, Entry], name: str) -> int | None:
     return entry[0] if isinstance(entry, list) else None
 
 
-SUBMISSIONS = {
+SUBMISSIONS: dict[Action, Response] = {
     Action.APPROVE: partial(vote, "approve"),
     Action.REJECT: partial(vote, "reject"),
     Action.EDIT: edit,

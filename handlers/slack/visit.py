@@ -129,6 +129,9 @@ class Visit:
             await self.office.slack.call("chat.postMessage", channel=self.user, text=escape(text))
 
 
+Response = Callable[[Visit], Awaitable[None]]
+
+
 def private_reply(text: str) -> dict[str, Any]:
     text = short(text, 2900)
     return {
@@ -146,7 +149,8 @@ def explain(error: Exception) -> str:
             return str(error)
         case NotFound():
             log.warning(
-                "A click names a request that this database does not have. Two installs of Signoff may share one Slack app: give each its own."
+                "A click names a request that this database does not have. Two installs of "
+                "Signoff may share one Slack app: give each its own."
             )
             return (
                 "This Signoff does not know that request, so nothing has changed. Two installs "

@@ -1,0 +1,37 @@
+# Each target sets up .venv with what it needs. All that it takes is Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint chaos bench everything constraints
+
+demo: .venv/has-postgres
+	$(BIN)/signoff demo $(ARGS)
+
+test: .venv/has-test
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+chaos: .venv/has-test
+	$(BIN)/python -m chaos $(ARGS)
+
+bench: .venv/has-dev
+	$(BIN)/python -m bench $(ARGS)
+
+# With the agent frameworks, so that `make test` does not skip their adapters.
+everything: .venv/has-dev
+
+constraints: .venv/has-dev
+	$(BIN)/uv pip compile pyproject.toml --quiet --upgrade --all-extras --universal \
+		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[$*]'
+	@touch $@
