@@ -62,15 +62,16 @@ Message and View are live: they show the present state, and copy() keeps one.
         kind, value, options, optional and hint.
 
 The page's side panel is the host's to fill: panel.title, panel.intro, panel.button(label,
-async_callback) and panel.log(text, state, key=None), where state is "info", "waiting", "ok" or
-"failed", and a line waits until the next with its key. `/?as=ana&in=finance` opens the page as
-that person in that channel, or in "dm" or "home".
+async_callback, about="", hints=[Hint(person, place, text)]) and panel.log(text, state, key=None),
+where state is "info", "waiting", "ok" or "failed", and a waiting line gives way to the next with
+its key. `/?as=ana&in=finance` opens the page as that person in that channel, or in "dm" or "home".
 """
 
 from slack_sim.errors import NoAck, StoryError
 from slack_sim.faults import Fault
 from slack_sim.gateway import Call
 from slack_sim.inputs import Input
+from slack_sim.panel import Hint
 from slack_sim.people import Submission, User
 from slack_sim.server import Slack
 from slack_sim.surfaces import Message, View
@@ -82,6 +83,7 @@ __all__ = [
     "Channel",
     "Fault",
     "Group",
+    "Hint",
     "Input",
     "Message",
     "NoAck",

@@ -39,7 +39,7 @@ class Page:
 
     async def _state(self, request: web.Request) -> web.Response:
         """Answers once the workspace differs from the version that the page has."""
-        slack, query, panel = self._slack, request.query, self._panel
+        slack, query = self._slack, request.query
         await slack.wait_for(lambda: str(slack.version) != query.get("version"), POLL_SECONDS)
         people = [user for user in slack.users.values() if not (user.bot or user.deleted)]
         named = (user for user in people if query.get("as") in (user.id, user.name))
@@ -49,12 +49,7 @@ class Page:
             "app": slack.bot.real_name,
             "commands": slack.commands,
             "people": [_person(user) for user in people],
-            "panel": {
-                "title": panel.title,
-                "intro": panel.intro,
-                "buttons": list(panel.buttons),
-                "lines": list(panel.lines),
-            },
+            "panel": self._panel.to_json(),
         }
         return web.json_response(state | (self._seen_by(me, query.get("in", "")) if me else {}))
 
@@ -118,7 +113,13 @@ class Page:
 
 
 def _person(user: User) -> Json:
-    return {"id": user.id, "name": user.real_name, "dm": user.dm.id, "count": len(user.dms)}
+    return {
+        "id": user.id,
+        "handle": user.name,
+        "name": user.real_name,
+        "dm": user.dm.id,
+        "count": len(user.dms),
+    }
 
 
 def _channel(channel: Channel) -> Json:

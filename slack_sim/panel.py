@@ -3,13 +3,27 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable
-from typing import Literal
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Literal, NamedTuple
 
 from slack_sim.errors import Json
 from slack_sim.workspace import Workspace
 
 State = Literal["info", "waiting", "ok", "failed"]
+
+
+class Hint(NamedTuple):
+    """Something for the visitor to do. The page offers to take them there as that person."""
+
+    person: str  # their name
+    place: str  # a channel's name, "dm" or "home"
+    text: str
+
+
+class Button(NamedTuple):
+    callback: Callable[[], Awaitable[object]]
+    about: str
+    hints: Sequence[Hint]
 
 
 class Panel:
@@ -18,26 +32,48 @@ class Panel:
         self.title = ""
         self.intro = ""
         self.lines: deque[Json] = deque(maxlen=200)
-        self.buttons: dict[str, Callable[[], Awaitable[object]]] = {}
+        self.buttons: dict[str, Button] = {}
+        self.pressed: str | None = None
         self._running: set[asyncio.Task[None]] = set()
 
     def log(self, text: str, state: State = "info", *, key: str | None = None) -> None:
-        """Add a line. An earlier one with the same `key` is no longer shown as waiting."""
-        for line in self.lines:
+        """Add a line. It takes the place of a waiting one with the same `key`."""
+        for line in list(self.lines):
             if line["key"] == key and line["state"] == "waiting":
-                line["state"] = "info"
+                self.lines.remove(line)
         self.lines.append({"text": text, "state": state, "key": key, "at": self._slack.now()})
         self._slack.changed()
 
-    def button(self, label: str, callback: Callable[[], Awaitable[object]]) -> None:
+    def button(
+        self,
+        label: str,
+        callback: Callable[[], Awaitable[object]],
+        about: str = "",
+        hints: Sequence[Hint] = (),
+    ) -> None:
         """Add a button. Its callback may run for as long as the simulator does."""
-        self.buttons[label] = callback
+        self.buttons[label] = Button(callback, about, hints)
         self._slack.changed()
 
     def press(self, label: str) -> None:
-        task = asyncio.create_task(self._run(label, self.buttons[label]))
+        task = asyncio.create_task(self._run(label, self.buttons[label].callback))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
+        self.pressed = label
+        self._slack.changed()
+
+    def to_json(self) -> Json:
+        buttons = [
+            {"label": label, "about": about, "hints": [hint._asdict() for hint in hints]}
+            for label, (_, about, hints) in self.buttons.items()
+        ]
+        return {
+            "title": self.title,
+            "intro": self.intro,
+            "buttons": buttons,
+            "pressed": self.pressed,
+            "lines": list(self.lines),
+        }
 
     async def stop(self) -> None:
         for task in self._running:

@@ -1,7 +1,8 @@
 // Follows the workspace as one person sees it, and sends what they do.
 
 import { drawBlocks } from "./blocks.js";
-import { clockTime, el } from "./text.js";
+import { drawPanel } from "./panel.js";
+import { clockTime, el, sync } from "./text.js";
 
 const $ = (id) => document.getElementById(id);
 const query = new URLSearchParams(location.search);
@@ -24,7 +25,7 @@ async function follow() {
       continue;
     }
     version = state.version;
-    drawPanel(state.panel);
+    drawPanel(state, { here: where.in === "home" ? "home" : placeOf(currentChannel()), go, act });
     if (state.me) drawWorkspace();
   }
 }
@@ -50,19 +51,8 @@ function complain(problem) {
   problemTimer = setTimeout(() => $("problem").togglePopover(false), 5000);
 }
 
-// Redraws only the children that differ, so that an update swallows no click or selection.
-function sync(parent, items, draw) {
-  const old = new Map([...parent.children].map((node) => [node.key, node]));
-  const nodes = items.map((item) => {
-    const key = JSON.stringify(item);
-    const kept = old.get(key);
-    old.delete(key);
-    return kept ?? Object.assign(draw(item), { key });
-  });
-  const wanted = new Set(nodes);
-  for (const node of [...parent.children]) if (!wanted.has(node)) node.remove();
-  nodes.forEach((node, index) => parent.children[index] === node || parent.insertBefore(node, parent.children[index]));
-}
+const currentChannel = () => state.channels?.find(({ id }) => id === state.channel);
+const placeOf = (channel) => (channel?.dm ? "dm" : channel?.name);
 
 function tab({ label, current, unread, change }) {
   const badge = unread > 0 && el("span.badge", { ariaHidden: true }, String(unread));
@@ -71,7 +61,7 @@ function tab({ label, current, unread, change }) {
 
 function drawWorkspace() {
   const atHome = where.in === "home";
-  const channel = state.channels.find(({ id }) => id === state.channel);
+  const channel = currentChannel();
   const name = (each) => (each.dm ? `${state.app} DM` : `# ${each.name}`);
   const unread = (id, count) => count - (seen.get(id) ?? 0);
   if (!atHome) seen.set(channel.id, channel.count);
@@ -84,7 +74,7 @@ function drawWorkspace() {
       label: name(each),
       current: !atHome && each === channel,
       unread: unread(each.id, each.count),
-      change: { in: each.dm ? "dm" : each.name },
+      change: { in: placeOf(each) },
     })),
     { label: `${state.app} Home`, current: atHome, change: { in: "home" } },
   ], tab);
@@ -174,19 +164,6 @@ function drawModal(view) {
     Object.assign(input, { entry: before.entry, touched: true });
   }
   if (!dialog.open) dialog.showModal();
-}
-
-function drawPanel({ title, intro, buttons, lines }) {
-  $("panel").hidden = !(title || buttons.length || lines.length);
-  $("panel-title").textContent = title;
-  $("panel-intro").textContent = intro;
-  $("panel-latest").textContent = lines.at(-1)?.text ?? "";
-  sync($("panel-buttons"), buttons, (label) => el("button", { onclick: () => act({ do: "panel", label }) }, label));
-  const log = $("panel-lines");
-  const last = log.lastChild;
-  sync(log, lines, (line) =>
-    el("li", { className: line.state }, el("span", {}, line.text), el("time", {}, clockTime(line.at, "medium"))));
-  if (log.lastChild !== last) log.scrollTop = log.scrollHeight;
 }
 
 $("composer").onsubmit = async (event) => {

@@ -8,6 +8,20 @@ export function el(tag, properties, ...children) {
   return node;
 }
 
+// Redraws only the children that differ, so that an update swallows no click or selection.
+export function sync(parent, items, draw) {
+  const old = new Map([...parent.children].map((node) => [node.key, node]));
+  const nodes = items.map((item) => {
+    const key = JSON.stringify(item);
+    const kept = old.get(key);
+    old.delete(key);
+    return kept ?? Object.assign(draw(item), { key });
+  });
+  const wanted = new Set(nodes);
+  for (const node of [...parent.children]) if (!wanted.has(node)) node.remove();
+  nodes.forEach((node, index) => parent.children[index] === node || parent.insertBefore(node, parent.children[index]));
+}
+
 const EMOJI = {
   alarm_clock: "⏰", arrow_right: "➡️", arrow_up: "⬆️", bell: "🔔", eyes: "👀",
   heavy_check_mark: "✔️", hourglass: "⌛", hourglass_flowing_sand: "⏳", information_source: "ℹ️",

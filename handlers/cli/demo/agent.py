@@ -1,0 +1,181 @@
+"""The sample support agent's jobs, on the real SDK. Its tools only say what they would do."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from agent_client import AsyncClient, NotApproved, requires_approval
+
+VOUCHERS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    client: AsyncClient
+    waits: Callable[[str], None]  # tells the visitor what for
+
+
+Job = Callable[[Agent], Awaitable[str]]
+
+
+async def refund(order: str, amount: int) -> str:
+    return f"Refunded ${amount} for order {order}."
+
+
+async def large_refund(agent: Agent) -> str:
+    gated = requires_approval(
+        client=agent.client,
+        question=lambda amount: f"Refund ${amount} for a laptop that arrived broken?",
+        consequence="The money goes back to the customer's card, and cannot be recalled.",
+        evidence="Two photos show a cracked screen. The carrier logged damage.",
+        confidence=0.9,
+    )(refund)
+    agent.waits("Waiting for approval to refund $850…")
+    return await gated("A-1042", 850)
+
+
+async def small_refund(agent: Agent) -> str:
+    return await requires_approval(client=agent.client)(refund)("A-1077", 18)
+
+
+async def close_account(agent: Agent) -> str:
+    @requires_approval(
+        client=agent.client,
+        question="Delete this customer's account?",
+        consequence="Six years of orders and $120 of credit are erased.",
+        evidence='The customer wrote: "Stop sending me all this. I want out."',
+        alternatives=["Unsubscribe them from the newsletter", "Ask what they meant"],
+        confidence=0.4,
+    )
+    async def delete_account(email: str) -> str:
+        return f"Deleted the account of {email}."
+
+    agent.waits("Waiting for approval to delete an account…")
+    return await delete_account("robin@example.org")
+
+
+async def suspect_order(agent: Agent) -> str:
+    @requires_approval(
+        client=agent.client,
+        question="Stop this parcel before the van leaves?",
+        consequence="If the order is honest, it arrives two days late.",
+        evidence="The cardholder says they never placed the order.",
+        rollback="Release the parcel for the next van.",
+    )
+    async def stop_parcel(order: str) -> str:
+        return f"Stopped the parcel of order {order}."
+
+    agent.waits("Waiting for approval to stop a parcel…")
+    return await stop_parcel("A-1101")
+
+
+async def generous_credit(agent: Agent) -> str:
+    @requires_approval(
+        client=agent.client,
+        question="Give store credit for a late delivery?",
+        evidence="The order was worth $60, and came one day late.",
+    )
+    async def give_credit(customer: str, amount: int) -> str:
+        return f"Gave {customer} ${amount} of credit."
+
+    agent.waits("Waiting for approval to give $200 of credit…")
+    return await give_credit("C-310", 200)
+
+
+async def export(agent: Agent) -> str:
+    await agent.client.request_approval("export_customers", {"to": "a personal drive"})
+    return "Exported the customer list."
+
+
+async def new_payout_account(agent: Agent) -> str:
+    agent.waits("Waiting for support, then finance, to approve a new bank account…")
+    request = await agent.client.request_approval(
+        "change_payout_account",
+        {"seller": "S-77", "iban": "GB82WEST12345698765432"},
+        question="Pay this seller into a new bank account?",
+        consequence="Friday's payout of $4,300 goes to the new account.",
+    )
+    return f"Changed the payout account of {request.args['seller']}."
+
+
+async def disputed_invoice(agent: Agent) -> str:
+    agent.waits("Waiting for approval to waive an invoice…")
+    request = await agent.client.request_approval(
+        "waive_invoice",
+        {"invoice": "INV-204", "amount": 95},
+        question="Waive this invoice?",
+        evidence="The customer says that Sam promised free installation.",
+    )
+    return f"Waived invoice {request.args['invoice']}."
+
+
+async def draft_reply(agent: Agent) -> str:
+    agent.waits("Waiting for feedback on a draft…")
+    reply = await agent.client.request_feedback(
+        "Is this reply too blunt?",
+        action="send_reply",
+        args={"draft": "Your warranty ended last week, so no."},
+    )
+    return f"Will rewrite the draft. {reply.reviewer} said: {reply.text}"
+
+
+class Replacement(BaseModel):
+    carrier: Literal["Post", "Courier"]
+    days: int = Field(title="Days until it ships", ge=0, le=14)
+
+
+async def replacement(agent: Agent) -> str:
+    agent.waits("Waiting for a form on a replacement…")
+    form = await agent.client.request_information(
+        "How should the replacement kettle go out?", Replacement, action="ship_replacement"
+    )
+    return f"Booked the replacement: {form.carrier}, in {form.days} day(s)."
+
+
+async def notice(agent: Agent) -> str:
+    await agent.client.inform("The carrier is on strike today. I am warning customers of delays.")
+    return "Told #support, and went on without waiting."
+
+
+async def legal_threat(agent: Agent) -> str:
+    agent.waits("Waiting for a person to take over a case, and close it…")
+    note = await agent.client.hand_off(
+        "A customer threatens to sue. Can someone take over?",
+        context={"ticket": "T-981", "last_message": "My lawyer will be in touch."},
+    )
+    return f"{note.reviewer} closed the case: {note.text}"
+
+
+async def vouchers(agent: Agent) -> str:
+    asked = [
+        agent.client.request_approval("send_voucher", {"customer": f"C-{400 + n}", "amount": 10})
+        for n in range(VOUCHERS)
+    ]
+    decided = sent = 0
+
+    async def send(approval: Awaitable[object]) -> None:
+        nonlocal decided, sent
+        try:
+            await approval
+            sent += 1
+        except NotApproved:
+            pass
+        decided += 1
+        agent.waits(f"Asked to send {VOUCHERS} vouchers: {decided} decided…")
+
+    agent.waits(f"Asked to send {VOUCHERS} vouchers…")
+    await asyncio.gather(*map(send, asked))
+    return f"Sent {sent} of {VOUCHERS} vouchers."
+
+
+async def late_return(agent: Agent) -> str:
+    agent.waits("Waiting for approval to accept a late return…")
+    request = await agent.client.request_approval(
+        "accept_return",
+        {"order": "A-0988", "days_late": 3},
+        question="Accept a return that is three days late?",
+    )
+    return f"Sent a return label for order {request.args['order']}."

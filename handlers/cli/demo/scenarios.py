@@ -1,0 +1,193 @@
+"""What the demo shows. A visitor reads each step's text, and `--auto` makes its move."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from handlers.cli.demo import agent
+
+
+class Ending(NamedTuple):
+    verdict: str  # as the server has it
+    report: str  # in the agent's words
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    person: str
+    place: str  # a channel's name, "dm" or "home"
+    text: str
+    click: str | None = None  # a button's label, or a slash command
+    form: dict[str, Any] = field(default_factory=dict)  # what to submit in the modal that opens
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    title: str
+    about: str
+    job: agent.Job
+    steps: list[Step]
+    ending: Ending
+
+
+TOGETHER = "Decide together"
+
+SCENARIOS = [
+    Scenario(
+        "Two approvals",
+        "A refund over $500 needs two people from finance, each with a reason.",
+        agent.large_refund,
+        [
+            Step(
+                "ana",
+                "finance",
+                "Click Approve, and give a reason.",
+                "Approve",
+                {"Reason": "The photos are clear."},
+            ),
+            Step(
+                "ben",
+                "finance",
+                "Approve too, and watch the agent resume.",
+                "Approve",
+                {"Reason": "The carrier will pay us back."},
+            ),
+        ],
+        Ending("approved by Ana and Ben", "Refunded $850 for order A-1042."),
+    ),
+    Scenario(
+        "Rejection",
+        "The agent has misread a customer. It learns why, and what to do instead.",
+        agent.close_account,
+        [
+            Step(
+                "sam",
+                "support",
+                "Click Reject, say why, and pick an alternative.",
+                "Reject",
+                {"Reason": "They mean the e-mails.", "Do this instead": "Ask what they meant"},
+            )
+        ],
+        Ending(
+            "rejected by Sam",
+            "Did nothing: 'delete_account' was rejected by Sam: They mean the e-mails. "
+            "Will do instead: Ask what they meant",
+        ),
+    ),
+    Scenario(
+        "Escalation",
+        "When nobody answers in time, the request goes to Lee, the manager.",
+        agent.suspect_order,
+        [
+            Step("sam", "support", "Leave the card alone for ten seconds."),
+            Step("lee", "dm", "Read why it came, and click Approve.", "Approve"),
+        ],
+        Ending("escalated to managers, approved by Lee", "Stopped the parcel of order A-1101."),
+    ),
+    Scenario(
+        "Edit",
+        "The agent is too generous. What runs is what the reviewer approved.",
+        agent.generous_credit,
+        [Step("sam", "support", "Click Edit, and lower the amount.", "Edit", {"amount": "20"})],
+        Ending("edited, approved by Sam", "Gave C-310 $20 of credit."),
+    ),
+    Scenario(
+        "Allowed by policy",
+        "A refund of up to $50 runs at once. Nobody is asked, and the audit log records it.",
+        agent.small_refund,
+        [],
+        Ending("approved by policy", "Refunded $18 for order A-1077."),
+    ),
+    Scenario(
+        "Denied by policy",
+        "No export of customer data may run, so nobody is asked.",
+        agent.export,
+        [],
+        Ending(
+            "rejected by policy",
+            "Did nothing: 'export_customers' was rejected by policy: "
+            "Customer data stays in the shop.",
+        ),
+    ),
+    Scenario(
+        "Stages",
+        "A new bank account needs support first, then finance. The card masks its number.",
+        agent.new_payout_account,
+        [
+            Step("sam", "support", "Details shows the whole number. Then Approve.", "Approve"),
+            Step("ana", "finance", "Approve the second stage.", "Approve"),
+        ],
+        Ending("approved by Sam and Ana", "Changed the payout account of S-77."),
+    ),
+    Scenario(
+        "Forward",
+        "Sam knows this case, and the policy lets finance hand him a seat.",
+        agent.disputed_invoice,
+        [
+            Step(
+                "ana",
+                "finance",
+                "Click Forward, and hand your seat to Sam.",
+                "Forward",
+                {"What to do": "Hand my seat to a delegate", "Colleague": "@sam"},
+            ),
+            Step("sam", "dm", "Approve in Ana's place.", "Approve"),
+        ],
+        Ending("forwarded, approved by Sam", "Waived invoice INV-204."),
+    ),
+    Scenario(
+        "Feedback",
+        "The agent asks an open question, and gets your words back.",
+        agent.draft_reply,
+        [Step("sam", "support", "Click Answer.", "Answer", {"Answer": "Offer a repair."})],
+        Ending("answered by Sam", "Will rewrite the draft. Sam said: Offer a repair."),
+    ),
+    Scenario(
+        "Form",
+        "The agent needs facts. Its pydantic model becomes a form, which checks what you type.",
+        agent.replacement,
+        [
+            Step(
+                "sam",
+                "support",
+                "Click Answer. Try 30 days first.",
+                "Answer",
+                {"Carrier": "Courier", "Days until it ships": "2"},
+            )
+        ],
+        Ending("answered by Sam", "Booked the replacement: Courier, in 2 day(s)."),
+    ),
+    Scenario(
+        "Inform",
+        "The agent tells people something, and waits for nobody.",
+        agent.notice,
+        [Step("sam", "support", "Read it. There is nothing to decide.")],
+        Ending("notified", "Told #support, and went on without waiting."),
+    ),
+    Scenario(
+        "Handoff",
+        "The agent gives up a case. One person takes it over.",
+        agent.legal_threat,
+        [
+            Step("lee", "support", "Click Take over.", "Take over"),
+            Step("lee", "support", "Click Close, and leave a note.", "Close", {"Note": "Settled."}),
+        ],
+        Ending("answered by Lee", "Lee closed the case: Settled."),
+    ),
+    Scenario(
+        "Burst",
+        f"{agent.VOUCHERS} requests at once fold into a digest. Each still gets its own vote.",
+        agent.vouchers,
+        [Step("ben", "vouchers", f"Open one, or click {TOGETHER}.", TOGETHER)],
+        Ending("approved by Ben", f"Sent {agent.VOUCHERS} of {agent.VOUCHERS} vouchers."),
+    ),
+    Scenario(
+        "Home and /signoff",
+        "Everyone has their own queue. Lee, an admin, also sees every route and rule.",
+        agent.late_return,
+        [
+            Step("lee", "dm", "Send /signoff pending, or /signoff help.", "/signoff pending"),
+            Step("lee", "home", "Approve it from here.", "Approve"),
+        ],
+        Ending("approved by Lee", "Sent a return label for order A-0988."),
+    ),
+]
