@@ -1,8 +1,11 @@
 """The `signoff` command. Each command imports what it needs itself, so that all start quickly."""
 
+import io
+import sys
+
 import typer
 
-from handlers.cli import init, keys, policy, serve
+from handlers.cli import audit, demo, export, init, keys, policy, serve, stats, tuning
 
 app = typer.Typer(
     help="Signoff stands between AI agents and their risky actions.",
@@ -10,11 +13,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so tokens
 )
+app.command()(demo.demo)
 app.command()(init.init)
 app.command()(serve.serve)
 app.add_typer(keys.app, name="keys")
+app.add_typer(audit.app, name="audit")
 app.add_typer(policy.app, name="policy")
+policy.app.command()(tuning.replay)
+policy.app.command()(tuning.tune)
+app.command()(stats.stats)
+app.add_typer(export.app, name="export")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack an agent's script
+        sys.stdout.reconfigure(errors="backslashreplace")
     app()

@@ -16,7 +16,7 @@ def run(work: Coroutine[Any, Any, T]) -> T:
     import sys
 
     from bot.core.change import Refusal
-    from bot.errors import StorageError
+    from bot.errors import NotFound, StorageError
     from bot.policy import PolicyError
     from bot.settings import SettingsError
 
@@ -28,6 +28,8 @@ def run(work: Coroutine[Any, Any, T]) -> T:
         return uvloop.run(work)
     except (PolicyError, Refusal, SettingsError, StorageError) as error:
         fail(str(error))
+    except NotFound as error:
+        fail(f"There is no request {error}. `signoff requests list` finds a request's id.")
 
 
 def with_ledger(work: Callable[["Ledger"], Awaitable[T]], create: bool = False) -> T:

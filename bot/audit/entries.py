@@ -1,0 +1,54 @@
+"""What the log says the registry should hold: the keys, the paused agents, and who is away."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from storage.rows import EventRow
+
+_NOUNS = {"key": "Key", "paused": "The pause of agent", "away": "The absence of"}
+
+
+class Entries:
+    def __init__(self) -> None:
+        self._logged: dict[tuple[str, str], Any] = {}
+
+    def replay(self, event: EventRow) -> None:
+        with suppress(ValueError, TypeError, KeyError):  # the chain tells of a mangled event
+            data = json.loads(event.data)
+            match event.type:
+                case "key_created" | "key_revoked":
+                    revoked = event.type == "key_revoked"
+                    self._logged["key", str(data["key"])] = event.agent, revoked, data.get("digest")
+                case "paused":
+                    self._logged["paused", str(event.agent)] = True
+                case "resumed":
+                    del self._logged["paused", str(event.agent)]
+                case "away":
+                    self._logged["away", str(event.actor)] = data
+                case "back":
+                    del self._logged["away", str(event.actor)]
+
+    def differences(self, stored: Mapping[tuple[str, str], str]) -> Iterator[str]:
+        for kind, name in sorted({*stored, *self._logged}, key=str):
+            if kind not in _NOUNS:
+                continue
+            if (kind, name) not in self._logged:
+                yield f"{_NOUNS[kind]} {name} is stored, but no event vouches for it."
+            elif (kind, name) not in stored:
+                yield f"{_NOUNS[kind]} {name} is in the log, but is no longer stored."
+            elif not _agrees(kind, stored[kind, name], self._logged[kind, name]):
+                yield f"{_NOUNS[kind]} {name} is not what its events say."
+
+
+def _agrees(kind: str, text: str, logged: Any) -> bool:
+    try:
+        value = json.loads(text)
+        if kind == "key":
+            digest = logged[2] and hashlib.sha256(text.encode()).hexdigest()
+            value = value["agent"], bool(value["revoked_at"]), digest
+    except (ValueError, TypeError, KeyError):
+        return False
+    return bool(value == logged)

@@ -1,0 +1,149 @@
+"""Proving that the log is whole, and that what is stored is what the log says."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bot.audit.entries import Entries
+from storage.database import Database
+from storage.history import History, Scope, frozen
+from storage.rows import GENESIS, EventRow, RequestRow, link
+
+MAX_LISTED = 100
+
+# Told how much is done, and of how much.
+Progress = Callable[[int, int], None]
+
+
+class Mark(NamedTuple):
+    """A place in the chain. Its hash vouches for every event up to there."""
+
+    seq: int
+    hash: str
+
+    def __str__(self) -> str:
+        return f"{self.seq}:{self.hash}"
+
+
+def read_mark(text: str) -> Mark:
+    found = re.fullmatch(r"([0-9]{1,18}):([0-9a-f]{64})", text.strip("`. \t\r\n").lower())
+    if not found:
+        raise ValueError("give it as SEQ:HASH, with all 64 digits of the hash")
+    return Mark(int(found[1]), found[2])
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    code: str
+    message: str
+    seq: int | None = None
+    request: str | None = None
+
+
+@dataclass(slots=True)
+class Verdict:
+    ok: bool = True
+    events: int = 0
+    requests: int = 0
+    head: str = ""
+    fault_count: int = 0
+    faults: list[Fault] = field(default_factory=list)  # the first MAX_LISTED
+
+    def add(
+        self, code: str, message: str, seq: int | None = None, request: str | None = None
+    ) -> None:
+        self.ok = False
+        self.fault_count += 1
+        if self.fault_count <= MAX_LISTED:
+            self.faults.append(Fault(code, message, seq, request))
+
+
+async def verify(
+    database: Database, kept: Collection[Mark] = (), progress: Progress = lambda *_: None
+) -> Verdict:
+    """Check one moment of the database. `kept` are heads that were noted down elsewhere."""
+    verdict, done = Verdict(), 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        progress(done, verdict.events + verdict.requests)
+
+    async with frozen(database) as history:
+        verdict.events, verdict.requests = await history.count()
+        entries = await _check_chain(history, kept, verdict, advance)
+        await _check_requests(history, verdict, advance)
+        for message in entries.differences(await history.registry()):
+            verdict.add("entry_changed", message)
+    return verdict
+
+
+async def _check_chain(
+    history: History, kept: Collection[Mark], verdict: Verdict, advance: Callable[[int], None]
+) -> Entries:
+    entries, seq, previous = Entries(), 0, GENESIS
+    hashes = {mark.seq: None if mark.seq else GENESIS for mark in kept}
+    async for rows in history.events():
+        for event in map(EventRow._make, rows):
+            if event.seq > seq + 1:
+                verdict.add("event_missing", _gap(seq + 1, event.seq - 1), seq + 1)
+            elif event.seq <= seq or not _follows(previous, event):
+                message = f"Event {event.seq} was changed, moved or put in: its hash does not fit."
+                verdict.add("event_changed", message, event.seq)
+            if event.request_id is None:
+                entries.replay(event)
+            if event.seq in hashes:
+                hashes[event.seq] = event.hash
+            if event.seq > seq:  # going on from the stored hash keeps one fault from being many
+                seq, previous = event.seq, event.hash
+        advance(len(rows))
+    verdict.head = str(Mark(seq, previous))
+    head = await history.head()
+    if head and head.seq > seq:
+        verdict.add("truncated", f"The log was cut short. {_gap(seq + 1, head.seq)}", seq + 1)
+    elif not head or (head.seq, head.hash) != (seq, previous):
+        verdict.add("head_changed", f"The stored head is not the last event, {seq}.", seq)
+    for mark in kept:
+        if mark.seq > seq:
+            message = f"The log ends at event {seq}, but the given head is event {mark.seq}."
+            verdict.add("truncated", f"{message} It was cut short, or restored.", seq + 1)
+        elif hashes[mark.seq] != mark.hash:
+            message = f"Event {mark.seq} is not the given head: the log was rewritten up to there."
+            verdict.add("rewritten", message, mark.seq)
+    return entries
+
+
+async def _check_requests(
+    history: History, verdict: Verdict, advance: Callable[[int], None]
+) -> None:
+    async for rows in history.requests(Scope()):
+        for row, seal in rows:
+            if seal is None:
+                message = f"Request {row.id} is stored, but no event vouches for it."
+                verdict.add("request_unlogged", message, request=str(row.id))
+            elif not is_sealed(row, seal):
+                message = f"Request {row.id} is not what its events say."
+                verdict.add("request_changed", message, request=str(row.id))
+        advance(len(rows))
+    async for request_id in history.lost_requests():
+        message = f"Request {request_id} has events, but is no longer stored."
+        verdict.add("request_missing", message, request=str(request_id))
+
+
+def is_sealed(row: RequestRow, seal: str | None) -> bool:
+    try:
+        return row.seal == seal
+    except TypeError:  # SQLite lets any column hold bytes
+        return False
+
+
+def _follows(previous: str, event: EventRow) -> bool:
+    try:
+        return link(previous, event[:-1]) == event.hash
+    except TypeError:
+        return False
+
+
+def _gap(first: int, last: int) -> str:
+    return f"Event {first} is missing." if first == last else f"Events {first}-{last} are missing."

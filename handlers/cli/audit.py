@@ -1,0 +1,103 @@
+"""`signoff audit`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from handlers.cli.options import Agent, Since, Until
+from handlers.cli.output import JsonFlag, count, fail, inert, print_json, private_file, progress_bar
+from handlers.cli.running import with_ledger
+
+if TYPE_CHECKING:
+    from bot.audit.verify import Verdict
+
+app = typer.Typer(help="The audit log: prove it whole, or export it.", no_args_is_help=True)
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+
+
+@app.command()
+def verify(
+    head: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SEQ:HASH", help="A head that was kept elsewhere. Can be repeated."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check the chain, and every stored request and key against it."""
+    from bot.audit.verify import read_mark, verify
+
+    try:
+        kept = [read_mark(each) for each in head or ()]
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--head") from None
+    with progress_bar("Verifying") as progress:
+        verdict = with_ledger(lambda ledger: verify(ledger.database, kept, progress))
+    if as_json:
+        print_json(verdict)
+    else:
+        print_verdict(verdict)
+        if verdict.ok and kept:
+            print(f"It holds the given head, so nothing up to event {max(kept).seq} was rewritten.")
+        elif verdict.ok:
+            print("Only --head, with a head kept elsewhere, shows that it was not rewritten whole.")
+    raise typer.Exit(not verdict.ok)
+
+
+@app.command()
+def export(
+    format: Annotated[
+        Format | None,
+        typer.Option(case_sensitive=False, help="By default csv for a .csv file, else jsonl."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A new file. Else standard output.")
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    agent: Agent = None,
+    request: Annotated[str | None, typer.Option(help="Only this request's events.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format jsonl.")] = False,
+) -> None:
+    """Write the events, oldest first. They hold digests, and never arguments or secrets."""
+    from contextlib import nullcontext
+
+    from bot.audit.export import Scope, as_csv, as_lines, export
+
+    if as_json and format is Format.CSV:
+        raise typer.BadParameter("give either --json or --format csv")
+    named_csv = output and output.suffix.lower() == ".csv" and not as_json
+    writer = as_csv if format is Format.CSV or (named_csv and not format) else as_lines
+    scope = Scope(since, until, agent)
+    with (
+        private_file(output) if output else nullcontext(sys.stdout) as file,
+        progress_bar("Exporting", shown=not file.isatty()) as progress,
+    ):
+        written = with_ledger(
+            lambda ledger: export(ledger.database, writer(file), scope, request, progress)
+        )
+    if request and not written:
+        fail(f"No event of {request} matches. `signoff requests list` finds a request's id.")
+    if output or not written:
+        print(f"Exported {count(written, 'event')}.", file=sys.stderr)
+
+
+def print_verdict(verdict: "Verdict") -> None:
+    for fault in verdict.faults:
+        print(inert(fault.message))
+    if unlisted := verdict.fault_count - len(verdict.faults):
+        print(f"And {unlisted:,} more.")
+    size = f"{count(verdict.events, 'event')} and {count(verdict.requests, 'request')}"
+    if verdict.ok:
+        print(f"The audit log is whole: {size}.\nHead: {verdict.head}")
+    else:
+        print(
+            f"The audit log does not verify: {count(verdict.fault_count, 'fault')} in {size}. "
+            "Keep a copy of the database as evidence, and compare it with a backup."
+        )

@@ -1,0 +1,51 @@
+"""Options that several commands share."""
+
+import time
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import Annotated
+
+import typer
+
+_DAY = 86400
+
+
+def seconds(text: str) -> float:
+    """A duration. Unlike a timeout, it may span years."""
+    from pytimeparse import parse
+
+    with suppress(ValueError):
+        # The parser would take "1:30" for 90 seconds, where its writer may mean 90 minutes.
+        if len(text) <= 40 and ":" not in text and (span := parse(text) or 0) > 0:
+            return float(span)
+    raise typer.BadParameter("give a duration in s, m, h, d or w, such as 90d or '12 hours'")
+
+
+def _since(text: str) -> float:
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text.strip().upper())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    with suppress(typer.BadParameter):
+        return time.time() - seconds(text)
+    raise typer.BadParameter("give a date (2027-01-31), a time (2027-01-31T09:00Z) or an age (7d)")
+
+
+def _until(text: str) -> float:
+    try:
+        date.fromisoformat(text.strip())
+    except ValueError:
+        return _since(text)
+    return _since(text) + _DAY
+
+
+Since = Annotated[
+    float | None,
+    typer.Option(
+        parser=_since, metavar="WHEN", help="A date or time, in UTC unless it says, or an age: 7d."
+    ),
+]
+Until = Annotated[
+    float | None,
+    typer.Option(parser=_until, metavar="WHEN", help="The same. A date includes its whole day."),
+]
+Agent = Annotated[str | None, typer.Option(help="Only this agent's.")]
