@@ -1,17 +1,9 @@
-"""The API's calls, one method each. `agent_client.testing` has the other implementation."""
+"""The API's calls, one method each. The server answers them, or a test's script."""
 
-import hashlib
-import string
 from typing import Protocol
-from urllib.parse import quote, urlencode
 
-from agent_client._http import Http, Settings
-from agent_client._watcher import Watcher
-from agent_client.errors import Unreachable, unknown
-from agent_client.models import CLAIM_HEADER, Cancellation, Claim, Outcome, Page, Request
-
-_KEY_CHARACTERS = string.punctuation.replace("%", "")
-_LONGEST_KEY = 1000
+from agent_client.errors import Unreachable
+from agent_client.models import Cancellation, Claim, Outcome, Page, Request
 
 
 class Backend(Protocol):
@@ -32,57 +24,3 @@ class Backend(Protocol):
 
     def unreachable(self) -> Unreachable:
         """The error for a caller whose own time ran out during the retries."""
-
-
-class Server:
-    def __init__(self, settings: Settings) -> None:
-        self._http = Http(settings)
-        self._watcher = Watcher(self._http)
-
-    async def create(self, body: str, key: str, claim_key: str | None) -> tuple[Request, bool]:
-        headers = _idempotent(key)
-        if claim_key:
-            headers[CLAIM_HEADER] = claim_key
-        request, replied = await self._http.call("POST", "/v1/requests", Request, body, headers)
-        return request, claim_key is not None and replied.get(CLAIM_HEADER) == claim_key
-
-    async def get(self, request_id: str) -> Request:
-        return (await self._http.call("GET", _path(request_id), Request))[0]
-
-    async def settled(self, request_id: str) -> Request:
-        return await self._watcher.settled(request_id)
-
-    async def page(self, query: dict[str, str]) -> Page:
-        return (await self._http.call("GET", f"/v1/requests?{urlencode(query)}", Page))[0]
-
-    async def cancel(self, request_id: str, cancellation: Cancellation) -> Request:
-        path, body = f"{_path(request_id)}/cancel", cancellation.model_dump_json()
-        return (await self._http.call("POST", path, Request, body))[0]
-
-    async def claim(self, request_id: str, claim: Claim, key: str) -> Request:
-        path, body = f"{_path(request_id)}/claim", claim.model_dump_json()
-        request, _ = await self._http.call(
-            "POST", path, Request, body, _idempotent(key), patience=self._http.wait_patience
-        )
-        return request
-
-    async def report(self, request_id: str, outcome: Outcome) -> Request:
-        path, body = f"{_path(request_id)}/outcome", outcome.model_dump_json()
-        return (await self._http.call("POST", path, Request, body))[0]
-
-    def unreachable(self) -> Unreachable:
-        return self._http.unreachable()
-
-
-def _path(request_id: str) -> str:
-    if not request_id.strip("."):  # in a URL, it would lead to another path
-        raise unknown(request_id)
-    return f"/v1/requests/{quote(request_id, safe='')}"
-
-
-def _idempotent(key: str) -> dict[str, str]:
-    """The header for any text as a key. Different keys stay different."""
-    encoded = quote(key, safe=_KEY_CHARACTERS, errors="surrogatepass")
-    if len(encoded) > _LONGEST_KEY:
-        encoded = "%sha256:" + hashlib.sha256(encoded.encode()).hexdigest()
-    return {"Idempotency-Key": encoded}

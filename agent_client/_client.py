@@ -5,11 +5,11 @@ from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from agent_client import _portal
-from agent_client._backend import Backend, Server
+from agent_client._backend import Backend
 from agent_client._fields import Duration, plain
-from agent_client._http import Settings
 from agent_client._operations import Operations
 from agent_client._portal import Job
+from agent_client._settings import Settings
 from agent_client.durations import to_seconds
 
 P = ParamSpec("P")
@@ -46,7 +46,11 @@ class BaseClient:
         # A client holds settings alone, so it can be copied, pickled and carried over a fork.
         settings = self._settings.with_environment()
         backends: dict[Settings, Backend] = _portal.current().backends
-        return backends.get(settings) or backends.setdefault(settings, Server(settings))
+        if settings not in backends:
+            from agent_client._server import Server  # aiohttp would double the cost of an import
+
+            backends.setdefault(settings, Server(settings))
+        return backends[settings]
 
 
 def _blocking(operation: Operation[P, R]) -> Callable[Concatenate[BaseClient, P], R]:

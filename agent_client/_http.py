@@ -1,13 +1,10 @@
 """One authenticated call to the server, retried through restarts and overload."""
 
 import asyncio
-import logging
-import os
 import random
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 from typing import TypeVar
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -16,33 +13,17 @@ import aiohttp
 from pydantic import BaseModel, ValidationError
 
 from agent_client import _portal
+from agent_client._settings import DEFAULT_URL, Settings, log
 from agent_client.errors import ApiError, InvalidRequest, NotConfigured, Unreachable
 from agent_client.models import Problem
 
 M = TypeVar("M", bound=BaseModel)
 
-log = logging.getLogger("agent_client")
-
-DEFAULT_URL = "http://127.0.0.1:8470"
 CALL_RETRY_SECONDS = 30.0
 WAIT_RETRY_SECONDS = 300.0
 ATTEMPT_SECONDS = 15.0
 LONGEST_PAUSE = 2.0
 CONCURRENT_CALLS = 64
-
-
-@dataclass(frozen=True)
-class Settings:
-    url: str | None = None
-    api_key: str | None = field(default=None, repr=False)
-    retry_for: float | None = None
-
-    def with_environment(self) -> "Settings":
-        return Settings(
-            (self.url or os.environ.get("SIGNOFF_URL") or DEFAULT_URL).strip().rstrip("/"),
-            (self.api_key or os.environ.get("SIGNOFF_API_KEY", "")).strip(),
-            self.retry_for,
-        )
 
 
 class Http:
@@ -148,7 +129,9 @@ class Http:
         return kind(problem.detail, status, problem.code, problem.field)
 
     def _stranger(self, status: int) -> ApiError:
-        message = f"{self.url} answered HTTP {status}, and not as Signoff would: check SIGNOFF_URL"
+        message = f"{self.url} answered HTTP {status}"
+        if status != 429 and status < 500:  # those are what a proxy says in an outage
+            message += ", and not as Signoff would: check SIGNOFF_URL"
         return ApiError(message, status, "unexpected_reply")
 
 

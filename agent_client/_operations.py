@@ -12,9 +12,9 @@ from pydantic import BaseModel, ValidationError
 
 from agent_client._backend import Backend
 from agent_client._fields import CommonFields, Duration, Fields, draft, plain
-from agent_client._http import log
 from agent_client._json import Schemas
 from agent_client._portal import TIDY_SECONDS
+from agent_client._settings import log
 from agent_client.durations import to_seconds
 from agent_client.errors import (
     AlreadyClaimed,

@@ -1,6 +1,6 @@
 """Durations as people type them."""
 
-from pytimeparse import parse
+from pytimeparse.timeparse import timeparse
 
 LONGEST = 366 * 24 * 3600
 
@@ -11,7 +11,7 @@ def to_seconds(duration: float | str) -> float:
         # The parser would take "1:30" for 90 seconds, where its writer may mean 90 minutes.
         readable = len(duration) <= 40 and ":" not in duration and duration.count(".") <= 1
         try:
-            seconds = parse(duration) if readable else None
+            seconds = timeparse(duration) if readable else None
         except ValueError:
             seconds = None
         if seconds is None:

@@ -6,6 +6,7 @@ They only inform the model. To stop a tool from running, gate it with an adapter
 import functools
 import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, Unpack
 
 from agent_client._client import AsyncClient, BaseClient
@@ -67,6 +68,11 @@ DRAFTS: dict[str, Callable[..., dict[str, Any]]] = {
 }
 
 
+# Set by an adapter around a call of one of these: the tool's name, and fields for its request.
+# A plain function has no other way to learn the call's id, the run and the prompt.
+origin: ContextVar[tuple[str, dict[str, Any]] | None] = ContextVar("origin", default=None)
+
+
 def human_tools(
     client: BaseClient | None = None, **fields: Unpack[CommonFields]
 ) -> list[Callable[..., Any]]:
@@ -120,7 +126,11 @@ def _approval(request: Request) -> str:
 
 def _tool(draft: Callable[..., dict[str, Any]], client: BaseClient, fields: dict[str, Any]) -> Any:
     def job(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Job[str]:
-        return client._job(_consult, {**fields, "action": draft.__name__, **draft(*args, **kwargs)})
+        name, known = origin.get() or ("", {})
+        known = known if name == draft.__name__ else {}
+        context = {**known.get("context", {}), **(fields.get("context") or {})}
+        request = {**known, **fields, "context": context, "action": draft.__name__}
+        return client._job(_consult, request | draft(*args, **kwargs))
 
     def blocking(*args: Any, **kwargs: Any) -> str:
         return job(args, kwargs).result()

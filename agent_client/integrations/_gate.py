@@ -1,20 +1,24 @@
 """What every adapter does with a tool call. An adapter only translates to and from it."""
 
-from collections.abc import Collection, Mapping
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import Token
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, Self, Unpack
 
 from agent_client._client import BaseClient
 from agent_client._fields import ComputedFields, check_names
-from agent_client._http import log
 from agent_client._json import to_json
 from agent_client._operations import Operations
 from agent_client._permit import Permit
+from agent_client._settings import log
 from agent_client._wording import describe_edit, explain, spell
 from agent_client.errors import AlreadyClaimed, InvalidRequest, NotApproved, Pending, SignoffError
 from agent_client.models import digest
-from agent_client.tools import is_human_tool
+from agent_client.tools import DRAFTS, is_human_tool, origin
 
 LONGEST_PROMPT = 2000
 LONGEST_RUN_ID = 200
@@ -64,13 +68,34 @@ class Gate:
     ) -> "Verdict":
         """The verdict on a call, yet to be acquired. `defaults` are fields of the request."""
         chosen = {k: v(call) if callable(v) else v for k, v in self._fields.items()}
-        run_id = call.run_id[:LONGEST_RUN_ID] if call.run_id else None
-        fields = {"action": call.name, "run_id": run_id, "schema": call.schema, **defaults}
+        fields = {"action": call.name, "run_id": _run_id(call), "schema": call.schema, **defaults}
         context = {**_prompt(call.prompt), **fields.get("context", {})}
         fields |= {name: value for name, value in chosen.items() if value is not None}
         fields["context"] = {**context, **(chosen.get("context") or {})}
-        scope = call.id and f"{self._framework}:{call.conversation or ''}:{call.id}"
-        return Verdict(self.client, call, fields, scope, waits, editable)
+        return Verdict(self.client, call, fields, self._scope(call), waits, editable)
+
+    def introduce(self, call: ToolCall) -> Token[Any]:
+        """Before a tool that is not gated runs: if it asks people, a replay must not ask again."""
+        if call.name not in DRAFTS:
+            return origin.set(None)
+        fields: dict[str, Any] = {"run_id": _run_id(call), "context": _prompt(call.prompt)}
+        if scope := self._scope(call):
+            # With the prompt, so that a model that reuses its ids is never given an old answer.
+            content = json.dumps([call.name, call.args, call.prompt], sort_keys=True, default=str)
+            fields["idempotency_key"] = f"{scope}:{hashlib.sha256(content.encode()).hexdigest()}"
+        return origin.set((call.name, fields))
+
+    @contextmanager
+    def passing(self, call: ToolCall) -> Iterator[None]:
+        """`introduce`, for the length of a block."""
+        token = self.introduce(call)
+        try:
+            yield
+        finally:
+            origin.reset(token)
+
+    def _scope(self, call: ToolCall) -> str | None:
+        return call.id and f"{self._framework}:{call.conversation or ''}:{call.id}"
 
 
 class Verdict(Permit):
@@ -148,6 +173,10 @@ def _patterns(names: Collection[str]) -> list[str]:
     if not all(isinstance(pattern, str) for pattern in patterns):
         raise TypeError("`only` and `skip` take the names of tools, not the tools")
     return patterns
+
+
+def _run_id(call: ToolCall) -> str | None:
+    return call.run_id[:LONGEST_RUN_ID] if call.run_id else None
 
 
 def _prompt(text: str | None) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Google's Agent Development Kit: `App(..., plugins=[SignoffPlugin()])`."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 from weakref import WeakKeyDictionary
 
@@ -26,8 +27,6 @@ class SignoffPlugin(BasePlugin):
     async def before_tool_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext
     ) -> dict[str, Any] | None:
-        if not self._gate.covers(tool.name, tool.description):
-            return None
         parts = (tool_context.user_content and tool_context.user_content.parts) or []
         call = ToolCall(
             tool.name,
@@ -36,9 +35,12 @@ class SignoffPlugin(BasePlugin):
             conversation=tool_context.session.id,
             run_id=tool_context.invocation_id,
             prompt="\n".join(part.text for part in parts if part.text),
-            schema=_schema(tool),
             native=tool_context,
         )
+        if not self._gate.covers(tool.name, tool.description):
+            self._gate.introduce(call)  # it lasts for this call, which has a task of its own
+            return None
+        call = replace(call, schema=_schema(tool))
         verdict = await self._gate.verdict(call).acquire().awaited()
         if verdict.refusal:
             return {"error": verdict.refusal}

@@ -37,7 +37,8 @@ class SignoffMiddleware(AgentMiddleware[Any, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
     ) -> Result:
         if not (verdict := self._verdict(request)):
-            return handler(request)
+            with self._gate.passing(_call(request)):
+                return handler(request)
         if refused := _refused(request, verdict.acquire().result()):
             return refused
         with verdict:
@@ -47,32 +48,21 @@ class SignoffMiddleware(AgentMiddleware[Any, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
     ) -> Result:
         if not (verdict := self._verdict(request)):
-            return await handler(request)
+            with self._gate.passing(_call(request)):
+                return await handler(request)
         if refused := _refused(request, await verdict.acquire().awaited()):
             return refused
         async with verdict:
             return _told(request, verdict, await handler(_approved(request, verdict)))
 
     def _verdict(self, request: ToolCallRequest) -> Verdict | None:
-        proposed, tool = request.tool_call, request.tool
-        if not self._gate.covers(proposed["name"], tool.description if tool else None):
+        tool = request.tool
+        if not self._gate.covers(request.tool_call["name"], tool.description if tool else None):
             return None
-        thread = request.runtime.config.get("configurable", {}).get("thread_id")
-        thread = None if thread is None else str(thread)
-        if self._durable and thread is None:
+        call = _call(request, self._schema(tool) if tool else None)
+        if self._durable and call.conversation is None:
             raise ValueError("durable=True needs a checkpointer, and a thread_id in the config")
-        info = request.runtime.execution_info
-        call = ToolCall(
-            proposed["name"],
-            proposed["args"],
-            proposed["id"],
-            conversation=thread,
-            run_id=thread or (info.run_id if info else None),
-            prompt=_prompt(request.state),
-            schema=self._schema(tool) if tool else None,
-            native=request,
-        )
-        checkpoint = {"thread_id": thread} if self._durable else None
+        checkpoint = {"thread_id": call.conversation} if self._durable else None
         return self._gate.verdict(call, waits=not self._durable, checkpoint=checkpoint)
 
     def _schema(self, tool: BaseTool) -> dict[str, Any]:
@@ -91,6 +81,22 @@ def pending_requests(result: Mapping[str, Any]) -> list[str]:
 def resume_config(request: Request) -> RunnableConfig:
     """The config of the thread that paused on this request."""
     return {"configurable": {"thread_id": request.checkpoint["thread_id"]}}
+
+
+def _call(request: ToolCallRequest, schema: dict[str, Any] | None = None) -> ToolCall:
+    thread = request.runtime.config.get("configurable", {}).get("thread_id")
+    thread = None if thread is None else str(thread)
+    info = request.runtime.execution_info
+    return ToolCall(
+        request.tool_call["name"],
+        request.tool_call["args"],
+        request.tool_call["id"],
+        conversation=thread,
+        run_id=thread or (info.run_id if info else None),
+        prompt=_prompt(request.state),
+        schema=schema,
+        native=request,
+    )
 
 
 def _refused(request: ToolCallRequest, verdict: Verdict) -> ToolMessage | None:

@@ -25,6 +25,7 @@ from agents.tool_context import ToolContext
 
 from agent_client._permit import describe
 from agent_client.integrations._gate import Gate, Options, ToolCall, Verdict, read_only
+from agent_client.tools import is_human_tool
 
 __all__ = ["gate_tools"]
 
@@ -35,9 +36,23 @@ def gate_tools(tools: Iterable[Tool], **options: Unpack[Options]) -> list[Tool]:
     return [
         _Gated(gate, tool).tool
         if gate.covers(tool.name, getattr(tool, "description", None))
-        else tool
+        else _passed(gate, tool)
         for tool in tools
     ]
+
+
+def _passed(gate: Gate, tool: Tool) -> Tool:
+    if not (isinstance(tool, FunctionTool) and is_human_tool(tool.name, tool.description)):
+        return tool
+    original = tool.on_invoke_tool
+
+    async def invoke(context: ToolContext[Any], arguments: str) -> Any:
+        with gate.passing(_call(context, tool.name, _arguments(context) or {})):
+            return await original(context, arguments)
+
+    passed = copy.copy(tool)
+    passed.on_invoke_tool = invoke
+    return passed
 
 
 class _Gated:
@@ -62,25 +77,13 @@ class _Gated:
 
     async def _ask(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         context = data.context
-        try:
-            args = json.loads(context.tool_arguments or "{}")
-        except (ValueError, RecursionError):
-            args = None
-        if not isinstance(args, dict):
+        if (args := _arguments(context)) is None:
             message = "The tool did not run: its arguments must be a JSON object."
             return ToolGuardrailFunctionOutput.reject_content(message)
         # An output schema leaves no room in the result for a note about an edit.
         editable = self._original.output_json_schema is None
-        schema = self._original.params_json_schema
-        call = ToolCall(
-            self._original.qualified_name,
-            args,
-            context.tool_call_id,
-            run_id=_run_id(context),
-            prompt=_prompt(context.turn_input),
-            schema=schema if editable else read_only(args),
-            native=context,
-        )
+        schema = self._original.params_json_schema if editable else read_only(args)
+        call = _call(context, self._original.qualified_name, args, schema)
         verdict = await self._gate.verdict(call, editable=editable).acquire().awaited()
         if verdict.refusal:
             return ToolGuardrailFunctionOutput.reject_content(verdict.refusal)
@@ -104,6 +107,28 @@ class _Gated:
         return await maybe_invoke_function_tool_failure_error_function(
             function_tool=self._original, context=context, error=error
         )
+
+
+def _arguments(context: ToolContext[Any]) -> dict[str, Any] | None:
+    try:
+        args = json.loads(context.tool_arguments or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return args if isinstance(args, dict) else None
+
+
+def _call(
+    context: ToolContext[Any], name: str, args: dict[str, Any], schema: dict[str, Any] | None = None
+) -> ToolCall:
+    return ToolCall(
+        name,
+        args,
+        context.tool_call_id,
+        run_id=_run_id(context),
+        prompt=_prompt(context.turn_input),
+        schema=schema,
+        native=context,
+    )
 
 
 def _with_note(note: str, result: Any) -> Any:

@@ -36,8 +36,6 @@ class SignoffCapability(AbstractCapability[Any]):
         args: dict[str, Any],
         handler: WrapToolExecuteHandler,
     ) -> Any:
-        if not self._gate.covers(call.tool_name, tool_def.description):
-            return await handler(args)
         proposed = ToolCall(
             call.tool_name,
             call.args_as_dict(),
@@ -48,6 +46,9 @@ class SignoffCapability(AbstractCapability[Any]):
             schema=tool_def.parameters_json_schema,
             native=ctx,
         )
+        if not self._gate.covers(call.tool_name, tool_def.description):
+            with self._gate.passing(proposed):
+                return await handler(args)
         verdict = await self._gate.verdict(proposed).acquire().awaited()
         if verdict.refusal:
             raise ToolFailed(verdict.refusal)

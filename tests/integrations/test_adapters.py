@@ -176,7 +176,13 @@ async def test_the_model_can_turn_to_people_with_one_card_each(desk, host, clien
     assert "rows before 2020" in read["1"]
     assert "answered: Green" in read["2"]
     assert "Called them" in read["3"]
-    assert sorted(r.action for r in await desk.requests()) == sorted(call.name for call in HELP)
+
+    replay = await host.run(HELP)
+    assert "already let through once" in replay["1"]
+    assert (replay["2"], replay["3"]) == (read["2"], read["3"])
+    requests = await desk.requests()
+    assert sorted(request.action for request in requests) == sorted(call.name for call in HELP)
+    assert all(request.run_id and request.context == {"prompt": PROMPT} for request in requests)
 
 
 @each_of(hosts.FRAMEWORKS)

@@ -77,7 +77,7 @@ async def test_a_command_cannot_be_edited_and_a_signal_withdraws_it(desk, spawn)
 
 @pytest.mark.parametrize(
     "trouble",
-    ["sys.modules['aiohttp'] = None", "import agent_client.cli.hook as h; h.WATCHDOG_SECONDS = 0"],
+    ["sys.modules['pydantic'] = None", "import agent_client.cli.hook as h; h.WATCHDOG_SECONDS = 0"],
     ids=["a broken install", "input that never ends"],
 )
 async def test_when_it_cannot_even_decide_it_exits_with_the_blocking_code(spawn, trouble):

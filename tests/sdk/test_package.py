@@ -20,14 +20,14 @@ def test_importing_the_package_loads_nothing_else():
     assert modules_after("import agent_client") == {"agent_client"}
 
 
-def test_the_sdk_loads_neither_the_server_nor_a_framework():
+def test_the_sdk_loads_no_server_no_framework_and_until_a_call_no_http():
     loaded = modules_after(
         "from agent_client import *; import agent_client.testing, agent_client.tools, "
         "agent_client.integrations._claude_hooks, agent_client.cli.run, agent_client.cli.mcp"
     )
     unwanted = {"bot", "handlers", "storage", "sqlalchemy", "slack_sdk", "yaml", "rich", "mcp"}
-    unwanted |= {"google", "langchain", "agents", "pydantic_ai", "claude_agent_sdk"}
-    assert "aiohttp" in loaded
+    unwanted |= {"google", "langchain", "agents", "pydantic_ai", "claude_agent_sdk", "aiohttp"}
+    assert "pydantic" in loaded
     assert not loaded & unwanted
 
 
