@@ -5,18 +5,25 @@ from http import HTTPStatus
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from pydantic import ValidationError
 
-from agent_client.models import MAX_BODY_BYTES, MAX_NESTING, Problem
+from agent_client.models import MAX_BODY_BYTES, Problem
 from bot.core.change import Refusal
 from bot.errors import Busy, NotFound, Tampered, Unavailable
+from bot.ledger import is_id
+from bot.metrics import Metrics
+
+METRICS = web.AppKey("metrics", Metrics)
 
 # Any other refusal is a conflict with the request's state.
-_STATUS = {
+STATUS = {
     "bad_json": 400,
     "unauthorized": 401,
     "not_found": 404,
+    "no_such_call": 404,
+    "method_not_allowed": 405,
+    "too_slow": 408,
     "too_large": 413,
+    "unsupported_encoding": 415,
     "invalid": 422,
     "busy": 429,
     "too_many_pending": 429,
@@ -25,6 +32,7 @@ _STATUS = {
 }
 _HEADERS = {
     "unauthorized": {"WWW-Authenticate": "Bearer"},
+    "unsupported_encoding": {"Accept-Encoding": "gzip, deflate"},
     "busy": {"Retry-After": "1"},
     "too_many_pending": {"Retry-After": "10"},
     "unavailable": {"Retry-After": "1"},
@@ -35,39 +43,21 @@ log = structlog.get_logger()
 
 
 @web.middleware
-async def as_problems(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def as_problems(http: web.Request, handler: Handler) -> web.StreamResponse:
     try:
-        return await handler(request)
-    except Refusal as refusal:
-        return problem(refusal.code, str(refusal), refusal.field)
-    except NotFound:
-        return problem("not_found", "This agent has no request with that id. Check the id and key.")
-    except Busy:
-        return problem("busy", "The server has more writes waiting than it takes. Try again.")
-    except Tampered as error:
-        return problem("tampered", str(error))
-    except Unavailable as error:
-        log.error("The database is unavailable", why=str(error))
-        return problem("unavailable", "The database is unavailable. Try again, under the same key.")
-    except web.HTTPRequestEntityTooLarge:
-        return problem("too_large", TOO_LARGE)
-    except web.HTTPClientError as error:
-        code = HTTPStatus(error.status).name.lower()
-        response = problem(
-            code, "There is no such call. /openapi.json lists them.", None, error.status
-        )
-        if allowed := error.headers.get("Allow"):
-            response.headers["Allow"] = allowed
-        return response
-    except Exception:
-        log.exception("A call failed")
-        return problem("internal", "The server failed. Its log has the cause.")
+        return await handler(http)
+    except Exception as error:
+        refusal = _explain(error, http)
+        response = problem(refusal.code, str(refusal), refusal.field)
+        if isinstance(error, web.HTTPMethodNotAllowed):
+            response.headers["Allow"] = error.headers["Allow"]
+    if metrics := http.app.get(METRICS):
+        metrics.problems.labels(refusal.code).inc()
+    return response
 
 
-def problem(
-    code: str, detail: str, field: str | None = None, status: int | None = None
-) -> web.Response:
-    status = status or _STATUS.get(code, 409)
+def problem(code: str, detail: str, field: str | None = None) -> web.Response:
+    status = STATUS.get(code, 409)
     body = Problem(
         title=HTTPStatus(status).phrase, status=status, detail=detail, code=code, field=field
     )
@@ -79,22 +69,32 @@ def problem(
     )
 
 
-def refusal_of(invalid: ValidationError) -> Refusal:
-    """The first fault, by field. It quotes no value, since a value may be a secret."""
-    errors = invalid.errors(include_input=False, include_url=False)
-    first = errors[0]
-    message = first["msg"].removeprefix("Value error, ")
-    if first["type"] == "json_invalid":
-        if "recursion limit" in message:
+def _explain(error: Exception, http: web.Request) -> Refusal:
+    request_id = http.match_info.get("id", "")
+    about = {"request": request_id} if is_id(request_id) else {}
+    match error:
+        case Refusal():
+            return Refusal(error.code, str(error), error.field)  # without the frames, and the body
+        case NotFound():
             return Refusal(
-                "invalid", f"The body is nested more than {MAX_NESTING} levels deep: flatten it."
+                "not_found", "This agent has no request with that id. Check the id and key.", "id"
             )
-        return Refusal("bad_json", f"{message}. Send one JSON object, in UTF-8.")
-    if not first["loc"]:
-        return Refusal("invalid", "The body has to be a JSON object.")
-    field = str(first["loc"][0])[:100]
-    if first["type"] == "extra_forbidden":
-        message = "there is no such field. Check its spelling, or move it into `context`"
-    elif first["type"] == "missing":
-        message = "this field is required"
-    return Refusal("invalid", f"{field}: {message}.", field)
+        case Busy():
+            return Refusal("busy", "The server has more writes waiting than it takes. Try again.")
+        case Tampered():
+            log.error("A stored request was changed", why=str(error), **about)
+            return Refusal("tampered", str(error))
+        case Unavailable():
+            log.error("The database is unavailable", why=str(error), **about)
+            return Refusal(
+                "unavailable", "The database is unavailable. Try again, under the same key."
+            )
+        case web.HTTPRequestEntityTooLarge():
+            return Refusal("too_large", TOO_LARGE)
+        case web.HTTPNotFound():
+            return Refusal("no_such_call", "There is no such path. /openapi.json lists the calls.")
+        case web.HTTPMethodNotAllowed():
+            methods = " or ".join(sorted(error.allowed_methods - {"HEAD"}))
+            return Refusal("method_not_allowed", f"This path does not take that. Use {methods}.")
+    log.error("A call failed", exc_info=error, **about)
+    return Refusal("internal", "The server failed. Its log has the cause.")

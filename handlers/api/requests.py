@@ -1,29 +1,23 @@
 """The calls under /v1."""
 
-import codecs
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import partial
-from typing import TypeVar
 
 from aiohttp import web
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from agent_client import models as wire
 from bot.core import claims
-from bot.core.change import Refusal
 from bot.core.decide import Command
-from bot.errors import Busy, NotFound
+from bot.errors import NotFound
 from bot.records import short_hash, to_wire_json
 from bot.registry import Key
 from bot.service import Service
-from handlers.api.problems import TOO_LARGE, refusal_of
-
-M = TypeVar("M", bound=BaseModel)
+from handlers.api.bodies import Bodies
+from handlers.api.parsing import M, invalid, is_text, parse_query
 
 MAX_KEY_LENGTH = 1000
-MAX_HELD_BYTES = 32 * wire.MAX_BODY_BYTES  # of all the bodies that wait to be written
+MAX_PAGE = 200
 
 
 class Look(BaseModel):
@@ -42,13 +36,13 @@ class Search(BaseModel):
     cursor: str | None = Field(
         default=None, pattern=r"^[0-9]{1,18}$", description="A `next_cursor`."
     )
-    limit: int = Field(default=50, ge=1, le=200)
+    limit: int = Field(default=50, ge=1, le=MAX_PAGE)
 
 
 class Requests:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._held_bytes = 0
+        self._bodies = Bodies()
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -63,7 +57,7 @@ class Requests:
 
     async def submit(self, http: web.Request) -> web.Response:
         key, claim_key = await self._key(http), _header(http, wire.CLAIM_HEADER)
-        async with self._body(http, wire.Submission) as packet:
+        async with self._bodies.read(http, key.agent, wire.Submission) as packet:
             request, is_new = await self._service.submit(
                 key, packet, _header(http, "Idempotency-Key"), claim_key
             )
@@ -73,19 +67,18 @@ class Requests:
         return response
 
     async def get(self, http: web.Request) -> web.Response:
-        key, request_id = await self._key(http), http.match_info["id"]
+        key, request_id = await self._key(http, fresh=True), http.match_info["id"]
         if seconds := min(_query(http, Look).wait, wire.MAX_WAIT_SECONDS):
             answers = await self._service.waiting.wait(key.agent, [request_id], seconds)
             await self._key(http)  # it may have been revoked meanwhile
             if request_id not in answers:
                 raise NotFound(request_id)
             return _json(answers[request_id].json)
-        await self._key(http, fresh=True)
         return _json(to_wire_json(await self._service.ledger.get(request_id, key.agent)))
 
     async def wait(self, http: web.Request) -> web.Response:
-        key = await self._key(http)
-        async with self._body(http, wire.Wait) as wanted:
+        key = await self._key(http, fresh=True)
+        async with self._bodies.read(http, key.agent, wire.Wait) as wanted:
             ids = list(dict.fromkeys(wanted.ids))
         answers = await self._service.waiting.wait(key.agent, ids, wanted.wait)
         await self._key(http)
@@ -106,19 +99,19 @@ class Requests:
 
     async def cancel(self, http: web.Request) -> web.Response:
         key = await self._key(http)
-        async with self._body(http, wire.Cancellation) as body:
+        async with self._bodies.read(http, key.agent, wire.Cancellation) as body:
             return await self._run(key, http, partial(claims.cancel, reason=body.reason))
 
     async def claim(self, http: web.Request) -> web.Response:
         key, claim_key = await self._key(http), _header(http, "Idempotency-Key")
-        async with self._body(http, wire.Claim) as body:
+        async with self._bodies.read(http, key.agent, wire.Claim) as body:
             return await self._run(
                 key, http, partial(claims.claim, digest=body.digest, key=claim_key)
             )
 
     async def report(self, http: web.Request) -> web.Response:
         key = await self._key(http)
-        async with self._body(http, wire.Outcome) as outcome:
+        async with self._bodies.read(http, key.agent, wire.Outcome) as outcome:
             return await self._run(key, http, partial(claims.report, outcome=outcome))
 
     async def _run(self, key: Key, http: web.Request, command: Command) -> web.Response:
@@ -132,47 +125,19 @@ class Requests:
             token.strip() if scheme.lower() == "bearer" else "", fresh
         )
 
-    @asynccontextmanager
-    async def _body(self, http: web.Request, model: type[M]) -> AsyncIterator[M]:
-        """A call's body, counted against the cap on memory until the call is done with it."""
-        size = http.content_length
-        if size is None or "Content-Encoding" in http.headers:
-            size = wire.MAX_BODY_BYTES if http.body_exists else 0
-        if size > wire.MAX_BODY_BYTES:
-            raise Refusal("too_large", TOO_LARGE)
-        if self._held_bytes + size > MAX_HELD_BYTES:
-            raise Busy
-        self._held_bytes += size
-        try:
-            try:
-                text = (await http.read()).removeprefix(codecs.BOM_UTF8)
-                body = model.model_validate_json(text or b"{}")
-            except ValidationError as invalid:
-                raise refusal_of(invalid) from None
-            except web.RequestPayloadError:
-                raise Refusal(
-                    "bad_json", "The body is cut off or badly encoded. Send it again."
-                ) from None
-            yield body
-        finally:
-            self._held_bytes -= size
-
 
 def _query(http: web.Request, model: type[M]) -> M:
-    try:
-        return model.model_validate(dict(http.query))
-    except ValidationError as invalid:
-        raise refusal_of(invalid) from None
+    return parse_query(http.rel_url.raw_query_string, model)
 
 
 def _header(http: web.Request, name: str) -> str | None:
     """The hash of an idempotency key, which is all that is kept of it."""
-    value = http.headers.get(name)
-    if value is None:
+    if name not in http.headers:
         return None
-    if not 0 < len(value) <= MAX_KEY_LENGTH:
-        raise Refusal("invalid", f"{name} is 1 to {MAX_KEY_LENGTH:,} characters.", name)
-    return short_hash(ascii(value))
+    value, *more = http.headers.getall(name)
+    if more or not 0 < len(value) <= MAX_KEY_LENGTH or not is_text(value):
+        raise invalid(name, f"send it once, as 1 to {MAX_KEY_LENGTH:,} characters of UTF-8")
+    return short_hash(value)
 
 
 def _json(body: bytes, status: int = 200) -> web.Response:

@@ -1,0 +1,21 @@
+"""The web application, with the calls under /v1 and the way it answers errors."""
+
+from aiohttp import web
+
+from agent_client.models import MAX_BODY_BYTES
+from bot.metrics import Metrics
+from bot.service import Service
+from handlers.api.problems import METRICS, as_problems
+from handlers.api.requests import Requests
+
+
+def application(service: Service, metrics: Metrics) -> web.Application:
+    app = web.Application(
+        middlewares=[as_problems],
+        client_max_size=MAX_BODY_BYTES,
+        # aiohttp would go on inflating a refused body, for a caller without a key too.
+        handler_args={"auto_decompress": False},
+    )
+    app[METRICS] = metrics
+    app.add_routes(Requests(service).routes())
+    return app

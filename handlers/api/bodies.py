@@ -1,0 +1,85 @@
+"""Takes in the bodies of calls, under a cap on the memory that they hold together."""
+
+import asyncio
+import zlib
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from agent_client.models import MAX_BODY_BYTES
+from bot.core.change import Refusal
+from bot.errors import Busy
+from handlers.api.parsing import M, parse_body
+from handlers.api.problems import TOO_LARGE
+
+MAX_HELD_BYTES = 32 * 1024 * 1024  # one agent gets half, so that it cannot shut the others out
+BODY_SECONDS = 30
+_BYTES_A_VALUE = 64  # about what a parsed value takes, however short its text
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_DAMAGED = "The body is cut off, or is not what its headers say. Send it again."
+
+
+class Bodies:
+    def __init__(self) -> None:
+        self._held: Counter[str] = Counter()
+
+    @asynccontextmanager
+    async def read(self, http: web.Request, agent: str, model: type[M]) -> AsyncIterator[M]:
+        """A call's body. It counts against the cap as it arrives, and until the block ends."""
+        mine = 0
+
+        def hold(size: int) -> None:
+            nonlocal mine
+            # Only the other calls count, so that any one body within the limits gets through.
+            if max(self._held.total() - mine, 2 * (self._held[agent] - mine)) >= MAX_HELD_BYTES:
+                raise Busy
+            self._held[agent] += size
+            mine += size
+
+        try:
+            body = _inflate(await _receive(http, hold), http.headers.get("Content-Encoding", ""))
+            hold(max(0, len(body) - mine) + _BYTES_A_VALUE * sum(map(body.count, b",:[{")))
+            yield parse_body(body, model)
+        finally:
+            self._held[agent] -= mine
+
+
+async def _receive(http: web.Request, hold: Callable[[int], None]) -> bytes:
+    if (http.content_length or 0) > MAX_BODY_BYTES:
+        raise Refusal("too_large", TOO_LARGE)
+    body = bytearray()
+    try:
+        # Most bodies come with their headers, and need no timer.
+        async with asyncio.timeout(None if http.content.is_eof() else BODY_SECONDS):
+            while chunk := await http.content.readany():
+                if len(body) + len(chunk) > MAX_BODY_BYTES:
+                    raise Refusal("too_large", TOO_LARGE)
+                hold(len(chunk))
+                body += chunk
+    except TimeoutError:
+        message = f"The body did not arrive within {BODY_SECONDS} seconds. Send it again."
+        raise Refusal("too_slow", message) from None
+    except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
+        raise Refusal("bad_json", _DAMAGED) from None
+    return bytes(body)
+
+
+def _inflate(body: bytes, encoding: str) -> bytes:
+    if encoding.lower() in ("", "identity"):
+        return body
+    if encoding.lower() not in ("gzip", "deflate"):
+        message = "Send the body as it is, or compressed with gzip or deflate."
+        raise Refusal("unsupported_encoding", message, "Content-Encoding")
+    stream = zlib.decompressobj(_GZIP_OR_ZLIB)
+    try:
+        body = stream.decompress(body, MAX_BODY_BYTES + 1)
+    except zlib.error:
+        raise Refusal("bad_json", _DAMAGED) from None
+    if len(body) > MAX_BODY_BYTES:
+        raise Refusal("too_large", TOO_LARGE)
+    if not stream.eof or stream.unused_data:
+        raise Refusal("bad_json", _DAMAGED)
+    return body
