@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Integer, cast, func, select
 
 from storage.database import Database
+from storage.rows import RequestRow
 from storage.tables import requests
 
 _PAGE = 200  # rows: few enough that reading a page keeps no click waiting
@@ -33,15 +34,15 @@ async def began_before(database: Database, moment: float) -> bool:
     return any(at < moment for (at,) in await database.read(query))
 
 
-async def bodies(
+async def pages(
     database: Database, stretch: Stretch, routed: bool = False
-) -> AsyncIterator[list[tuple[str, str]]]:
-    """Pages of (id, body), oldest first. With `routed`, only those that people were shown."""
-    query = select(_number, requests.c.id, requests.c.body).order_by(_number).limit(_PAGE)
+) -> AsyncIterator[list[RequestRow]]:
+    """Oldest first. With `routed`, only those that people were shown."""
+    query = select(requests).order_by(_number).limit(_PAGE)
     if routed:
         query = query.where(requests.c.route.is_not(None))
     while rows := await database.read(query.where(*_within(stretch))):
-        yield [(request_id, body) for _, request_id, body in rows]
+        yield [RequestRow(*row) for row in rows]
         stretch = stretch._replace(first_number=rows[-1][0] + 1)
 
 

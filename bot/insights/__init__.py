@@ -1,0 +1,1 @@
+"""What stored decisions say about the gate. Only `history` reads; all the rest is pure."""

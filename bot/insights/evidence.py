@@ -1,0 +1,117 @@
+"""What people made of a request as the agent sent it, and what asking them takes."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from bot.core.intake import PAUSED
+from bot.core.policy import Effect, Route
+from bot.core.request import Request
+
+Verdict = Literal["approved", "rejected", "edited", "answered"]
+Timing = Literal["before", "late", "after_the_fact"]
+
+BAD = ("rejected", "edited")
+
+
+def verdict_of(request: Request) -> Verdict | None:
+    """None if nobody judged it. Silence and policy's own rulings are no evidence."""
+    if request.edits:
+        return "edited"  # whatever came of the edit, the original would not do
+    if request.decided_by == "reviewers":
+        if request.status == "answered":
+            return "answered"
+        return "approved" if request.status == "approved" else "rejected"
+    if not request.hindsight:
+        return None
+    # No quorum settles a disagreement in hindsight, so one objection is enough.
+    objected = any(vote.choice == "reject" for vote in (*request.votes, *request.hindsight))
+    return "rejected" if objected else "approved"
+
+
+def timing_of(request: Request) -> Timing:
+    """When its verdict was given."""
+    if request.edits or not request.hindsight:
+        return "before"
+    return hindsight_timing(request)
+
+
+def hindsight_timing(request: Request) -> Timing:
+    return "after_the_fact" if request.effect == "review" else "late"
+
+
+def sample_of(request: Request) -> float:
+    """The chance that it had of being put to people."""
+    return request.sample if request.effect == "review" else float(request.effect == "ask")
+
+
+def weight_of(request: Request) -> float:
+    """How many requests its verdict stands for."""
+    return 1 / (sample_of(request) or 1)
+
+
+def was_paused(request: Request) -> bool:
+    return request.effect == "deny" and request.reason == PAUSED
+
+
+class Quorums:
+    """Counts reviews: one for each approval that each stage needs.
+
+    Only Slack knows how large a group is, so such quorums are learnt from requests that met them.
+    """
+
+    def __init__(self) -> None:
+        self._learnt: dict[tuple[tuple[str, ...], str | int], int] = {}
+        self.guessed: set[str] = set()  # routes on which a group has counted as one person
+
+    def taken_by(self, request: Request) -> float:
+        """The reviews that its ruling called for. Of a sample, that is the share."""
+        for stage in request.stages:
+            for round in stage.rounds:
+                route = request.routes[round.route]
+                if round.needed and request.packet.kind == "approval" and not round.early:
+                    if isinstance(route.quorum, str) and _has_group(route):
+                        self._learnt[route.reviewers, route.quorum] = round.needed
+        return self.needed(request, request.effect, request.sample, request.routes, request.route)
+
+    def needed(
+        self,
+        request: Request,
+        effect: Effect,
+        sample: float,
+        routes: Mapping[str, Route],
+        name: str | None,
+    ) -> float:
+        if effect == "review":
+            return sample
+        if effect != "ask" or request.packet.kind == "inform":
+            return 0
+        if request.packet.kind != "approval":
+            return 1
+        reviews = 0
+        while name:
+            reviews += self._quorum(routes[name])
+            name = routes[name].next
+        return reviews
+
+    def _quorum(self, route: Route) -> int:
+        if isinstance(route.quorum, int):
+            return route.quorum
+        if route.quorum == "any":
+            return 1
+        if learnt := self._learnt.get((route.reviewers, route.quorum)):
+            return learnt
+        if _has_group(route):
+            self.guessed.add(route.name)
+        size = len(route.reviewers)
+        return size if route.quorum == "all" else size // 2 + 1
+
+    def cautions(self) -> list[str]:
+        return [
+            f"The quorum of route {name} depends on the size of a group, which history does not "
+            "always show. There the group counts as one person, so reviews may be more."
+            for name in sorted(self.guessed)
+        ]
+
+
+def _has_group(route: Route) -> bool:
+    return any(name.startswith("@") for name in route.reviewers)

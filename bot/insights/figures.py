@@ -1,0 +1,38 @@
+"""Numbers as a report writes them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+NONE = "-"
+
+
+class Table(NamedTuple):
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def amount(value: float | None) -> str:
+    """Whole from 100 up, and else three digits, so that a small risk never reads as none."""
+    if value is None:
+        return NONE
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return NONE
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return NONE
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{seconds / length:.1f}".removesuffix(".0") + unit
+    return f"{seconds:.0f}s"

@@ -1,0 +1,63 @@
+"""Stored requests, read a page at a time, beside a running server or within it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from math import inf
+from weakref import WeakKeyDictionary
+
+from pydantic import ValidationError
+
+from bot.core.request import Request
+from bot.insights.stats import Stats
+from bot.insights.window import Span, Window
+from bot.records import from_row
+from storage import history as stored
+from storage.database import Database
+from storage.errors import Tampered
+
+# One count at a time, or a few impatient admins would hold every connection that reads.
+_turns: WeakKeyDictionary[Database, asyncio.Lock] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    database: Database
+    stretch: stored.Stretch | None
+    span: Span
+
+    async def requests(self, routed: bool = False) -> AsyncIterator[Request]:
+        """Oldest first. With `routed`, only those that people were shown."""
+        if self.stretch is None:
+            return
+        async for page in stored.pages(self.database, self.stretch, routed):
+            for row in page:
+                try:
+                    request = from_row(row)
+                except ValidationError:
+                    raise Tampered(row.id) from None
+                yield request
+
+
+async def open_history(database: Database, window: Window) -> History:
+    stretch = await stored.find_stretch(database, window.since, window.until)
+    end = min(window.until, window.now)
+    if stretch is None:
+        return History(database, None, Span(end if window.since == -inf else window.since, end, end))
+    # Days before the first request of all were not quiet days: Signoff was not there.
+    is_older = await stored.began_before(database, window.since)
+    start = window.since if is_older else stretch.first_at
+    return History(database, stretch, Span(start, max(end, stretch.last_at), stretch.last_at))
+
+
+async def gather_stats(database: Database, window: Window) -> Stats:
+    """The database counts what nobody was shown, so that only the rest is read one by one."""
+    async with _turns.setdefault(database, asyncio.Lock()):
+        history = await open_history(database, window)
+        stats = Stats(history.span)
+        if history.stretch:
+            for counted in await stored.count_unrouted(database, history.stretch, stats.step):
+                stats.add_unrouted(*counted)
+        async for request in history.requests(routed=True):
+            stats.add(request)
+    return stats

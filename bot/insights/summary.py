@@ -1,0 +1,77 @@
+"""The stats in words and tables, the same for a terminal, a page and Slack."""
+
+from bot.insights.figures import Table, amount, duration, percent
+from bot.insights.stats import Stats, Tally
+
+_COUNTED = ("approved", "rejected", "edited", "expired")
+_SELDOM = {
+    "answered": "answered",
+    "approved_by_timeout": "approved by timeout",
+    "cancelled": "withdrawn",
+    "failed": "failed",
+    "pending": "still pending",
+    "escalated": "escalated",
+}
+
+
+def label(what: str, name: str | None) -> str:
+    return f"(no {what})" if name is None else name
+
+
+def headlines(total: Tally) -> list[str]:
+    """Only our own words and figures."""
+    counts = total.counts
+    if not counts:
+        return ["No requests in this window."]
+    lines = [
+        f"Requests: {counts['requests']:,}. Policy handled {percent(total.policy_share)}: "
+        f"{counts['allowed']:,} allowed, {counts['denied']:,} denied."
+    ]
+    if counts["informed"]:
+        lines.append(f"Only to inform people: {counts['informed']:,}.")
+    if counts["asked"]:
+        endings = [f"{counts[name]:,} {name}" for name in _COUNTED]
+        endings += [f"{counts[name]:,} {words}" for name, words in _SELDOM.items() if counts[name]]
+        lines.append(f"People were asked about {counts['asked']:,}: {', '.join(endings)}.")
+    if total.waits:
+        lines.append(
+            f"Of those that people decided, half took at most {duration(total.wait(50))}, "
+            f"and 9 in 10 at most {duration(total.wait(90))}."
+        )
+    agreed, objected = counts["agreed_afterwards"], counts["objected_afterwards"]
+    if agreed or objected:
+        lines.append(f"Afterwards, people agreed with {agreed:,} and objected to {objected:,}.")
+    return lines
+
+
+def breakdown(stats: Stats, what: str) -> Table:
+    columns = what, "requests", "policy", "asked", *_COUNTED, "pending", "median", "90%"
+    rows = [
+        (
+            label(what, name),
+            f"{tally.counts['requests']:,}",
+            percent(tally.policy_share),
+            *(f"{tally.counts[each]:,}" for each in ("asked", *_COUNTED, "pending")),
+            duration(tally.wait(50)),
+            duration(tally.wait(90)),
+        )
+        for name, tally in stats.by(what)
+    ]
+    return Table(f"By {what}", [column.capitalize() for column in columns], rows)
+
+
+def load(stats: Stats) -> Table:
+    total = sum(each["reviews"] for each in stats.loads.values())
+    deeds = {"approve": "Approved", "reject": "Rejected", "edit": "Edited", "answer": "Answered"}
+    deeds["afterwards"] = "Afterwards"
+    rows = [
+        (
+            f"{stats.names[user]} ({user})",
+            f"{done['reviews']:,}",
+            amount(done["reviews"] / stats.span.days),
+            percent(done["reviews"] / total),
+            *(f"{done[deed]:,}" for deed in deeds),
+        )
+        for user, done in stats.reviewers
+    ]
+    return Table("By reviewer", ("Reviewer", "Reviews", "A day", "Share", *deeds.values()), rows)
