@@ -12,7 +12,7 @@ from bot.core.request import Request
 from bot.insights.stats import Stats
 from bot.insights.window import Span, Window
 from bot.records import from_row
-from storage import history as stored
+from storage import stretches as stored
 from storage.database import Database
 from storage.errors import Tampered
 
@@ -43,7 +43,9 @@ async def open_history(database: Database, window: Window) -> History:
     stretch = await stored.find_stretch(database, window.since, window.until)
     end = min(window.until, window.now)
     if stretch is None:
-        return History(database, None, Span(end if window.since == -inf else window.since, end, end))
+        return History(
+            database, None, Span(end if window.since == -inf else window.since, end, end)
+        )
     # Days before the first request of all were not quiet days: Signoff was not there.
     is_older = await stored.began_before(database, window.since)
     start = window.since if is_older else stretch.first_at

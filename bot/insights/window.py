@@ -58,7 +58,9 @@ def read_window(now: float, since: str, until: str | None = None) -> Window:
     start = -inf if since.strip().lower() == "all" else _moment(since, now, time.min)
     end = inf if until is None else _moment(until, now, time.max)
     if start >= min(end, now):
-        message = f"The window starts at {minute(start)}, which is not before its end. Start earlier."
+        message = (
+            f"The window starts at {minute(start)}, which is not before its end. Start earlier."
+        )
         raise Refusal("invalid", message)
     return Window(now, start, end)
 

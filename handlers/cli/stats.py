@@ -1,1 +1,56 @@
-def stats() -> None: ...
+"""`signoff stats`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from handlers.cli.output import JsonFlag, fail, print_json, print_table
+from handlers.cli.reporting import Since, Until, print_lines
+from handlers.cli.running import with_ledger
+
+if TYPE_CHECKING:
+    from bot.insights.stats import Stats
+    from bot.ledger import Ledger
+
+
+def stats(
+    since: Since = "30d",
+    until: Until = None,
+    as_json: JsonFlag = False,
+    as_html: Annotated[
+        bool, typer.Option("--html", help="Print one page with charts: add > stats.html")
+    ] = False,
+) -> None:
+    """Show what was asked and what came of it, by rule, route, agent and reviewer."""
+    from bot.insights.history import gather_stats
+    from bot.insights.page import page
+    from bot.insights.window import read_window
+
+    if as_json and as_html:
+        fail("Give --json or --html, not both.")
+
+    async def gather(ledger: "Ledger") -> "Stats":
+        return await gather_stats(ledger.database, read_window(ledger.clock.now(), since, until))
+
+    gathered = with_ledger(gather)
+    if as_json:
+        print_json(gathered.as_json())
+    elif as_html:
+        print(page(gathered))
+    else:
+        _print(gathered)
+
+
+def _print(stats: "Stats") -> None:
+    from bot.insights.summary import breakdown, headlines, load
+    from bot.insights.window import minute
+
+    print(f"{minute(stats.span.start)} to {minute(stats.span.end)}")
+    print_lines(headlines(total := stats.total))
+    if not total.counts:
+        return
+    for table in (*(breakdown(stats, what) for what in ("rule", "route", "agent")), load(stats)):
+        if table.rows:
+            print()
+            print_table(table.columns, table.rows, table.title)
+    print_lines(stats.span.cautions(), "Note: ")

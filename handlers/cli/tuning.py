@@ -1,2 +1,132 @@
-def replay() -> None: ...
-def tune() -> None: ...
+"""`signoff policy replay` and `signoff policy tune`. Neither changes anything."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from handlers.cli.output import JsonFlag, fail, print_json, print_table
+from handlers.cli.policy import open_policy
+from handlers.cli.reporting import Since, Until, print_lines, with_history
+
+if TYPE_CHECKING:
+    from bot.insights.advice import Advice
+    from bot.insights.history import History
+    from bot.insights.replay import Replay
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="The candidate policy.")],
+    since: Since = "30d",
+    until: Until = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run stored requests through a candidate policy, and show what would change.
+
+    Exits 1 if it would newly let through what people rejected or edited, or a condition fails.
+    """
+    from bot.insights.examples import miss_as_json, miss_as_lines
+    from bot.insights.replay import Replay
+
+    policy = open_policy(file)
+
+    async def run(history: "History") -> Replay:
+        if history.stretch is None:
+            fail("This window has no request to replay. Try --since all.")
+        # There may be any number of misses, so each is printed as it is found.
+        report, is_first = Replay(policy, history.span), True
+        if as_json:
+            print('{\n  "let_through": [', end="")
+        async for request in history.requests():
+            if miss := report.add(request):
+                if as_json:
+                    print(
+                        "" if is_first else ",",
+                        json.dumps(miss_as_json(miss)),
+                        sep="\n    ",
+                        end="",
+                    )
+                else:
+                    if is_first:
+                        print(
+                            "People rejected or edited these, and the candidate lets them through:"
+                        )
+                    print_lines(miss_as_lines(miss))
+                is_first = False
+        if not as_json and not is_first:
+            print()
+        return report
+
+    report = with_history(since, until, run)
+    if as_json:
+        print("\n  ]," + json.dumps(report.as_json(), indent=2).removeprefix("{"))
+    else:
+        _print(report)
+    if not report.ok:
+        raise typer.Exit(1)
+
+
+def _positive(value: float | None) -> float | None:
+    if value is not None and not 1e-9 <= value <= 1e15:
+        raise typer.BadParameter("give a number above zero, and at most 1e15")
+    return value
+
+
+def _figure(help: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(help=help, metavar="N", callback=_positive)
+    return option
+
+
+def tune(
+    on: Annotated[
+        str,
+        typer.Option(help="confidence, risk_score, blast_radius, or a field such as args.amount."),
+    ],
+    action: Annotated[str, typer.Option(help="The action, or a glob.")] = "*",
+    agent: Annotated[str, typer.Option(help="The agent, or a glob.")] = "*",
+    at: Annotated[
+        list[float] | None,
+        typer.Option(metavar="N", help="A threshold to try. Repeat it for more."),
+    ] = None,
+    above: Annotated[
+        bool | None,
+        typer.Option(
+            "--above/--below",
+            help="Which side is let through. By default above for confidence, and else below.",
+        ),
+    ] = None,
+    per_reviewer: Annotated[float, _figure("The reviews that one person does in a day.")] = 720,
+    review_cost: Annotated[float | None, _figure("What one review costs.")] = None,
+    error_cost: Annotated[float | None, _figure("What one bad action costs.")] = None,
+    volume: Annotated[float | None, _figure("Plan for this many such requests a day.")] = None,
+    since: Since = "30d",
+    until: Until = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Sweep a threshold: the reviews and people that each value needs, and what it lets through."""
+    from bot.insights.advice import Advice
+    from bot.insights.measure import Measure
+    from bot.insights.sweep import Sweep, Terms
+
+    if (review_cost is None) != (error_cost is None):
+        fail("Give both --review-cost and --error-cost, in one currency, or neither.")
+
+    async def run(history: "History") -> Advice:
+        sweep = Sweep(Measure(on, above, at or ()), action, agent)
+        async for request in history.requests():
+            sweep.add(request)
+        return Advice(sweep, history.span, Terms(per_reviewer, review_cost, error_cost, volume))
+
+    advice = with_history(since, until, run)
+    if as_json:
+        print_json(advice.as_json())
+    else:
+        _print(advice)
+
+
+def _print(report: "Replay | Advice") -> None:
+    table = report.table()
+    print_table(table.columns, table.rows, table.title)
+    print_lines(report.conclusion())
+    print_lines(report.cautions(), "Note: ")

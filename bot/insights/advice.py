@@ -1,0 +1,131 @@
+"""A sweep as a report: its table, its cheapest row, and the reasons to doubt them."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from bot.core.change import Refusal
+from bot.insights.figures import Table, amount, percent
+from bot.insights.sweep import DOUBT, ENOUGH, Row, Sweep, Terms, cheapest
+from bot.insights.window import Span, minute
+
+_COLUMNS = ("Let through", "Asked", "Reviews", "People", "Bad", "At most", "Unjudged", "Verdicts")
+
+
+class Advice:
+    def __init__(self, sweep: Sweep, span: Span, terms: Terms) -> None:
+        _check_history(sweep)
+        if sweep.first_at is not None and sweep.pruned:  # pruned days must not pass for quiet ones
+            span = replace(span, start=sweep.first_at)
+        self.sweep, self.span, self.terms = sweep, span, terms
+        self.rows = sweep.rows(span.days, terms)
+        self.cheapest = cheapest(self.rows)
+
+    @property
+    def condition(self) -> str | None:
+        threshold = self.cheapest.threshold if self.cheapest else None
+        return None if threshold is None else self.sweep.measure.condition(threshold)
+
+    def table(self) -> Table:
+        pace = amount(self.terms.volume or self.sweep.requests / self.span.days)
+        title = (
+            f"{self.sweep.measure.name} in {self.sweep.requests:,} requests since "
+            f"{minute(self.span.start)}, at {pace} a day"
+        )
+        cost = [] if self.terms.error_cost is None else ["Cost"]
+        return Table(title, [*_COLUMNS, *cost, "Evidence"], [self._cells(row) for row in self.rows])
+
+    def _cells(self, row: Row) -> list[str]:
+        return [
+            "nothing" if row.threshold is None else self.sweep.measure.comparison(row.threshold),
+            percent(row.asked_share),
+            amount(row.reviews_per_day),
+            f"{row.reviewers:,}",
+            "unknown" if row.bad_per_day is None else amount(row.bad_per_day),
+            amount(row.bad_per_day_at_most),
+            amount(row.unjudged_per_day),
+            f"{row.judged:,}",
+            *([] if row.cost_per_day is None else [amount(row.cost_per_day)]),
+            row.evidence + (", cheapest" if row is self.cheapest else ""),
+        ]
+
+    def conclusion(self) -> list[str]:
+        lines = [
+            f'Figures are by the day, at {amount(self.terms.per_reviewer)} reviews a person. "At '
+            f'most" bounds the bad with {percent(1 - DOUBT)} confidence, and includes the unjudged.'
+        ]
+        if self.terms.error_cost is None:
+            return [*lines, "To mark the cheapest, give --review-cost and --error-cost."]
+        if self.cheapest is None:
+            return [*lines, f"None is marked cheapest: no threshold has {ENOUGH} verdicts' worth."]
+        if self.condition is None:
+            return [*lines, "Cheapest: the verdicts show no threshold that beats asking."]
+        return [*lines, f"Cheapest: {self.condition}", "Try it with `signoff policy replay`."]
+
+    def cautions(self) -> list[str]:
+        sweep = self.sweep
+        notes = [] if self.terms.volume else self.span.cautions()
+        notes += sweep.measure.cautions() + sweep.quorums.cautions()
+        if sweep.denied:
+            notes.append(f"Left out, because policy denied them: {sweep.denied:,}.")
+        if sweep.pruned:
+            notes.append(f"Left out, because they were pruned: {sweep.pruned:,}.")
+        if self.rows[-1].unjudged_per_day:
+            priced = "" if self.terms.error_cost is None else " Cost counts no saving on them."
+            notes.append(
+                "Nobody judged the unjudged: policy allowed them, or no verdict came. They are "
+                f"not known to be good.{priced} A rule with `then: review` gathers verdicts."
+            )
+        if self.cheapest and self.cheapest.threshold is not None:
+            notes += self._doubts(self.cheapest)
+        return notes
+
+    def _doubts(self, row: Row) -> list[str]:
+        notes, terms = [], self.terms
+        before = self.rows[self.rows.index(row) - 1]
+        if before.threshold is not None and (new := row.judged - before.judged) < ENOUGH:
+            notes.append(
+                f"Too little evidence tells the cheapest from the row before it (verdicts: {new})."
+            )
+        worst = row.reviews_per_day * (terms.review_cost or 0)
+        worst += row.bad_per_day_at_most * (terms.error_cost or 0)
+        if worst > (asking := self.rows[0].cost_per_day or 0):
+            notes.append(
+                f"At its bound the cheapest would cost {amount(worst)} a day, which is more than "
+                f"the {amount(asking)} of asking about everything."
+            )
+        return notes
+
+    def as_json(self) -> dict[str, Any]:
+        sweep = self.sweep
+        return {
+            **self.span.as_json(),
+            "action": sweep.action,
+            "agent": sweep.agent,
+            "on": sweep.measure.name,
+            "lets_through": "at or above" if sweep.measure.above else "at or below",
+            **asdict(self.terms),
+            "confidence_level": 1 - DOUBT,
+            "requests": sweep.requests,
+            "missing": sweep.measure.missing,
+            "denied": sweep.denied,
+            "pruned": sweep.pruned,
+            "thresholds": [asdict(row) | {"cheapest": row is self.cheapest} for row in self.rows],
+            "condition": self.condition,
+            "notes": self.cautions(),
+        }
+
+
+def _check_history(sweep: Sweep) -> None:
+    if not sweep.requests:
+        raise Refusal(
+            "no_history",
+            f"This window has no approval to learn from with action {sweep.action!r} and agent "
+            f"{sweep.agent!r} (denied: {sweep.denied:,}, pruned: {sweep.pruned:,}). Check the "
+            "names and their letter case, or try --since all.",
+        )
+    if sweep.measure.missing == sweep.requests:
+        raise Refusal(
+            "no_history",
+            f"None of the {sweep.requests:,} requests has a number at {sweep.measure.name}. Check "
+            "the name and its letter case, or have the agent send it.",
+        )

@@ -1,0 +1,67 @@
+"""Reading a stretch of time's requests, in short queries that hold no transaction open."""
+
+from collections.abc import AsyncIterator
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Integer, cast, func, select
+
+from storage.database import Database
+from storage.rows import RequestRow
+from storage.tables import requests
+
+_PAGE = 200  # rows: few enough that reading a page keeps no click waiting
+
+_at, _number = requests.c.created_at, requests.c.number
+
+
+class Stretch(NamedTuple):
+    """The requests made between two times. Any that arrive while it is being read are left out."""
+
+    first_number: int
+    last_number: int
+    first_at: float
+    last_at: float
+
+
+async def find_stretch(database: Database, since: float, until: float) -> Stretch | None:
+    query = select(func.min(_number), func.max(_number), func.min(_at), func.max(_at))
+    [found] = await database.read(query.where(_at >= since, _at < until))
+    return None if found[0] is None else Stretch(*found)
+
+
+async def began_before(database: Database, moment: float) -> bool:
+    query = select(_at).order_by(_number).limit(1)
+    return any(at < moment for (at,) in await database.read(query))
+
+
+async def pages(
+    database: Database, stretch: Stretch, routed: bool = False
+) -> AsyncIterator[list[RequestRow]]:
+    """Oldest first. With `routed`, only those that people were shown."""
+    query = select(requests).order_by(_number).limit(_PAGE)
+    if routed:
+        query = query.where(requests.c.route.is_not(None))
+    while rows := await database.read(query.where(*_within(stretch))):
+        yield [RequestRow(*row) for row in rows]
+        stretch = stretch._replace(first_number=rows[-1][0] + 1)
+
+
+async def count_unrouted(
+    database: Database, stretch: Stretch, step: int
+) -> list[tuple[int, str, str | None, bool, int]]:
+    """What policy settled with nobody told: (time // step, agent, rule, denied, how many)."""
+    # A cast cuts the fraction off on SQLite, and rounds it on PostgreSQL.
+    steps = _at / float(step)
+    period = cast(steps if database.path else func.floor(steps), Integer).label("period")
+    denied = (requests.c.status == "rejected").label("denied")
+    groups = period, requests.c.agent, requests.c.rule, denied
+    query = select(*groups, func.count()).where(requests.c.route.is_(None), *_within(stretch))
+    return [tuple(row) for row in await database.read(query.group_by(*groups))]
+
+
+def _within(stretch: Stretch) -> tuple[ColumnElement[bool], ...]:
+    # Adding zero keeps the planner on the primary key, which gives the order too.
+    return (
+        _number.between(stretch.first_number, stretch.last_number),
+        (_at + 0.0).between(stretch.first_at, stretch.last_at),
+    )
