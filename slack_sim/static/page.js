@@ -171,7 +171,6 @@ $("composer").onsubmit = async (event) => {
   const { problem } = await act({ do: "command", text: $("command").value });
   if (!problem) $("command").value = "";
 };
-const narrow = matchMedia("(max-width: 900px)");
-narrow.onchange = () => ($("panel-body").open = !narrow.matches);
-narrow.onchange();
+// Only a narrow page can fold the panel away.
+matchMedia("(max-width: 900px)").onchange = () => ($("panel-body").open = true);
 follow();

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,7 +30,7 @@ async def large_refund(agent: Agent) -> str:
     gated = requires_approval(
         client=agent.client,
         question=lambda amount: f"Refund ${amount} for a laptop that arrived broken?",
-        consequence="The money goes back to the customer's card, and cannot be recalled.",
+        consequence="The money leaves today, and cannot be recalled.",
         evidence="Two photos show a cracked screen. The carrier logged damage.",
         confidence=0.9,
     )(refund)
@@ -132,7 +133,7 @@ async def replacement(agent: Agent) -> str:
     form = await agent.client.request_information(
         "How should the replacement kettle go out?", Replacement, action="ship_replacement"
     )
-    return f"Booked the replacement: {form.carrier}, in {form.days} day(s)."
+    return f"Booked the replacement: {form.carrier}, ships on day {form.days}."
 
 
 async def notice(agent: Agent) -> str:
@@ -158,11 +159,9 @@ async def vouchers(agent: Agent) -> str:
 
     async def send(approval: Awaitable[object]) -> None:
         nonlocal decided, sent
-        try:
+        with suppress(NotApproved):
             await approval
             sent += 1
-        except NotApproved:
-            pass
         decided += 1
         agent.waits(f"Asked to send {VOUCHERS} vouchers: {decided} decided…")
 

@@ -30,14 +30,14 @@ async def play(shop: Shop, scenario: Scenario) -> Ending:
 async def take(shop: Shop, step: Step, since: str) -> None:
     """Make a step's move on a card that was posted after `since`."""
     person, label = shop.people[step.person], step.click
-    if label is None:
-        return
     channel = shop.channels.get(step.place, person.dm)
 
     def cards(*labels: str) -> list[Message]:
         return [m for m in channel.messages if m.ts > since and set(labels) & set(m.buttons)]
 
-    if label == TOGETHER:
+    if label is None:
+        await _card_posted(shop, since)
+    elif label == TOGETHER:
         await _approve_all(shop, person, lambda: cards(TOGETHER, "Approve"))
     elif label.startswith("/"):
         await _card_posted(shop, since)

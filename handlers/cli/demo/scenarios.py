@@ -69,7 +69,7 @@ SCENARIOS = [
         ],
         Ending(
             "rejected by Sam",
-            "Did nothing: 'delete_account' was rejected by Sam: They mean the e-mails. "
+            "Did not run. 'delete_account' was rejected by Sam: They mean the e-mails.\n"
             "Will do instead: Ask what they meant",
         ),
     ),
@@ -84,7 +84,7 @@ SCENARIOS = [
         Ending("escalated to managers, approved by Lee", "Stopped the parcel of order A-1101."),
     ),
     Scenario(
-        "Edit",
+        "Editing",
         "The agent is too generous. What runs is what the reviewer approved.",
         agent.generous_credit,
         [Step("sam", "support", "Click Edit, and lower the amount.", "Edit", {"amount": "20"})],
@@ -104,7 +104,7 @@ SCENARIOS = [
         [],
         Ending(
             "rejected by policy",
-            "Did nothing: 'export_customers' was rejected by policy: "
+            "Did not run. 'export_customers' was rejected by policy: "
             "Customer data stays in the shop.",
         ),
     ),
@@ -119,8 +119,8 @@ SCENARIOS = [
         Ending("approved by Sam and Ana", "Changed the payout account of S-77."),
     ),
     Scenario(
-        "Forward",
-        "Sam knows this case, and the policy lets finance hand him a seat.",
+        "Forwarding",
+        "Sam knows this case, and the policy lets Ana pass her decision on.",
         agent.disputed_invoice,
         [
             Step(
@@ -154,7 +154,7 @@ SCENARIOS = [
                 {"Carrier": "Courier", "Days until it ships": "2"},
             )
         ],
-        Ending("answered by Sam", "Booked the replacement: Courier, in 2 day(s)."),
+        Ending("answered by Sam", "Booked the replacement: Courier, ships on day 2."),
     ),
     Scenario(
         "Inform",

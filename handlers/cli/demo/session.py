@@ -2,18 +2,23 @@
 
 import asyncio
 import signal
+from collections.abc import Sequence
 from functools import partial
+from textwrap import indent
+from typing import Any
 
+from agent_client import SignoffError
 from handlers import logs
 from handlers.cli.demo.reviewers import play
-from handlers.cli.demo.scenarios import SCENARIOS
+from handlers.cli.demo.scenarios import SCENARIOS, Scenario
 from handlers.cli.demo.shop import Shop, open_shop
 from handlers.cli.output import inert
-from slack_sim import Hint
+from slack_sim import Hint, StoryError
 
 _INTERRUPTED = 130
-_SCENARIO_SECONDS = 15
-_INTRO = "Pick a job for the agent. It waits while you decide as Ana, Ben, Lee or Sam."
+_SCENARIO_SECONDS = 20
+_TITLE_WIDTH = 2 + max(len(scenario.title) for scenario in SCENARIOS)
+_INTRO = "Pick a scenario and follow its steps. The agent waits for you, and reports below."
 _WELCOME = """Signoff's demo is running. Open this page:
 
     {url}
@@ -29,22 +34,22 @@ async def session(auto: bool, port: int) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with open_shop(port, urgent_timeout="1s" if auto else "10s") as shop:
-        stopped = asyncio.create_task(stop.wait())
-        ends: list[asyncio.Future[object]] = [stopped, shop.server.crashed]  # type: ignore[list-item]
-        if auto:
-            ends.append(playing := asyncio.create_task(_play_all(shop)))
-        else:
-            print(_WELCOME.format(url=welcome(shop)), flush=True)
+        showing = asyncio.create_task(play_all(shop, SCENARIOS) if auto else _show(shop))
+        crashed = shop.server.crashed
+        ends: list[asyncio.Future[Any]] = [showing, asyncio.create_task(stop.wait()), crashed]
         await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-        if shop.server.crashed.done():
-            shop.server.crashed.result()
-        if not auto:
-            return 0
-        if playing.done():
-            return playing.result()
-        playing.cancel()
-        await asyncio.wait([playing])
-        return _INTERRUPTED
+        showing.cancel()
+        await asyncio.wait([showing])
+        if crashed.done():
+            crashed.result()
+        if showing.cancelled():
+            return _INTERRUPTED if auto else 0
+        return showing.result()
+
+
+async def _show(shop: Shop) -> int:
+    print(_WELCOME.format(url=welcome(shop)), flush=True)
+    return await asyncio.Future[int]()  # until it is cancelled
 
 
 def welcome(shop: Shop) -> str:
@@ -59,20 +64,24 @@ def welcome(shop: Shop) -> str:
     return f"{shop.slack.url}/?as={first.steps[0].person}&in={first.steps[0].place}"
 
 
-async def _play_all(shop: Shop) -> int:
-    print("Scripted reviewers answer a sample agent, in a local stand-in for Slack.\n", flush=True)
-    astray = 0
-    for scenario in SCENARIOS:
+async def play_all(shop: Shop, scenarios: Sequence[Scenario]) -> int:
+    """Print how each scenario ends. The first that goes otherwise stops it, with status 1."""
+    print("Scripted reviewers answer a sample agent, in a local stand-in for Slack.\n")
+    for scenario in scenarios:
         try:
             async with asyncio.timeout(_SCENARIO_SECONDS):
                 ending = await play(shop, scenario)
-        except Exception as error:
-            # What it left half done would mislead the scenarios after it.
-            print(inert(f"{scenario.title}: FAILED. {error or 'It took too long.'}"))
+        except (StoryError, SignoffError, TimeoutError) as error:
+            _print(scenario.title, "FAILED", str(error) or "The agent is still waiting.")
             return 1
-        print(inert(f"{scenario.title + ':':<19}{ending.verdict}\n{'':<19}{ending.report}"))
+        _print(scenario.title, *ending)
         if ending != scenario.ending:
-            astray += 1
-            print(f"{'':<19}FAILED. Expected: {'. '.join(scenario.ending)}")
-    print(f"\n{len(SCENARIOS) - astray} of {len(SCENARIOS)} scenarios went as expected.")
-    return 1 if astray else 0
+            _print("", "FAILED. It should have been:", *scenario.ending)
+            return 1
+    print(f"\nAll {len(scenarios)} went as expected. Run `signoff demo` to decide them yourself.")
+    return 0
+
+
+def _print(title: str, *lines: str) -> None:
+    text = indent(inert("\n".join(lines)), " " * _TITLE_WIDTH)
+    print(title.ljust(_TITLE_WIDTH) + text.lstrip(), flush=True)

@@ -36,9 +36,9 @@ class Shop:
         try:
             report = await job(Agent(self.client, partial(log, state="waiting")))
         except NotApproved as refusal:
-            report = f"Did nothing: {refusal}"
+            report = f"Did not run. {refusal}"
             if instead := refusal.request.alternative:
-                report += f" Will do instead: {instead}"
+                report += f"\nWill do instead: {instead}"
             log(report, "failed")
         else:
             log(report, "ok")
