@@ -12,6 +12,7 @@ from bot.core.policy import Policy, Route
 from bot.core.request import Request
 from bot.core.world import People, Person, Roster, Unknown, World
 from bot.errors import NotFound
+from bot.hearing import Hearing
 from bot.records import from_row, short_hash, to_entry, to_queue, to_row
 from bot.registry import Registry
 from storage import batch as stored
@@ -46,9 +47,17 @@ class Ledger:
         self.database, self.clock, self.policy = database, clock, policy
         self.people = people or _Strangers()
         self.writer = Writer(database)
-        self.hearing_since: float | None = None
+        self.hearing = Hearing(database, clock)
         self.on_change: list[Callable[[Change, Batch], None]] = []  # called after the commit
         self._registry = Registry({})
+
+    @property
+    def hearing_since(self) -> float | None:
+        return self.hearing.here_since
+
+    @hearing_since.setter
+    def hearing_since(self, since: float | None) -> None:
+        self.hearing.here_since = since
 
     def registry(self, batch: Batch | None = None) -> Registry:
         """As a batch sees it, or else as this process last did."""
@@ -66,7 +75,7 @@ class Ledger:
     def world(self, batch: Batch | None = None) -> World:
         known = self.registry(batch)
         now, policy = self.clock.now(), self.policy()
-        return World(now, policy, self.people, known.away, known.paused, self.hearing_since)
+        return World(now, policy, self.people, known.away, known.paused, self.hearing.since)
 
     def run(self, request_id: str, command: Command) -> asyncio.Future[Change]:
         return self.writer.write(partial(self.apply, request_id, command), [request_id])
@@ -153,7 +162,7 @@ def _run(agent: str, run_id: str | None) -> str | None:
 async def open_database(
     url: str, create: bool = False, serving: bool = False
 ) -> AsyncIterator[Database]:
-    database = Database(url)
+    database = Database(url, impatient=serving)
     with database.sole_server() if serving else nullcontext():
         try:
             await database.open(create or serving)

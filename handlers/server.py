@@ -78,11 +78,10 @@ async def running(
         office = Office(service, Desks(service), slack, policy_file)
         await service.catch_up()
 
-        def hear(hearing: bool) -> None:
-            ledger.hearing_since = clock.now() if hearing else None
-
+        hearing, socket = ledger.hearing, None
         app = _web_app(office)
         duties: list[Duty] = [
+            hearing.run,
             service.follow,
             service.deadlines.run,
             Outbox(service, slack, settings).run,
@@ -92,13 +91,18 @@ async def running(
         ]
         await _check("SLACK_BOT_TOKEN", directory.lookups.identity())
         if app_token:
-            socket = Socket(build_app(office, None), slack, app_token, hear)
+            hearing.ear = socket = Socket(
+                build_app(office, None), slack, app_token, hearing.connected
+            )
             await _check("SLACK_APP_TOKEN", socket.address())
             duties.append(socket.run)
         else:
             app.router.add_post("/slack/events", http_handler(build_app(office, signing_secret)))
-            hear(True)
+            hearing.connected(True)
+        stack.push_async_callback(hearing.leave)
         crashed = await stack.enter_async_context(_supervised(duties))
+        if socket:
+            stack.push_async_callback(socket.drain)
         url = await stack.enter_async_context(_listening(app, settings))
         stack.callback(service.waiting.close)
         yield Server(url, office, crashed)
@@ -138,7 +142,7 @@ def _web_app(office: Office) -> web.Application:
 
     async def ready(request: web.Request) -> web.Response:
         await service.catch_up()
-        if service.ledger.hearing_since is None:
+        if service.ledger.hearing.here_since is None:
             return problem("unavailable", "There is no connection to Slack, so clicks are lost.")
         return await alive(request)
 

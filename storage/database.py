@@ -15,19 +15,23 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 from storage.errors import StorageError, Unavailable
 
 FORMAT = "1"  # the newest migration
-_MIGRATION_LOCK = 0x5160_0FF0
-_DELIVERY_LOCK = 0x5160_0FF1
+_MIGRATION_LOCK = f"SELECT pg_advisory_xact_lock({0x5160_0FF0})"
+_DELIVERY_LOCK = f"SELECT pg_try_advisory_lock({0x5160_0FF1})"
+PATIENCE_SECONDS = 5  # of a server with PostgreSQL, and of PostgreSQL with a server
 _USAGE = "Set SIGNOFF_DATABASE_URL to sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, impatient: bool = False) -> None:
+        """A server is `impatient`: it takes a PostgreSQL that stops answering for lost."""
         self.url = _parse(url)
         is_file = self.url.get_backend_name() == "sqlite"
         self.path = Path(self.url.database or "").absolute() if is_file else None
         # Two pools, so that no flood of reads can keep a vote from being written.
-        self.engine = _sqlite(self.url) if is_file else _postgresql(self.url, "READ COMMITTED")
-        self._reader = _sqlite(self.url) if is_file else _postgresql(self.url, "AUTOCOMMIT")
+        self.engine, self._reader = (
+            _sqlite(self.url) if is_file else _postgresql(self.url, isolation, impatient)
+            for isolation in ("READ COMMITTED", "AUTOCOMMIT")
+        )
         self._inode: int | None = None
 
     async def open(self, create: bool = True) -> None:
@@ -39,12 +43,17 @@ class Database:
         if found is None and not create:
             raise StorageError(f"{self} holds no Signoff data. {_USAGE}")
         if found != FORMAT:
+            await Database(self.url.render_as_string(hide_password=False))._migrate()
+
+    async def _migrate(self) -> None:
+        """On connections of its own, since it may take longer than a server would wait."""
+        try:
             async with self.transaction() as connection:
                 if not self.path:  # replicas may start together
-                    await connection.execute(
-                        text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-                    )
-                await connection.run_sync(_migrate)
+                    await connection.execute(text(_MIGRATION_LOCK))
+                await connection.run_sync(_upgrade)
+        finally:
+            await self.close()
 
     async def close(self) -> None:
         await self._reader.dispose()
@@ -111,12 +120,13 @@ class Database:
             await asyncio.Future()
         async with self._connect(self._reader) as connection:
             try:
+                # A holder that is frozen or cut off loses it, but only after it would give up.
+                limit = f"SET idle_session_timeout = '{2 * PATIENCE_SECONDS}s'"
+                await connection.execute(text(limit))
                 while True:
                     if acquired.is_set():
-                        await asyncio.wait_for(connection.execute(text("SELECT 1")), 5)
-                    elif await connection.scalar(
-                        text(f"SELECT pg_try_advisory_lock({_DELIVERY_LOCK})")
-                    ):
+                        await connection.execute(text("SELECT 1"))
+                    elif await connection.scalar(text(_DELIVERY_LOCK)):
                         acquired.set()
                     await asyncio.sleep(1)
             finally:
@@ -183,15 +193,23 @@ def _sqlite(url: URL) -> AsyncEngine:
     return engine
 
 
-def _postgresql(url: URL, isolation: str) -> AsyncEngine:
-    # A replica that hangs in a transaction must not keep the head locked for all the others.
-    settings = {"idle_in_transaction_session_timeout": "60s", "application_name": "signoff"}
+def _postgresql(url: URL, isolation: str, impatient: bool) -> AsyncEngine:
+    settings = {"application_name": "signoff", "synchronous_commit": "on"}
+    if impatient:  # a replica that hangs in a transaction must not keep the head locked
+        settings["idle_in_transaction_session_timeout"] = f"{PATIENCE_SECONDS}s"
+    arguments = {
+        "timeout": PATIENCE_SECONDS,
+        "command_timeout": PATIENCE_SECONDS if impatient else None,
+        "server_settings": settings,
+    }
     try:
         return create_async_engine(
             url,
             hide_parameters=True,
             isolation_level=isolation,
-            connect_args={"timeout": 5, "server_settings": settings},
+            pool_size=6,
+            max_overflow=0,  # those would be opened and closed for each query of a burst
+            connect_args=arguments,
         )
     except ModuleNotFoundError:
         raise StorageError("PostgreSQL needs asyncpg: install the `postgres` extra.") from None
@@ -213,7 +231,7 @@ def _format(connection: Connection) -> str | None:
     return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
 
 
-def _migrate(connection: Connection) -> None:
+def _upgrade(connection: Connection) -> None:
     from alembic import command, config, util  # slow to import, and seldom needed
 
     settings = config.Config(attributes={"connection": connection})

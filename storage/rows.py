@@ -84,3 +84,10 @@ class JobRow(NamedTuple):
     detail: str
     created_at: float
     failure: str | None = None
+
+
+class ReplicaRow(NamedTuple):
+    id: str
+    at: float
+    hearing_since: float | None
+    stopped: bool

@@ -127,3 +127,13 @@ outbox = Table(
     Column("created_at", Double, nullable=False),
     Column("failure", Text),  # why it was given up
 )
+
+# The servers that share a PostgreSQL database. No part of the history.
+replicas = Table(
+    "replicas",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Double, nullable=False),  # when it last checked that clicks reach it
+    Column("hearing_since", Double),
+    Column("stopped", Boolean, nullable=False),
+)

@@ -5,8 +5,9 @@ for ever. This one overlaps them, and knows since when no click can have been mi
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import aiohttp
@@ -21,7 +22,7 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 from bot.errors import SlackFault
 from bot.slack import SlackApi, proxy_for
 
-HEARTBEAT_SECONDS = 6.0  # a connection is dropped half as long again after it falls silent
+ANSWER_SECONDS = 3.0  # as long as Slack waits for a click to be answered
 _HELLO_SECONDS = 10
 _LONGEST_PAUSE = 5
 
@@ -39,13 +40,27 @@ def http_handler(app: AsyncApp) -> Handler:
     return events
 
 
+@dataclass(eq=False)
+class _Connection:
+    socket: aiohttp.ClientWebSocketResponse
+    life: asyncio.Timeout
+    answered: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def drop(self) -> None:
+        if not self.life.expired():
+            self.life.reschedule(0)
+
+
 class Socket:
     def __init__(
         self, app: AsyncApp, slack: SlackApi, token: str, on_hearing: Callable[[bool], None]
     ) -> None:
         self._app, self._slack, self._token = app, slack, token
         self._on_hearing = on_hearing
-        self._live = 0
+        self._live: set[_Connection] = set()
+        self._serving: set[asyncio.Task[None]] = set()
+        self._wanted = asyncio.Event()
+        self._wanted.set()
 
     async def address(self) -> str:
         return str((await self._slack.call("apps.connections.open", token=self._token))["url"])
@@ -54,45 +69,81 @@ class Socket:
         pause = 0.0
         async with asyncio.TaskGroup() as tasks:
             while True:
+                await self._wanted.wait()
                 greeted, ending = asyncio.Event(), asyncio.Event()
-                tasks.create_task(self._listen(tasks, greeted, ending))
+                tasks.create_task(self._connect(tasks, greeted, ending))
                 await ending.wait()
                 pause = 0 if greeted.is_set() else min(2 * pause + 0.25, _LONGEST_PAUSE)
                 await asyncio.sleep(pause)
 
-    async def _listen(
+    def listen(self, wanted: bool) -> None:
+        """Without a connection here, Slack gives every click to the other replicas."""
+        if wanted:
+            self._wanted.set()
+            return
+        self._wanted.clear()
+        for connection in self._live:
+            connection.drop()
+
+    async def probe(self) -> None:
+        """Ping every connection, and drop those that do not answer as fast as a click needs."""
+        await asyncio.gather(*map(self._probe, self._live))
+
+    async def drain(self) -> None:
+        """Answer the clicks that have arrived."""
+        if self._serving:
+            await asyncio.wait(self._serving, timeout=ANSWER_SECONDS)
+
+    async def _probe(self, connection: _Connection) -> None:
+        connection.answered.clear()
+        for _ in range(3):  # in parts, so that a pause of this process is not blamed on Slack
+            with suppress(TimeoutError):
+                async with asyncio.timeout(ANSWER_SECONDS / 3):
+                    with suppress(aiohttp.ClientError, ConnectionError):
+                        await connection.socket.ping()
+                    await connection.answered.wait()
+                    return
+        if connection in self._live:
+            connection.drop()
+            self._forget(connection)
+
+    async def _connect(
         self, tasks: asyncio.TaskGroup, greeted: asyncio.Event, ending: asyncio.Event
     ) -> None:
         """Serve one connection to its end. `ending` asks for the next while this one works."""
         try:
             url = await self.address()
             async with (
-                asyncio.timeout(_HELLO_SECONDS) as hello,
+                asyncio.timeout(_HELLO_SECONDS) as life,
                 self._slack.http.ws_connect(
                     url,
-                    heartbeat=HEARTBEAT_SECONDS,
+                    autoping=False,  # it would hide the pongs
                     proxy=proxy_for(url),
                     timeout=aiohttp.ClientWSTimeout(ws_close=1),
                 ) as socket,
             ):
-                async for frame in socket:
-                    message = frame.json() if frame.type is aiohttp.WSMsgType.TEXT else {}
-                    if "envelope_id" in message:
-                        tasks.create_task(self._serve(socket, message))
-                    elif message.get("type") == "hello" and not greeted.is_set():
-                        hello.reschedule(None)
-                        greeted.set()
-                        self._count(+1)
-                    elif message.get("type") == "disconnect":
-                        ending.set()
+                connection = _Connection(socket, life)
+                try:
+                    async for message in _messages(connection):
+                        if "envelope_id" in message:
+                            task = tasks.create_task(self._serve(socket, message))
+                            self._serving.add(task)
+                            task.add_done_callback(self._serving.discard)
+                        elif message.get("type") == "hello" and not greeted.is_set():
+                            life.reschedule(None)
+                            greeted.set()
+                            self._admit(connection)
+                        elif message.get("type") == "disconnect":
+                            ending.set()
+                finally:
+                    self._forget(connection)
+                    ending.set()
         except SlackFault as fault:
             write = log.error if fault.permanent else log.warning
             write("Cannot open a Socket Mode connection", why=fault.code)
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+        except (aiohttp.ClientError, OSError, ValueError) as error:
             log.warning("A Socket Mode connection failed", why=type(error).__name__)
         finally:
-            if greeted.is_set():
-                self._count(-1)
             ending.set()
 
     async def _serve(
@@ -105,8 +156,24 @@ class Socket:
             with suppress(aiohttp.ClientError, ConnectionError):
                 await socket.send_json({"envelope_id": envelope["envelope_id"], **payload})
 
-    def _count(self, step: int) -> None:
-        self._live += step
-        if self._live == max(step, 0):  # the first has come, or the last has gone
-            log.info("Connected to Slack" if self._live else "Not connected to Slack")
-            self._on_hearing(self._live > 0)
+    def _admit(self, connection: _Connection) -> None:
+        if not self._live:
+            log.info("Connected to Slack")
+            self._on_hearing(True)
+        self._live.add(connection)
+
+    def _forget(self, connection: _Connection) -> None:
+        if self._live == {connection}:
+            log.info("Not connected to Slack")
+            self._on_hearing(False)
+        self._live.discard(connection)
+        connection.answered.set()
+
+
+async def _messages(connection: _Connection) -> AsyncIterator[dict[str, Any]]:
+    async for frame in connection.socket:
+        connection.answered.set()
+        if frame.type is aiohttp.WSMsgType.PING:
+            await connection.socket.pong(frame.data)
+        elif frame.type is aiohttp.WSMsgType.TEXT:
+            yield frame.json()

@@ -89,6 +89,13 @@ def upgrade() -> None:
         Column("created_at", Double, nullable=False),
         Column("failure", Text),
     )
+    op.create_table(
+        "replicas",
+        Column("id", Text, primary_key=True),
+        Column("at", Double, nullable=False),
+        Column("hearing_since", Double),
+        Column("stopped", Boolean, nullable=False),
+    )
     op.create_index("requests_id", "requests", ["id"], unique=True)
     op.create_index("requests_agent", "requests", ["agent", "number"])
     op.create_index("requests_status", "requests", ["agent", "status", "number"])
