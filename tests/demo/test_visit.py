@@ -60,7 +60,7 @@ async def test_the_agent_waits_for_two_approvals_and_resumes(viewport):
         await visitor.follow("As Ben, in #finance")
         await visitor.click("Approve")
         await visitor.submit({"Reason": "Agreed"})
-        await visitor.sees_agent("ok", "Refunded $850")
+        await visitor.sees_agent("ok", "Resumed. Refunded $850")
         assert await visitor.page.evaluate("document.body.scrollWidth") == viewport["width"]
 
 

@@ -33,15 +33,22 @@ class Shop:
     async def work(self, job: Job) -> str:
         """Have the agent do a job, tell the panel how it goes, and return the agent's report."""
         log = partial(self.slack.panel.log, key=str(next(_runs)))
+        resumed = ""
+
+        def waits(text: str) -> None:
+            nonlocal resumed
+            resumed = "Resumed. "
+            log(text, "waiting")
+
         try:
-            report = await job(Agent(self.client, partial(log, state="waiting")))
+            report = await job(Agent(self.client, waits))
         except NotApproved as refusal:
             report = f"Did not run. {refusal}"
             if instead := refusal.request.alternative:
                 report += f"\nWill do instead: {instead}"
-            log(report, "failed")
+            log(resumed + report, "failed")
         else:
-            log(report, "ok")
+            log(resumed + report, "ok")
         return report
 
 
