@@ -13,7 +13,6 @@ from playwright.async_api import async_playwright, expect
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 390, "height": 844}
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
-FLAGS = ["--disable-lcd-text"]  # screenshots get no coloured fringes, and are smaller
 
 
 def find_chromium():
@@ -29,7 +28,7 @@ async def open_page(viewport=DESKTOP, **options):
     chromium = find_chromium()
     expect.set_options(timeout=15_000)
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        browser = await playwright.chromium.launch(executable_path=chromium)
         try:
             options = {"locale": "en-GB", "timezone_id": "UTC"} | options
             page = await browser.new_page(viewport=viewport, **options)
