@@ -40,7 +40,8 @@ class Hearing:
         self._elsewhere_since = 0.0
         self._id = secrets.token_hex(8)
         self._beat_at = self._reported_at = time.time()
-        self._beating = asyncio.Lock()
+        self._all_checked_at = 0.0
+        self._beating, self._confirming = asyncio.Lock(), asyncio.Lock()
 
     @property
     def since(self) -> float | None:
@@ -58,8 +59,12 @@ class Hearing:
     async def confirm(self) -> None:
         """Bring `since` up to this moment: a gap takes some seconds to show by itself."""
         now, asked_at = self._clock.now(), time.time()
-        while await self._beat() < asked_at:  # noqa: ASYNC110 (no event crosses processes)
-            await asyncio.sleep(BEAT_SECONDS / 5)
+        async with self._confirming:  # one beat serves all who wait here
+            pause = 0.0
+            while self._all_checked_at < asked_at:
+                await asyncio.sleep(pause)
+                await self._beat()
+                pause = BEAT_SECONDS / 5
         self.confirmed_until = now
 
     async def run(self) -> None:
@@ -79,8 +84,8 @@ class Hearing:
     def _has_stalled(self) -> bool:
         return time.time() - self._beat_at > STALLED_SECONDS
 
-    async def _beat(self) -> float:
-        """Check this process, and hear from the rest. Returns when the slowest last checked."""
+    async def _beat(self) -> None:
+        """Check this process, and hear from the others."""
         async with self._beating:
             if self._has_stalled:
                 self.missed_a_click()
@@ -95,7 +100,7 @@ class Hearing:
                     self._elsewhere_since = max(self._elsewhere_since, other.hearing_since)
                 if not other.stopped and not is_lost:
                     at = min(at, other.at)
-            return at
+            self._all_checked_at = at
 
     async def _report(self, row: ReplicaRow) -> list[ReplicaRow]:
         if self._database.path:

@@ -16,7 +16,7 @@ from bot.hearing import Hearing
 from bot.records import from_row, short_hash, to_entry, to_queue, to_row
 from bot.registry import Registry
 from storage import batch as stored
-from storage import queries
+from storage import portions, queries
 from storage.batch import Batch
 from storage.database import Database
 from storage.rows import JobRow
@@ -137,16 +137,20 @@ class Ledger:
     ) -> tuple[list[Request], int | None]:
         """The newest requests that match, and where the next page starts. A run is an agent's."""
         run_hash = _run(agent or "", run_id)
-        rows = await queries.list_requests(
+        rows, more = await portions.newest(
             self.database,
-            limit + 1,
+            limit,
             before,
             agent=None if run_hash else agent,
             status=status,
             run_hash=run_hash,
         )
-        more = rows[limit - 1].number if len(rows) > limit else None
-        return [from_row(row) for row in rows[:limit]], more
+        return [from_row(row) for row in rows], more
+
+    async def each_of(self, ids: Collection[str]) -> AsyncIterator[Request]:
+        """Those that exist, read a portion at a time."""
+        async for row in portions.each_of(self.database, [each for each in ids if is_id(each)]):
+            yield from_row(row)
 
 
 def is_id(text: str) -> bool:

@@ -9,6 +9,7 @@ from bot.core.request import Request
 from bot.ledger import Ledger
 from bot.records import to_wire_json
 
+MAX_REPLY_BYTES = 1_000_000
 _MAX_KEPT = 50_000
 _MAX_KEPT_BYTES = 8192  # a larger answer is read again when it is needed
 
@@ -69,10 +70,18 @@ class Waiting:
         if missing := [each for each in ids if each not in answers]:
             mark = object()
             self._kept.update(dict.fromkeys(missing, mark))
-            for request in await self._ledger.get_many(missing):
-                answers[request.id] = _answer(request)
+            room = MAX_REPLY_BYTES
+            async for request in self._ledger.each_of(missing):
+                answers[request.id] = answer = _answer(request)
+                if len(ids) > 1 and (request.pending or room <= 0):
+                    # A wait for many sends no pending one, and leaves the overflow to the next.
+                    answers[request.id] = Answer(request.agent, True, b"")
+                    if not request.pending:
+                        continue
+                elif not request.pending:
+                    room -= len(answer.json)
                 if self._kept.get(request.id) is mark:  # it has not changed since the read began
-                    self._keep(request.id, answers[request.id])
+                    self._keep(request.id, answer)
         return answers
 
     def _keep(self, request_id: str, answer: Answer) -> None:

@@ -11,7 +11,6 @@ import structlog
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from agent_client.models import MAX_BODY_BYTES
 from bot.audit.heads import post_daily
 from bot.clock import Clock
 from bot.delivery import Outbox
@@ -24,9 +23,9 @@ from bot.policy import PolicyFile
 from bot.service import Service
 from bot.settings import Settings, SettingsError
 from bot.slack import SlackApi
+from handlers.api.app import application
 from handlers.api.openapi import document
-from handlers.api.problems import as_problems, problem
-from handlers.api.requests import Requests
+from handlers.api.problems import problem
 from handlers.slack.app import build_app
 from handlers.slack.transports import Socket, http_handler
 from handlers.slack.visit import Office
@@ -153,9 +152,7 @@ def _web_app(office: Office) -> web.Application:
     async def describe(_: web.Request) -> web.Response:
         return web.json_response(document())
 
-    # aiohttp refuses a body once it reaches its limit, not once it passes it.
-    app = web.Application(middlewares=[as_problems], client_max_size=MAX_BODY_BYTES + 1)
-    app.add_routes(Requests(service).routes())
+    app = application(service, metrics)
     paths = {"/healthz": alive, "/readyz": ready, "/metrics": measure, "/openapi.json": describe}
     app.add_routes([web.get(path, handler) for path, handler in paths.items()])
     return app
@@ -187,6 +184,7 @@ async def _supervised(duties: list[Duty]) -> AsyncIterator[asyncio.Future[None]]
 
     async def watch() -> None:
         (task, *_), _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        log.critical("A background task has died", task=task.get_name())
         raise RuntimeError(f"{task.get_name()} has stopped") from task.exception()
 
     watcher = asyncio.create_task(watch())

@@ -50,17 +50,6 @@ async def get_requests(database: Database, ids: Collection[str]) -> list[Request
     return sorted(rows)
 
 
-async def list_requests(
-    database: Database, limit: int, before: int | None = None, **equal: str | None
-) -> list[RequestRow]:
-    """The newest requests whose columns have these values. None matches anything."""
-    query = select(requests).filter_by(**{k: v for k, v in equal.items() if v is not None})
-    if before is not None:
-        query = query.where(requests.c.number < before)
-    rows = await database.read(query.order_by(requests.c.number.desc()).limit(limit))
-    return [RequestRow(*row) for row in rows]
-
-
 async def next_due(database: Database, limit: int) -> list[tuple[str, float]]:
     due = requests.c.due_at
     query = select(requests.c.id, due).where(due.is_not(None)).order_by(due).limit(limit)

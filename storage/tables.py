@@ -56,6 +56,7 @@ requests = Table(
     Index("requests_id", "id", unique=True),
     Index("requests_agent", "agent", "number"),
     Index("requests_status", "agent", "status", "number"),
+    Index("requests_created", "created_at"),
     _sparse("requests_due", "due_at"),
     _sparse("requests_key", "key_hash", unique=True),
     _sparse("requests_run", "run_hash", "number"),

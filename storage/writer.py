@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection
@@ -78,9 +79,9 @@ class Writer:
             results = [error] * len(works)
         else:
             self.registry = batch.registry
-            for callback in batch.on_commit:
-                callback()
-            self.on_commit(batch)
+            # These run before any caller wakes, and one that fails cannot stop the writer.
+            for callback in (*batch.on_commit, partial(self.on_commit, batch)):
+                asyncio.get_running_loop().call_soon(callback)
         for work, result in zip(works, results, strict=True):
             if work.done.cancelled():
                 continue

@@ -99,6 +99,7 @@ def upgrade() -> None:
     op.create_index("requests_id", "requests", ["id"], unique=True)
     op.create_index("requests_agent", "requests", ["agent", "number"])
     op.create_index("requests_status", "requests", ["agent", "status", "number"])
+    op.create_index("requests_created", "requests", ["created_at"])
     op.create_index("queue_pool", "queue", ["pool", "deadline"])
     op.create_index("cards_request", "cards", ["request_id"])
     for name, table, columns, unique in (
