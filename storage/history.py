@@ -1,67 +1,120 @@
-"""Reading a stretch of time's requests, in short queries that hold no transaction open."""
+"""Reading the whole history, a page at a time, so that memory does not grow with it."""
 
-from collections.abc import AsyncIterator
-from typing import NamedTuple
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Integer, cast, func, select
+from sqlalchemy import Column, ColumnElement, Executable, Select, exists, func, select
 
 from storage.database import Database
-from storage.rows import RequestRow
-from storage.tables import requests
+from storage.queries import LAST_SEAL
+from storage.rows import GENESIS, EventRow, Head, RequestRow
+from storage.tables import events, head, registry, requests
 
-_PAGE = 200  # rows: few enough that reading a page keeps no click waiting
+Read = Callable[[Executable], Awaitable[Sequence[Any]]]
 
-_at, _number = requests.c.created_at, requests.c.number
-
-
-class Stretch(NamedTuple):
-    """The requests made between two times. Any that arrive while it is being read are left out."""
-
-    first_number: int
-    last_number: int
-    first_at: float
-    last_at: float
+EVENTS_A_PAGE = 2000
+REQUESTS_A_PAGE = 100  # each may hold a megabyte
 
 
-async def find_stretch(database: Database, since: float, until: float) -> Stretch | None:
-    query = select(func.min(_number), func.max(_number), func.min(_at), func.max(_at))
-    [found] = await database.read(query.where(_at >= since, _at < until))
-    return None if found[0] is None else Stretch(*found)
+class Scope(NamedTuple):
+    """Which part of the history. None matches anything."""
+
+    since: float | None = None
+    until: float | None = None
+    agent: str | None = None
 
 
-async def began_before(database: Database, moment: float) -> bool:
-    query = select(_at).order_by(_number).limit(1)
-    return any(at < moment for (at,) in await database.read(query))
+class History:
+    """Each page is read on its own, so a slow reader holds up nothing. `frozen` sees one moment."""
+
+    def __init__(self, read: Read) -> None:
+        self._read = read
+
+    async def head(self) -> Head | None:
+        return next((Head(*row) for row in await self._read(select(head))), None)
+
+    async def last(self) -> tuple[int, str]:
+        """The last event's seq and hash."""
+        query = select(events.c.seq, events.c.hash).order_by(events.c.seq.desc()).limit(1)
+        return next(((seq, hash) for seq, hash in await self._read(query)), (0, GENESIS))
+
+    async def registry(self) -> dict[tuple[str, str], str]:
+        return {(kind, name): value for kind, name, value in await self._read(select(registry))}
+
+    async def count(self) -> tuple[int, int]:
+        """How many events, and how many requests."""
+        counts = (select(func.count()).select_from(t).scalar_subquery() for t in (events, requests))
+        ((event_count, request_count),) = await self._read(select(*counts))
+        return event_count, request_count
+
+    def events(self) -> AsyncIterator[Sequence[Any]]:
+        """Every row as it is stored, in the columns of an EventRow."""
+        return pages(self._read, select(events), events.c.seq, EVENTS_A_PAGE)
+
+    async def linked_events(
+        self, scope: Scope, last: int, request_id: str | None = None
+    ) -> AsyncIterator[list[tuple[EventRow, str]]]:
+        """The events up to `last`, each with the hash of the one before it."""
+        before = events.alias()
+        previous = select(before.c.hash).where(before.c.seq == events.c.seq - 1).scalar_subquery()
+        query = select(events, func.coalesce(previous, GENESIS))
+        query = query.where(events.c.seq <= last, *_within(scope, events.c.at, events.c.agent))
+        if request_id is not None:
+            query = query.where(events.c.request_id == request_id)
+        async for rows in pages(self._read, query, events.c.seq, EVENTS_A_PAGE):
+            yield [(EventRow._make(row[:-1]), row[-1]) for row in rows]
+
+    async def requests(
+        self, scope: Scope, statuses: Collection[str] = (), erased: bool | None = None
+    ) -> AsyncIterator[list[tuple[RequestRow, str | None]]]:
+        """Newest first, each with the seal that its last event holds."""
+        query = select(requests, LAST_SEAL)
+        query = query.where(*_within(scope, requests.c.created_at, requests.c.agent))
+        if statuses:
+            query = query.where(requests.c.status.in_(statuses))
+        if erased is not None:
+            query = query.where(requests.c.erased == erased)
+        async for rows in pages(self._read, query, requests.c.number, REQUESTS_A_PAGE, True):
+            yield [(RequestRow._make(row[:-1]), row[-1]) for row in rows]
+
+    async def lost_requests(self) -> AsyncIterator[str]:
+        """The ids that events name and no stored request has."""
+        named = events.c.request_id
+        query = select(named).where(named.is_not(None), ~exists().where(requests.c.id == named))
+        async for rows in pages(self._read, query.distinct(), named, EVENTS_A_PAGE):
+            for (request_id,) in rows:
+                yield request_id
+
+
+@asynccontextmanager
+async def frozen(database: Database) -> AsyncIterator[History]:
+    async with database.snapshot() as connection:
+
+        async def read(query: Executable) -> Sequence[Any]:
+            return (await connection.execute(query)).all()
+
+        yield History(read)
 
 
 async def pages(
-    database: Database, stretch: Stretch, routed: bool = False
-) -> AsyncIterator[list[RequestRow]]:
-    """Oldest first. With `routed`, only those that people were shown."""
-    query = select(requests).order_by(_number).limit(_PAGE)
-    if routed:
-        query = query.where(requests.c.route.is_not(None))
-    while rows := await database.read(query.where(*_within(stretch))):
-        yield [RequestRow(*row) for row in rows]
-        stretch = stretch._replace(first_number=rows[-1][0] + 1)
+    read: Read, query: Select[Any], key: Column[Any], size: int, descending: bool = False
+) -> AsyncIterator[Sequence[Any]]:
+    """A query's rows in the order of a unique key, which is its first column."""
+    page = query = query.order_by(key.desc() if descending else key).limit(size)
+    while rows := await read(page):
+        yield rows
+        if len(rows) < size:
+            return
+        page = query.where(key < rows[-1][0] if descending else key > rows[-1][0])
 
 
-async def count_unrouted(
-    database: Database, stretch: Stretch, step: int
-) -> list[tuple[int, str, str | None, bool, int]]:
-    """What policy settled with nobody told: (time // step, agent, rule, denied, how many)."""
-    # A cast cuts the fraction off on SQLite, and rounds it on PostgreSQL.
-    steps = _at / float(step)
-    period = cast(steps if database.path else func.floor(steps), Integer).label("period")
-    denied = (requests.c.status == "rejected").label("denied")
-    groups = period, requests.c.agent, requests.c.rule, denied
-    query = select(*groups, func.count()).where(requests.c.route.is_(None), *_within(stretch))
-    return [tuple(row) for row in await database.read(query.group_by(*groups))]
-
-
-def _within(stretch: Stretch) -> tuple[ColumnElement[bool], ...]:
-    # Adding zero keeps the planner on the primary key, which gives the order too.
-    return (
-        _number.between(stretch.first_number, stretch.last_number),
-        (_at + 0.0).between(stretch.first_at, stretch.last_at),
-    )
+def _within(scope: Scope, at: Column[Any], agent: Column[Any]) -> list[ColumnElement[bool]]:
+    conditions = []
+    if scope.since is not None:
+        conditions.append(at >= scope.since)
+    if scope.until is not None:
+        conditions.append(at < scope.until)
+    if scope.agent is not None:
+        conditions.append(agent == scope.agent)
+    return conditions

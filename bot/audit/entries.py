@@ -21,7 +21,7 @@ class Entries:
             match event.type:
                 case "key_created" | "key_revoked":
                     revoked = event.type == "key_revoked"
-                    self._logged["key", str(data["key"])] = event.agent, revoked, data.get("digest")
+                    self._logged["key", str(data["key"])] = event.agent, revoked, data["digest"]
                 case "paused":
                     self._logged["paused", str(event.agent)] = True
                 case "resumed":
@@ -47,7 +47,7 @@ def _agrees(kind: str, text: str, logged: Any) -> bool:
     try:
         value = json.loads(text)
         if kind == "key":
-            digest = logged[2] and hashlib.sha256(text.encode()).hexdigest()
+            digest = hashlib.sha256(text.encode()).hexdigest()
             value = value["agent"], bool(value["revoked_at"]), digest
     except (ValueError, TypeError, KeyError):
         return False

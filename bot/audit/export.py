@@ -16,7 +16,7 @@ from storage.database import Database
 from storage.history import History, Scope
 from storage.rows import EventRow
 
-__all__ = ["Scope", "as_csv", "as_lines", "export", "records", "utc"]
+__all__ = ["Scope", "as_csv", "as_lines", "as_text", "export", "records", "utc"]
 
 Record = dict[str, Any]
 
@@ -69,7 +69,7 @@ def as_csv(file: TextIO) -> Callable[[Record], object]:
         cells = [record[name] for name in _OWN_COLUMNS]
         cells += [more.pop(name, None) for name in _DATA_COLUMNS]
         cells += [json.dumps(more) if more else None, record["hash"]]
-        writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in cells])
+        writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in cells])
 
     return write
 
@@ -78,7 +78,7 @@ def utc(at: float | None) -> str | None:
     return None if at is None else datetime.fromtimestamp(at, UTC).isoformat("T", "seconds")
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """On one line, and nothing that a spreadsheet would take for a formula."""
     if not cell.isprintable():
         cell = visible(cell).replace("\n", "\\n").replace("\t", "\\t")

@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from handlers.cli import audit, demo, export, init, keys, policy, serve, stats, tuning
+from handlers.cli import (
+    audit,
+    demo,
+    doctor,
+    export,
+    init,
+    keys,
+    outbox,
+    policy,
+    requests,
+    serve,
+    stats,
+    tuning,
+    upkeep,
+)
 
 app = typer.Typer(
     help="Signoff stands between AI agents and their risky actions.",
@@ -15,14 +29,19 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(init.init)
+app.command()(doctor.doctor)
 app.command()(serve.serve)
 app.add_typer(keys.app, name="keys")
+app.add_typer(requests.app, name="requests")
 app.add_typer(audit.app, name="audit")
 app.add_typer(policy.app, name="policy")
 policy.app.command()(tuning.replay)
 policy.app.command()(tuning.tune)
 app.command()(stats.stats)
 app.add_typer(export.app, name="export")
+app.add_typer(outbox.app, name="outbox")
+for command in (upkeep.backup, upkeep.restore, upkeep.copy, upkeep.prune):
+    app.command()(command)
 
 
 def main() -> None:

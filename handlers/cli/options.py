@@ -12,11 +12,11 @@ _DAY = 86400
 
 def seconds(text: str) -> float:
     """A duration. Unlike a timeout, it may span years."""
-    from pytimeparse import parse
+    from pytimeparse.timeparse import timeparse
 
     with suppress(ValueError):
         # The parser would take "1:30" for 90 seconds, where its writer may mean 90 minutes.
-        if len(text) <= 40 and ":" not in text and (span := parse(text) or 0) > 0:
+        if len(text) <= 40 and ":" not in text and (span := timeparse(text) or 0) > 0:
             return float(span)
     raise typer.BadParameter("give a duration in s, m, h, d or w, such as 90d or '12 hours'")
 

@@ -88,3 +88,12 @@ def private_file(path: Path) -> Iterator[TextIO]:
             raise
     except OSError as error:
         fail(f"{path} cannot be written ({error.strerror}). Name a new file, where there is room.")
+
+
+def fail_if_tampered(ids: Sequence[str]) -> None:
+    if ids:
+        named = ", ".join(map(str, ids[:5])) + (", ..." if ids[5:] else "")
+        fail(
+            f"Left out: {count(len(ids), 'request')} changed outside Signoff ({named}). "
+            "Run `signoff audit verify`."
+        )

@@ -7,6 +7,7 @@ from handlers.cli.output import fail
 
 if TYPE_CHECKING:
     from bot.ledger import Ledger
+    from bot.settings import Settings
 
 T = TypeVar("T")
 
@@ -35,10 +36,18 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 def with_ledger(work: Callable[["Ledger"], Awaitable[T]], create: bool = False) -> T:
     """Work on the database that the settings name, beside a running server or without one."""
     from bot.ledger import open_ledger
-    from bot.settings import load_settings
 
-    async def opened() -> T:
-        async with open_ledger(load_settings().database_url, create) as ledger:
+    async def opened(settings: "Settings") -> T:
+        async with open_ledger(settings.database_url, create) as ledger:
             return await work(ledger)
 
-    return run(opened())
+    return with_settings(opened)
+
+
+def with_settings(work: Callable[["Settings"], Awaitable[T]]) -> T:
+    from bot.settings import load_settings
+
+    async def loaded() -> T:
+        return await work(load_settings())
+
+    return run(loaded())

@@ -1,0 +1,91 @@
+"""Finding requests by what an auditor knows of them."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fnmatch import fnmatchcase
+from typing import Any
+
+from bot.audit.verify import is_sealed
+from bot.core.request import Request
+from bot.records import from_row
+from storage.database import Database
+from storage.history import History, Scope
+
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+@dataclass(slots=True)
+class Found:
+    requests: list[Request] = field(default_factory=list)
+    more: bool = False
+    tampered: list[str] = field(default_factory=list)  # met on the way: they may have matched
+
+
+async def search(
+    database: Database,
+    limit: int,
+    scope: Scope,
+    statuses: Collection[str] = (),
+    action: str = "*",
+    values: Collection[str] = (),
+) -> Found:
+    """The newest requests whose action fits a glob, and whose arguments have held every value."""
+    found, tests = Found(), [_holds(value.strip()) for value in values]
+    async for rows in History(database.read).requests(scope, statuses):
+        for row, seal in rows:
+            if not is_sealed(row, seal):
+                found.tampered.append(row.id)
+                continue
+            request = from_row(row)
+            fits = fnmatchcase(request.packet.action.lower(), action.lower())
+            if fits and all(test(request) for test in tests):
+                if len(found.requests) == limit:
+                    found.more = True
+                    return found
+                found.requests.append(request)
+    return found
+
+
+def _holds(wanted: str) -> Callable[[Request], bool]:
+    """`wanted` is a value, or `name=value`. A value can have an equals sign too, so both count."""
+    name, has_name, value = wanted.partition("=")
+    name, is_whole, is_value = name.strip().lower(), _is(wanted), _is(value.strip())
+
+    def holds(request: Request) -> bool:
+        revisions = [request.packet.args, *(edit.args for edit in request.edits)]
+        return any(
+            is_whole(leaf)
+            or (has_name and f"{path}.".lower().endswith(f".{name}.") and is_value(leaf))
+            for path, leaf in _leaves(revisions, "")
+        )
+
+    return holds
+
+
+def _is(wanted: str) -> Callable[[Any], bool]:
+    """A number has to be equal. In text, whole words are found, in any letter case."""
+    words = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)", re.IGNORECASE)
+    number = Decimal(wanted) if _NUMBER.fullmatch(wanted) else None
+
+    def matches(leaf: Any) -> bool:
+        if isinstance(leaf, str):
+            return bool(words.search(leaf)) if wanted else not leaf
+        if type(leaf) in (int, float):
+            return number is not None and Decimal(str(leaf)) == number
+        return json.dumps(leaf) == wanted.lower()
+
+    return matches
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, f"{path}.{name}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, path)
+    else:
+        yield path, value

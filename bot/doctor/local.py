@@ -1,0 +1,70 @@
+"""The checks that need no Slack."""
+
+import re
+import shlex
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+from bot.core.policy import Policy
+from bot.doctor.findings import Finding, fault, ok, warning
+from bot.errors import StorageError
+from bot.ledger import Ledger, open_ledger
+from bot.settings import Settings
+from storage import upkeep
+from storage.history import frozen
+
+
+def privacy(*paths: Path) -> Iterator[Finding]:
+    for path in filter(Path.is_file, paths):
+        if path.stat().st_mode & 0o077:
+            remedy = f"Run: chmod 600 {shlex.quote(str(path))}"
+            yield fault("files", f"{path} holds secrets, and is open to other users. {remedy}")
+
+
+async def database(url: str) -> AsyncIterator[Finding]:
+    try:
+        # Made if it is missing, as `serve` would: that proves the folder, or the privileges.
+        async with open_ledger(url, create=True) as ledger:
+            if path := ledger.database.path:
+                for finding in privacy(path, Path(f"{path}-wal")):
+                    yield finding
+            yield await _storage(ledger)
+            yield _keys(ledger)
+            if failed := await upkeep.failed_jobs(ledger.database):
+                yield warning("outbox", f"{len(failed):,} given up. See `signoff outbox failed`.")
+    except StorageError as error:
+        yield fault("database", str(error))
+
+
+def routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:
+    """PagerDuty has no way to try a key without waking someone, so only its form is checked."""
+    routes = policy.routes.values()
+    for name in sorted({route.page for route in routes if route.enabled and route.page}):
+        key, check = settings.routing_key(name), f"PagerDuty {name}"
+        remedy = "Set it to the service's Events API v2 integration key."
+        if key is None:
+            yield fault(check, f"{name} is not set, so nobody would be paged. {remedy}")
+        elif not re.fullmatch(r"[0-9A-Za-z]{32}", key):
+            yield fault(check, f"{name} is not 32 letters and digits. {remedy}")
+        else:
+            yield ok(check, "has the form of a routing key")
+
+
+async def _storage(ledger: Ledger) -> Finding:
+    if damage := await upkeep.damage(ledger.database):
+        return fault("database", f"{ledger.database} is damaged ({damage}). Restore a backup.")
+    await upkeep.try_writing(ledger.database)
+    async with frozen(ledger.database) as history:
+        head, last = await history.head(), await history.last()
+    if not head or (head.seq, head.hash) != last:
+        return fault("database", "The audit log does not end at its head: `signoff audit verify`.")
+    return ok("database", f"{ledger.database}, {head.seq:,} events")
+
+
+def _keys(ledger: Ledger) -> Finding:
+    agents = sorted({key.agent for key in ledger.registry().keys.values() if not key.revoked_at})
+    if not agents:
+        return warning("keys", "No agent has one yet. Run `signoff keys create NAME`.")
+    if paused := sorted(ledger.registry().paused):
+        return warning("keys", f"Paused: {', '.join(paused)}. An admin can `/signoff resume`.")
+    return ok("keys", ", ".join(agents))

@@ -1,0 +1,99 @@
+"""`signoff doctor`."""
+
+import sys
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from handlers.cli.init import manifest
+from handlers.cli.options import seconds
+from handlers.cli.output import JsonFlag, count, inert, print_json
+from handlers.cli.running import run
+
+if TYPE_CHECKING:
+    from bot.doctor import Finding
+    from bot.settings import Settings
+
+_COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
+
+
+def doctor(
+    send_test: Annotated[
+        bool, typer.Option("--send-test", help="Also post a card, and wait for a click.")
+    ] = False,
+    route: Annotated[
+        str | None, typer.Option(help="Where the test goes. Else the default route.")
+    ] = None,
+    wait: Annotated[
+        str, typer.Option(metavar="DURATION", help="How long to wait for the click.")
+    ] = "5m",
+    as_json: JsonFlag = False,
+) -> None:
+    """Check the tokens, the policy's names and quorums, and the database, and say what to mend."""
+    if route and not send_test:
+        raise typer.BadParameter("it is for --send-test", param_hint="--route")
+    patience = seconds(wait)
+    findings: list[Finding] = []
+
+    async def collect() -> None:
+        async for finding in _findings(send_test, route, patience):
+            findings.append(finding)
+            if not as_json:
+                status = typer.style(f"{finding.status:8}", fg=_COLOURS[finding.status])
+                typer.echo(status + inert(f"{finding.check}: {finding.detail}"))
+
+    run(collect())
+    faults = sum(finding.status == "fault" for finding in findings)
+    if as_json:
+        print_json({"ok": not faults, "checks": findings})
+    else:
+        print(f"\n{count(faults, 'fault')} to mend." if faults else "\nNo faults.")
+    raise typer.Exit(bool(faults))
+
+
+async def _findings(send_test: bool, route: str | None, wait: float) -> AsyncIterator["Finding"]:
+    from bot.core.change import Refusal
+    from bot.doctor import Finding, examine, trial
+    from bot.errors import StorageError
+    from bot.policy import PolicyError
+    from bot.settings import SettingsError, load_settings
+    from handlers import logs
+
+    try:
+        settings = load_settings()
+    except SettingsError as error:
+        yield Finding("fault", "settings", str(error))
+        return
+    logs.configure("error", settings.log_format)
+    is_sound = True
+    async for finding in examine(settings, manifest()["oauth_config"]["scopes"]["bot"]):
+        is_sound &= finding.status != "fault"
+        yield finding
+    if send_test and not is_sound:
+        yield Finding("warning", trial.CHECK, "Not sent. Mend the faults first.")
+    elif send_test:
+        try:
+            yield await _test(settings, route, wait)
+        except (PolicyError, Refusal, SettingsError, StorageError) as error:
+            yield Finding("fault", trial.CHECK, str(error))
+
+
+async def _test(settings: "Settings", name: str | None, wait: float) -> "Finding":
+    from contextlib import AsyncExitStack
+
+    from bot.doctor import Finding, trial
+    from bot.ledger import open_ledger
+    from bot.policy import load_policy
+    from handlers.server import running
+
+    route = trial.route_for(load_policy(settings.policy), name, wait)
+    async with open_ledger(settings.database_url) as ledger, AsyncExitStack() as stack:
+        if not await trial.is_served(ledger):
+            if reason := await trial.why_not_listen(settings):
+                return Finding("fault", trial.CHECK, reason)
+            print("No server is running, so one runs until the test ends.", file=sys.stderr)
+            await stack.enter_async_context(running(settings))
+        place = route.channel or "a reviewer's direct messages"
+        print(inert(f"Click Approve on the card in {place}."), file=sys.stderr)
+        return await trial.send_test(ledger, route)

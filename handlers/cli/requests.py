@@ -1,0 +1,172 @@
+"""`signoff requests`."""
+
+import json
+import sys
+from functools import partial
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from handlers.cli.options import Agent, Since, Until
+from handlers.cli.output import JsonFlag, fail, fail_if_tampered, inert, print_json, print_table
+from handlers.cli.running import with_ledger
+
+if TYPE_CHECKING:
+    from bot.ledger import Ledger
+
+app = typer.Typer(help="Find, read and withdraw requests.", no_args_is_help=True)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="As on its card: req_...")]
+Record = dict[str, Any]
+
+_ARGS_WIDTH = 60
+_MAX_REASON = 2000
+_FACTS = (
+    *("agent", "kind", "action", "status", "decided_by", "reason", "rule", "route"),
+    *("policy_version", "created_at", "deadline", "resolved_at", "valid_until", "claimed_at"),
+    *("outcome", "answer", "alternative"),
+)
+
+
+@app.command("list")
+def list_requests(
+    agent: Agent = None,
+    status: Annotated[list[str] | None, typer.Option(help="Can be repeated.")] = None,
+    action: Annotated[str, typer.Option(help="A name, or a glob such as 'refund*'.")] = "*",
+    arg: Annotated[
+        list[str] | None,
+        typer.Option(help="VALUE or NAME=VALUE, in any revision. Can be repeated."),
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Annotated[int, typer.Option(min=1)] = 50,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the requests that match, newest first."""
+    from typing import get_args
+
+    from agent_client.models import Status
+    from bot.audit.dossier import summary
+    from bot.audit.export import Scope
+    from bot.audit.search import search
+
+    statuses = [each.strip().lower() for each in status or ()]
+    if set(statuses) - set(get_args(Status)):
+        raise typer.BadParameter(f"use {', '.join(get_args(Status))}", param_hint="--status")
+    scope = Scope(since, until, agent)
+    found = with_ledger(
+        lambda ledger: search(ledger.database, limit, scope, statuses, action, arg or ())
+    )
+    rows = [summary(request) for request in found.requests]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        print_table(["Id", "Created", "Agent", "Action", "Status", "By", "Args"], map(_row, rows))
+    else:
+        print("No request matches." + (" Pruned arguments cannot be searched." if arg else ""))
+    if found.more:
+        print(f"These are the newest {limit:,}. Raise --limit for more.", file=sys.stderr)
+    fail_if_tampered(found.tampered)
+
+
+@app.command()
+def show(request_id: Id, as_json: JsonFlag = False) -> None:
+    """Show who decided a request and what they saw: every revision, vote and event."""
+    from bot.audit.dossier import dossier
+
+    record = with_ledger(lambda ledger: dossier(ledger, request_id.strip()))
+    if as_json:
+        print_json(record)
+    else:
+        _print_dossier(record)
+
+
+@app.command()
+def cancel(
+    request_id: Id,
+    reason: Annotated[str, typer.Option(help="For the agent, the card and the log.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Withdraw a request that is pending, or approved and not yet claimed."""
+    from bot.audit.dossier import summary
+    from bot.core import claims
+
+    if len(reason) > _MAX_REASON:
+        fail(f"A reason can have {_MAX_REASON:,} characters. Shorten it.")
+    why = f"Withdrawn by an operator{f': {inert(reason)}' if reason else '.'}"
+
+    async def withdraw(ledger: "Ledger") -> Record:
+        request = await ledger.get(request_id.strip())
+        change = await ledger.run(request.id, partial(claims.cancel, reason=why))
+        if change.refusal:
+            raise change.refusal
+        return summary(change.request)
+
+    record = with_ledger(withdraw)
+    if as_json:
+        print_json(record)
+    else:
+        print(f"{record['id']} is withdrawn.")
+
+
+def _row(record: Record) -> list[Any]:
+    args = "erased" if record["erased"] else _one_line(record["args"])
+    return [
+        *(record[name] for name in ("id", "created_at", "agent", "action", "status")),
+        ", ".join(record["voters"]) or record["decided_by"],
+        args if len(args) <= _ARGS_WIDTH else f"{args[: _ARGS_WIDTH - 1]}…",
+    ]
+
+
+def _print_dossier(record: Record) -> None:
+    _print_part(record["id"], {name: record[name] for name in _FACTS if record[name] is not None})
+    if record["background"]:
+        _print_part("What the agent said beside its arguments", record["background"])
+    names = {vote["user"]: vote["name"] for vote in record["votes"] + record["hindsight"]}
+
+    def who(user: str | None) -> str | None:
+        return f"{names[user]} ({user})" if user in names else user
+
+    for each in record["revisions"]:
+        source = f"edited by {who(each['edited_by'])}" if each["edited_by"] else "as sent"
+        title = f"Revision {each['revision']}, {source}, {each['at']}"
+        _print_part(title, "The arguments have been erased." if record["erased"] else each["args"])
+    for title, votes in (("Votes", record["votes"]), ("In hindsight", record["hindsight"])):
+        rows = [
+            [v["at"], who(v["user"]), v["choice"], v["revision"], _standing(v), v["reason"]]
+            for v in votes
+        ]
+        if rows:
+            print_table(["Time", "Who", "Choice", "Revision", "Counts", "Reason"], rows, title)
+            print()
+    rows = [
+        [e["seq"], e["time"], e["type"], who(e["actor"]), _details(e["data"])]
+        for e in record["events"]
+    ]
+    print_table(["Seq", "Time", "Event", "Who", "Details"], rows, "Events")
+
+
+def _print_part(title: str, value: Any) -> None:
+    from bot.core.text.showing import lay_out
+
+    print(inert(f"{title}\n{indent(lay_out(value), '  ')}\n"))
+
+
+def _standing(vote: Record) -> str:
+    if not vote.get("counts"):
+        return "no, edited since" if "counts" in vote else "no"
+    seats = (
+        route if seat == vote["user"] else f"{route} for {seat}"
+        for route, seat in vote["seats"].items()
+    )
+    return f"in {', '.join(seats)}"
+
+
+def _details(data: Record) -> str:
+    shown = (name for name in data if name not in ("digest", "answer", "name", "seats"))
+    return " ".join(f"{name}={_one_line(data[name])}" for name in shown)
+
+
+def _one_line(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

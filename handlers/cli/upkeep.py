@@ -1,0 +1,104 @@
+"""`signoff backup`, `restore`, `copy` and `prune`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from handlers.cli.audit import print_verdict
+from handlers.cli.options import Agent, seconds
+from handlers.cli.output import (
+    JsonFlag,
+    count,
+    fail,
+    fail_if_tampered,
+    inert,
+    print_json,
+    progress_bar,
+)
+from handlers.cli.running import with_ledger, with_settings
+
+if TYPE_CHECKING:
+    from bot.audit.verify import Verdict
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file, or a folder to name one in.")] = Path(),
+    as_json: JsonFlag = False,
+) -> None:
+    """Write the database to one SQLite file, and verify that. The server can keep running."""
+    from datetime import UTC, datetime
+
+    from bot.upkeep.copies import back_up
+
+    if file.is_dir():
+        file /= f"signoff-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
+    with progress_bar("Backing up") as progress:
+        verdict = with_ledger(lambda ledger: back_up(ledger.database, file, progress))
+    _report(verdict, as_json, f"Wrote {file}.", file=str(file))
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `signoff backup` wrote.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Fill the new database that SIGNOFF_DATABASE_URL names from a backup."""
+    from bot.upkeep.copies import restore
+
+    with progress_bar("Restoring") as progress:
+        verdict, withdrawn = with_settings(lambda it: restore(file, it.database_url, progress))
+    lines = [f"Restored {file}."]
+    if withdrawn:
+        lines.append(f"Withdrew {count(len(withdrawn), 'approval')} that may have been used since.")
+    lines.append("A key that was revoked since the backup works again: see `signoff keys list`.")
+    _report(verdict, as_json, "\n".join(lines), withdrawn=withdrawn)
+
+
+def copy(
+    file: Annotated[Path, typer.Argument(help="The SQLite file of an install that is stopped.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Copy a SQLite install, with its history, into the PostgreSQL of SIGNOFF_DATABASE_URL."""
+    from bot.upkeep.copies import move
+
+    with progress_bar("Copying") as progress:
+        verdict = with_settings(lambda settings: move(file, settings.database_url, progress))
+    _report(verdict, as_json, f"Copied {file}. Start no server on that file again.")
+
+
+def prune(
+    older_than: Annotated[
+        float,
+        typer.Option(parser=seconds, metavar="AGE", help="Since a request ended, such as 90d."),
+    ],
+    agent: Agent = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+    compact: Annotated[
+        bool, typer.Option(help="Rewrite the file afterwards. On SQLite, writes wait meanwhile.")
+    ] = True,
+    as_json: JsonFlag = False,
+) -> None:
+    """Erase old arguments, context, answers and checkpoints. Who decided what, and why, stays."""
+    from bot.upkeep.prune import prune
+
+    with progress_bar("Pruning") as progress:
+        pruned = with_ledger(lambda it: prune(it, older_than, progress, agent, dry_run, compact))
+    if as_json:
+        print_json(pruned)
+    else:
+        print(f"{'Would erase' if dry_run else 'Erased'} {count(pruned.erased, 'request')}.")
+        if pruned.in_use:
+            print(f"Kept {pruned.in_use:,} that can still be claimed, or are yet to be delivered.")
+    fail_if_tampered(pruned.tampered)
+    if compact and not dry_run and not pruned.compacted:
+        fail("A long read kept erased text in SQLite's journal. Prune again when it has ended.")
+
+
+def _report(verdict: "Verdict", as_json: bool, done: str, **more: Any) -> None:
+    if as_json:
+        print_json({**more, **asdict(verdict)})
+    else:
+        print(inert(done))
+        print_verdict(verdict)
+    raise typer.Exit(not verdict.ok)

@@ -1,0 +1,105 @@
+"""What an operator does to a database as a whole: copy it, compact it, and look it over."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from sqlalchemy import delete, exc, func, insert, select, text, update
+
+from storage.database import Database
+from storage.errors import StorageError, Unavailable
+from storage.history import EVENTS_A_PAGE, REQUESTS_A_PAGE
+from storage.rows import JobRow
+from storage.tables import head, metadata, outbox, replicas, requests
+
+_LEASE_HELD = text(
+    "SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' "
+    "AND granted AND application_name = 'signoff' AND datname = current_database()"
+)
+
+
+async def copy_rows(
+    source: Database, target: Database, progress: Callable[[int, int], None]
+) -> None:
+    """Copy one moment of a database into an empty one: all of it, or nothing."""
+    tables = [table for table in metadata.sorted_tables if table is not replicas]
+    async with target.transaction() as writing, source.snapshot() as reading:
+        await writing.execute(select(head).with_for_update())
+        done = total = 0
+        for table in tables:
+            if table is not head and (await writing.execute(select(table).limit(1))).first():
+                raise StorageError(
+                    f"The target, {target}, already holds Signoff's data, and was left as it is. "
+                    "Set SIGNOFF_DATABASE_URL to a new database."
+                )
+            total += await reading.scalar(select(func.count()).select_from(table)) or 0
+        await writing.execute(delete(head))
+        for table in tables:
+            size = REQUESTS_A_PAGE if table is requests else EVENTS_A_PAGE
+            async with reading.stream(select(table).execution_options(yield_per=size)) as result:
+                async for rows in result.mappings().partitions():
+                    await writing.execute(insert(table), [dict(row) for row in rows])
+                    done += len(rows)
+                    progress(done, total)
+        if not target.path:  # or the first queries would be planned for empty tables
+            await writing.execute(text(f"ANALYZE {', '.join(table.name for table in tables)}"))
+
+
+async def copy_file(source: Database, empty_file: Path) -> None:
+    """What `copy_rows` does, much quicker, from one SQLite file to another."""
+    await _outside_transactions(source, "VACUUM INTO :file", file=str(empty_file))
+
+
+async def compact(database: Database) -> bool:
+    """Be rid of the old versions of rows. False if a reader has kept some in SQLite's journal."""
+    if not database.path:
+        await _outside_transactions(database, "VACUUM requests")
+        return True
+    # secure_delete misses the copies that splitting a page leaves in its unused space.
+    await _outside_transactions(database, "VACUUM")
+    ((busy, _, _),) = await database.read(text("PRAGMA wal_checkpoint(TRUNCATE)"))
+    return not busy
+
+
+async def damage(database: Database) -> str | None:
+    """What SQLite finds wrong with its own file. PostgreSQL has no such check built in."""
+    if not database.path:
+        return None
+    found = (await database.read(text("PRAGMA quick_check(1)")))[0][0]
+    return None if found == "ok" else str(found)
+
+
+async def try_writing(database: Database) -> None:
+    """Raises Unavailable if it is read-only."""
+    async with database.transaction() as connection:
+        await connection.execute(update(head).values(id=head.c.id))
+
+
+async def is_served(database: Database) -> bool:
+    """Whether a server is running on it."""
+    if not database.path:
+        return bool(await database.read(_LEASE_HELD))
+    try:
+        with database.sole_server():
+            return False
+    except StorageError:
+        return True
+
+
+async def failed_jobs(database: Database) -> list[JobRow]:
+    query = select(outbox).where(outbox.c.failure.is_not(None)).order_by(outbox.c.id)
+    return [JobRow(*row) for row in await database.read(query)]
+
+
+async def jobs_of(database: Database, ids: Collection[str]) -> list[JobRow]:
+    query = select(outbox).where(outbox.c.request_id.in_(ids))
+    return [JobRow(*row) for row in await database.read(query)]
+
+
+async def _outside_transactions(database: Database, statement: str, **values: str) -> None:
+    try:
+        async with database.engine.connect() as connection:
+            if not database.path:
+                await connection.execution_options(isolation_level="AUTOCOMMIT")
+            await connection.execute(text(statement), values)
+    except exc.DBAPIError as error:
+        raise Unavailable(f"Cannot use {database}: {error.orig}") from error

@@ -1,0 +1,106 @@
+"""`signoff backup`, `restore` and `copy`."""
+
+import asyncio
+import stat
+
+import pytest
+
+BOTH = ["sqlite", "postgresql"]
+ODD = {"nul": "a\x00b", "big": 2**63 - 1, "word": "返金"}
+
+
+@pytest.mark.parametrize("database", BOTH)
+@pytest.mark.parametrize("target", BOTH)
+async def test_a_backup_of_a_busy_server_restores(signoff, cli, tmp_path, postgresql, target):
+    waiting = await signoff.ask(args=ODD)
+    card = await signoff.card(waiting)
+    await signoff.delivered()
+    backup = asyncio.create_task(cli("backup", "my backup?%41.db", "--json"))
+    for _ in range(100):
+        if not backup.done():
+            await signoff.ask("drop_all")
+    head, file = (await backup).json["head"], tmp_path / "my backup?%41.db"
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert [each.name for each in tmp_path.glob("*backup*")] == [file.name]
+    assert not list(tmp_path.glob(".signoff*"))
+    await cli("audit", "verify", "--head", head)
+    await signoff.stop()
+
+    with postgresql.database() as url:
+        signoff.database_url = url if target == "postgresql" else f"sqlite:///{tmp_path}/new.db"
+        before = file.read_bytes()
+        assert (await cli("restore", file, "--json")).json["head"] == head
+        assert file.read_bytes() == before
+        await signoff.start()
+        await signoff.ana.click(card, "Approve")
+        assert (await signoff.decided(waiting))["args"] == ODD
+        await cli("audit", "verify", "--head", head)
+        await signoff.stop()
+
+
+async def test_an_approval_used_after_the_backup_does_not_run_again(signoff, cli, tmp_path):
+    approved = await signoff.ask("refund", args={"amount": 5})
+    claim = ("POST", f"/v1/requests/{approved['id']}/claim", {"digest": approved["digest"]})
+    file = (await cli("backup", "--json")).json["file"]
+    assert (await signoff.call(*claim)).http_status == 200
+    await signoff.stop()
+
+    signoff.database_url = f"sqlite:///{tmp_path}/new.db"
+    assert (await cli("restore", file, "--json")).json["withdrawn"] == [approved["id"]]
+    await signoff.start()
+    assert (await signoff.call(*claim)).http_status == 409
+
+
+async def test_nothing_is_replaced(signoff, cli, tmp_path):
+    await cli("backup", "one.db")
+    await signoff.ask("read_more")
+    before = (tmp_path / "one.db").read_bytes()
+    assert "replaces nothing" in (await cli("backup", "one.db", code=1)).err
+    assert "No such file" in (await cli("backup", "nowhere/one.db", code=1)).err
+    assert (tmp_path / "one.db").read_bytes() == before
+    await signoff.delivered()
+    assert "server is running" in (await cli("restore", "one.db", code=1)).err
+    await signoff.stop()
+    assert "already holds" in (await cli("restore", "one.db", code=1)).err
+    assert (await cli("audit", "verify", "--json")).json["requests"] == 1
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize("name", ["absent.db", "signoff.yml", "empty.db", "half.db", "signoff.db"])
+async def test_what_is_no_backup_is_not_restored(cli, tmp_path, name):
+    await cli("backup", "whole.db")
+    (tmp_path / "empty.db").touch()
+    (tmp_path / "half.db").write_bytes((tmp_path / "whole.db").read_bytes()[:20000])
+    assert name in (await cli("restore", name, code=1, SIGNOFF_DATABASE_URL="sqlite:///new.db")).err
+    assert not (tmp_path / "new.db").exists()
+
+
+async def test_a_backup_that_does_not_verify_is_kept_and_fails(signoff, cli, tmp_path):
+    await signoff.sql("UPDATE events SET actor = 'U1'")
+    assert "Event 1 was changed" in (await cli("backup", "one.db", code=1)).out
+    assert (tmp_path / "one.db").exists()
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_an_install_moves_to_postgresql(signoff, cli, payment, postgresql_url):
+    waiting, approved = await signoff.ask(args=ODD), await signoff.ask("read_more")
+    card = await signoff.card(waiting)
+    await signoff.delivered()
+    export = (await cli("audit", "export")).out
+    assert "is both" in (await cli("copy", "signoff.db", code=1)).err
+
+    signoff.database_url = postgresql_url
+    assert "Stop it first" in (await cli("copy", "signoff.db", code=1)).err
+    await signoff.stop()
+    assert "The audit log is whole" in (await cli("copy", "signoff.db")).out
+    assert "already holds" in (await cli("copy", "signoff.db", code=1)).err
+    assert (await cli("audit", "export")).out == export
+
+    await signoff.start()
+    assert await signoff.get(payment) == payment
+    assert await signoff.get(approved) == approved
+    await signoff.ana.click(card, "Approve")
+    assert (await signoff.decided(waiting))["args"] == ODD
+    await signoff.sees(card, "Approved")
+    await cli("audit", "verify")
+    await signoff.stop()
