@@ -1,8 +1,10 @@
 """`@requires_approval`."""
 
+import asyncio
 import functools
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import ExitStack
 from typing import Any, TypeVar, Unpack, overload
 
 from agent_client._arguments import Call, Signature
@@ -51,10 +53,11 @@ def requires_approval(
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError("A generator runs after its call returns: gate a plain function")
         signature = Signature(function, exclude)
-        given = {"action": action or name or function.__name__, **fields}
-        computed = {
-            field: _reader(given[field], signature) for field in given if callable(given[field])
-        }
+        given = {"action": action or name or getattr(function, "__name__", None), **fields}
+        if not given["action"]:
+            raise TypeError(f"A {type(function).__name__} has no name: give it an `action`")
+        computed = {key: _reader(key, f, signature) for key, f in given.items() if callable(f)}
+        hides_async = _is_async(inspect.unwrap(function))
 
         def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, Permit]:
             call = Call(signature, args, kwargs)
@@ -67,28 +70,58 @@ def requires_approval(
             return call, Permit(client, request, call.adopt)
 
         def blocking(*args: Any, **kwargs: Any) -> Any:
+            if hides_async and _in_event_loop():  # a plain decorator around an `async def`
+                return awaited(*args, **kwargs)
             call, permit = prepare(args, kwargs)
-            with permit.acquire().result():
-                return function(*call.bound.args, **call.bound.kwargs)
+            with ExitStack() as reporting:
+                reporting.enter_context(permit.acquire().result())
+                result = function(*call.bound.args, **call.bound.kwargs)
+                if inspect.iscoroutine(result):  # the work is yet to be done
+                    reporting.pop_all()
+                    return _reported(permit, result)
+            return result
 
         async def awaited(*args: Any, **kwargs: Any) -> Any:
             call, permit = prepare(args, kwargs)
             async with await permit.acquire().awaited():
                 return await function(*call.bound.args, **call.bound.kwargs)
 
-        wrapper = awaited if inspect.iscoroutinefunction(function) else blocking
+        wrapper = awaited if _is_async(function) else blocking
         return functools.wraps(function)(wrapper)
 
     return decorate if target is None or name is not None else decorate(target)
 
 
-def _reader(compute: Callable[..., Any], of: Signature) -> Callable[[inspect.BoundArguments], Any]:
+def _is_async(function: Any) -> bool:
+    return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+
+
+def _in_event_loop() -> bool:
+    try:
+        return bool(asyncio.get_running_loop())
+    except RuntimeError:
+        return False
+
+
+async def _reported(permit: Permit, work: Awaitable[Any]) -> Any:
+    async with permit:
+        return await work
+
+
+def _reader(
+    field: str, compute: Callable[..., Any], of: Signature
+) -> Callable[[inspect.BoundArguments], Any]:
     """Give `compute` the arguments that it names or, failing that, the call as it was made."""
     wanted = inspect.signature(compute).parameters.values()
     names = [p.name for p in wanted if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     takes_rest = any(p.kind is p.VAR_KEYWORD for p in wanted)
     by_name = len(names) + takes_rest == len(wanted)
-    if not (by_name and of.signature.parameters.keys() >= set(names)):
+    parameters = of.signature.parameters
+    unknown = set(names) - parameters.keys()
+    positional = sum(p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters.values())
+    if by_name and unknown and len(names) < positional:
+        raise TypeError(f"`{field}` takes {min(unknown)!r}, which is not a parameter")
+    if unknown or not by_name:
         return lambda bound: compute(*bound.args, **bound.kwargs)
 
     def read(bound: inspect.BoundArguments) -> Any:

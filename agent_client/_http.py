@@ -77,7 +77,7 @@ class Http:
                     self._trouble = None
                     return self._parse(reply, response.status, content), response.headers
                 refused = self._refusal(response.status, content)
-                if response.status != 429 and response.status < 500:
+                if not _passes(response.status):
                     raise refused
                 trouble = str(refused)
                 busy = refused if response.status == 429 else None
@@ -125,14 +125,21 @@ class Http:
             problem = Problem.model_validate_json(content)
         except ValidationError:
             return self._stranger(status)
+        if status == 401:  # the server's own advice is for those who write the header
+            problem.detail = f"Signoff at {self.url} does not take this key: check SIGNOFF_API_KEY"
         kind = InvalidRequest if status in (400, 413, 422) else ApiError
         return kind(problem.detail, status, problem.code, problem.field)
 
     def _stranger(self, status: int) -> ApiError:
         message = f"{self.url} answered HTTP {status}"
-        if status != 429 and status < 500:  # those are what a proxy says in an outage
+        if not _passes(status):  # a proxy says those in an outage
             message += ", and not as Signoff would: check SIGNOFF_URL"
         return ApiError(message, status, "unexpected_reply")
+
+
+def _passes(status: int) -> bool:
+    """Whether this trouble may be over at the next try."""
+    return status in (408, 429) or status >= 500
 
 
 def _checked(api_key: str | None) -> str:

@@ -123,6 +123,8 @@ class Operations:
         detail: str | None = None,
     ) -> Request:
         """Say how the claimed action went. Its cards show it."""
+        if status not in ("succeeded", "failed"):
+            raise InvalidRequest('`status` is "succeeded" or "failed"', field="status")
         outcome = Outcome(status=status, detail=_note(detail))
         return await self._backend.report(_id(request), outcome)
 
@@ -156,6 +158,8 @@ class Operations:
         **fields: Unpack[CommonFields],
     ) -> M:
         """Have someone fill in a form with the fields of a pydantic model."""
+        if not (isinstance(form, type) and issubclass(form, BaseModel)):
+            raise InvalidRequest("`form` is a pydantic model's class", field="form")
         more = {"schema": form.model_json_schema(schema_generator=Schemas), **fields}
         request = await self._ask("information", "answered", question, action, args, more)
         try:

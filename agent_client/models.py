@@ -28,6 +28,8 @@ CLAIM_HEADER = "Signoff-Claim"
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Score = Annotated[float, Field(ge=0, le=1)]
+# A float, except for an integer that a float would round.
+Size = Annotated[float, Field(ge=0)] | Annotated[int, Field(gt=2**53)]
 
 
 def digest(action: str, args: dict[str, Any]) -> str:
@@ -77,7 +79,7 @@ class Packet(Model):
     context: dict[str, Any] = Field(default_factory=dict)
     risk_score: Score | None = None
     confidence: Score | None = None
-    blast_radius: float | None = Field(None, ge=0)
+    blast_radius: Size | None = None
     requested_by: Name | None = Field(
         None, description="E-mail or Slack user id of the person behind it, who cannot approve."
     )

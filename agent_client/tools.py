@@ -7,7 +7,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, Unpack
+from typing import Any, ParamSpec, Unpack
 
 from agent_client._client import AsyncClient, BaseClient
 from agent_client._fields import CommonFields, check_names
@@ -18,6 +18,8 @@ from agent_client.errors import SignoffError, refusal
 from agent_client.models import Request
 
 __all__ = ["ask_human", "escalate_to_human", "human_tools", "request_approval"]
+
+P = ParamSpec("P")
 
 
 class Drafts:
@@ -154,4 +156,11 @@ def setback(kind: str, error: SignoffError) -> str:
     return ("Do not go ahead. " if kind == "approval" else "") + explain(error)
 
 
-request_approval, ask_human, escalate_to_human = human_tools()
+def _plain(draft: Callable[P, dict[str, Any]]) -> Callable[P, str]:
+    tool: Callable[P, str] = _tool(draft, BaseClient(), {})
+    return tool
+
+
+request_approval = _plain(Drafts.request_approval)
+ask_human = _plain(Drafts.ask_human)
+escalate_to_human = _plain(Drafts.escalate_to_human)

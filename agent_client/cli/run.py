@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -28,8 +29,10 @@ def main(options: Namespace) -> int:
         say("name a command, as in: signoff-agent run -- terraform apply")
         return USAGE
     if not shutil.which(command[0]):
-        say(f"{command[0]}: no such program, so nobody was asked")
-        return NOT_FOUND
+        exists = os.sep in command[0] and Path(command[0]).exists()
+        why = "not executable" if exists else "no such program"
+        say(f"{command[0]}: {why}, so nobody was asked")
+        return CANNOT_START if exists else NOT_FOUND
     return exit_code_of(lambda: _gated(command, options))
 
 
@@ -43,8 +46,8 @@ def _gated(command: list[str], options: Namespace) -> int:
     fields = fields_of(options)
     fields["context"]["cwd"] = str(Path.cwd())
     fields |= {"action": options.action, "args": {"command": command}, "schema": SCHEMA}
-    # The command stays out of the log, since a CI job's arguments may hold secrets.
-    say(f"asking for approval to run {shlex.quote(command[0])}")
+    # The arguments stay out of a log, since a CI job's may hold secrets.
+    say(f"asking for approval to run {shlex.join(command if sys.stderr.isatty() else command[:1])}")
     with spinner():
         permit = Permit(None, fields, adopt).acquire().result()
     request = permit.request

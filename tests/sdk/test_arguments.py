@@ -266,6 +266,11 @@ def test_fields_may_be_functions_of_the_arguments():
 
 
 def test_slips_are_caught_where_the_function_is_decorated():
+    with pytest.raises(TypeError, match="`goal` takes 'ammount'"):
+        requires_approval(goal=lambda ammount: "")(lambda order, amount: None)
+    with pytest.raises(TypeError, match="give it an `action`"):
+        requires_approval(functools.partial(lambda order, amount: None, "A-17"))
+
     def stream():
         yield 1
 

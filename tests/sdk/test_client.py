@@ -61,6 +61,11 @@ async def test_submit_wait_claim_and_report(desk, client):
     assert (await client.get(request)).outcome.detail == "x" * 1999 + "…"
 
 
+@pytest.mark.parametrize("radius", [0, 3, 2.5, 2**53 + 1])
+async def test_a_blast_radius_comes_back_unchanged(desk, radius):
+    assert (await desk.client.submit("lookup", blast_radius=radius)).blast_radius == radius
+
+
 async def test_a_claim_is_for_the_approved_arguments_and_while_the_approval_lasts(desk, client):
     request = await client.submit("deploy", {"sha": "9f2c"})
     with pytest.raises(ClaimRefused) as early:
@@ -192,6 +197,7 @@ async def test_an_unanswered_question_has_no_answer(desk):
     "fields",
     [
         {"risk_score": 2},
+        {"blast_radius": -1},
         {"timeout": "1:30"},
         {"gaol": "typo"},
         {"alternatives": "one"},
@@ -205,6 +211,14 @@ async def test_a_bad_field_is_named(desk, fields):
         await desk.client.submit("deploy", **fields)
     assert [invalid.value.field] == list(fields)
     assert not await desk.requests()
+
+
+def test_a_slip_in_a_call_is_our_own_error():
+    client = Client(api_key="key")
+    with pytest.raises(InvalidRequest, match='"succeeded" or "failed"'):
+        client.report("r1", "ok")
+    with pytest.raises(InvalidRequest, match="pydantic model"):
+        client.request_information("How?", {"type": "object"})
 
 
 @pytest.mark.parametrize("request_id", ["missing", "../requests", "a?wait=9#", ".", ".."])
@@ -221,6 +235,7 @@ async def test_a_wrong_key_is_refused_and_never_quoted(desk):
         with pytest.raises(ApiError) as refused:
             await call("deploy")
         assert refused.value.code == "unauthorized"
+        assert "SIGNOFF_API_KEY" in str(refused.value)
         assert "wrong-secret" not in f"{refused.value!r} {vars(client)}"
 
 

@@ -15,7 +15,8 @@ async def test_run_shows_the_exact_words_and_passes_on_input_output_and_exit_cod
     command = python("import sys; print(input(), sys.argv[1:]); sys.exit(3)", "a b", "--", "$HOME")
     process = await spawn(*AGENT, "run", "--goal", "Ship", "--context", "job=7=8", "--", *command)
     await desk.approve("$HOME")
-    output, _ = await process.communicate(b"typed\n")
+    output, errors = await process.communicate(b"typed\n")
+    assert b"$HOME" not in errors
     assert (output, process.returncode) == (b"typed ['a b', '--', '$HOME']\n", 3)
     [request] = await desk.requests()
     assert (request.action, request.args, request.goal) == ("run", {"command": command}, "Ship")
@@ -58,6 +59,7 @@ async def test_each_refusal_has_its_own_exit_code_and_runs_nothing(desk, spawn):
     [
         (["run"], 2, "name a command"),
         (["run", "--", "no-such-program"], 127, "nobody was asked"),
+        (["run", "--", os.devnull], 126, "not executable"),
         (["run", "--timeout", "soon", "--", "echo"], 2, "give each number a unit"),
         (["run", "--context", "job", "--", "echo"], 2, "NAME=VALUE"),
         (["run", "--idempotency-key", "", "--", "echo"], 70, "is empty"),
@@ -124,7 +126,7 @@ async def test_on_a_terminal_it_spins_and_ctrl_c_arrives_once(desk, spawn):
     try:
         run = [*AGENT, "run", "--", sys.executable, "-c", COUNTS]
         process = await spawn(*python(ON_A_TERMINAL, os.ttyname(terminal), *run))
-        await screen.readuntil(b"Waiting in Slack")
+        assert b"sigwait" in await screen.readuntil(b"Waiting in Slack")
         await desk.approve("sigwait")
         await screen.readuntil(b"ready")
         os.write(keyboard, b"\x03")

@@ -1,10 +1,14 @@
 """`@requires_approval` from the call to the card and back."""
 
 import asyncio
+import functools
 import signal
+from datetime import UTC, date, datetime
 from decimal import Decimal
+from enum import Enum
 
 import pytest
+from pydantic import BaseModel
 
 from agent_client import AlreadyClaimed, Client, Rejected, requires_approval
 from tests.sdk.support import begin, python
@@ -52,6 +56,110 @@ async def test_it_runs_with_the_reviewers_edit(desk, gated, ran):
     await desk.edit("A-17", amount="99.95")
     await call
     assert ran == [("A-17", Decimal("99.95"))]
+
+
+class Carrier(Enum):
+    POST = "post"
+    COURIER = "courier"
+
+
+class Address(BaseModel):
+    street: str
+    floor: int = 0
+
+
+@requires_approval
+async def ship(
+    order: int,
+    code: str,
+    to: Address,
+    carrier: Carrier,
+    day: date,
+    at: datetime,
+    tags: list[str],
+    weight: float = 2,
+    insured: bool = False,
+    note: str | None = None,
+):
+    return locals()
+
+
+SHIPMENT = {
+    "order": 2**63 - 1,
+    "code": "007",
+    "to": Address(street="Quay 1"),
+    "carrier": Carrier.POST,
+    "day": date(2027, 2, 3),
+    "at": datetime(2027, 2, 3, 9, tzinfo=UTC),
+    "tags": ["fragile"],
+}
+DEFAULTS = {"weight": 2, "insured": False, "note": None}
+
+
+async def test_the_edit_form_comes_from_the_signature_and_types_survive_it(desk):
+    call = begin(ship(**SHIPMENT))
+    await desk.edit(
+        "Quay 1",
+        order=str(2**63 - 2),
+        code="008",
+        to='{"street": "Quay 2", "floor": 3}',
+        carrier="courier",
+        day="2027-03-04",
+        at="2027-03-04T10:00:00Z",
+        tags='["fragile", "tall"]',
+        weight="2.5",
+        insured="Yes",
+        note="Ring twice",
+    )
+    assert await call == {
+        "order": 2**63 - 2,
+        "code": "008",
+        "to": Address(street="Quay 2", floor=3),
+        "carrier": Carrier.COURIER,
+        "day": date(2027, 3, 4),
+        "at": datetime(2027, 3, 4, 10, tzinfo=UTC),
+        "tags": ["fragile", "tall"],
+        "weight": 2.5,
+        "insured": True,
+        "note": "Ring twice",
+    }
+
+
+async def test_an_edit_leaves_the_other_arguments_exactly_as_they_were(desk):
+    call = begin(ship(**SHIPMENT))
+    await desk.edit("Quay 1", code="008")
+    assert repr(await call) == repr(SHIPMENT | DEFAULTS | {"code": "008"})
+
+
+async def fails(sha):
+    raise ValueError("no such commit")
+
+
+@functools.wraps(fails)
+def behind_a_plain_decorator(sha):
+    return fails(sha)
+
+
+class CallableObject:
+    async def __call__(self, sha):
+        await fails(sha)
+
+
+@pytest.mark.parametrize("function", [behind_a_plain_decorator, CallableObject()])
+async def test_async_code_in_disguise_waits_without_blocking_the_loop(desk, function):
+    call = begin(requires_approval("deploy")(function)("9f2c"))
+    await desk.approve("9f2c")
+    with pytest.raises(ValueError, match="no such commit"):
+        await call
+    assert [request.outcome.status for request in await desk.requests()] == ["failed"]
+
+
+async def test_a_returned_coroutine_is_reported_once_it_has_run(desk):
+    work = await asyncio.to_thread(requires_approval("lookup")(lambda sha: fails(sha)), "9f2c")
+    assert [request.outcome for request in await desk.requests()] == [None]
+    with pytest.raises(ValueError, match="no such commit"):
+        await work
+    assert [request.outcome.status for request in await desk.requests()] == ["failed"]
 
 
 async def test_it_does_not_run_when_rejected(desk, gated, ran):

@@ -54,6 +54,7 @@ async def test_lost_replies_make_no_second_request_and_lose_no_claim(desk, proxy
 async def test_overload_is_retried_no_sooner_than_the_server_asks(proxy):
     proxy.answer("/requests", 429, text=problem(429, "busy"), headers={"Retry-After": "1"})
     proxy.answer("/requests", 503, text=problem(503, "unavailable"))
+    proxy.answer("/requests", 408, text=problem(408, "too_slow"))
     started = time.monotonic()
     assert (await AsyncClient(proxy.url).submit("lookup")).status == "approved"
     assert time.monotonic() - started >= 1

@@ -64,6 +64,7 @@ USER_CODE = """
 from typing import assert_type
 from pydantic import BaseModel
 from agent_client import AsyncClient, Client, Request, requires_approval
+from agent_client.tools import ask_human
 
 class Form(BaseModel):
     count: int
@@ -80,6 +81,7 @@ async def main() -> None:
     assert_type(Client().submit("a", args={}, goal="b"), Request)
     assert_type(Client().request_information("a", Form), Form)
     assert_type(await AsyncClient().request_information("a", Form), Form)
+    assert_type(ask_human("a", background="b"), str)
     refund("1")  # type: ignore[arg-type]
     Client().submit("a", gaol="b")  # type: ignore[call-arg]
 """
