@@ -46,17 +46,19 @@ def mrkdwn(
     """`urls` and `names` say whether bare addresses and bare @names come alive."""
     position = 0
     for match in (_FORMATTED if markup else _UNFORMATTED).finditer(text):
+        kind = str(match.lastgroup)
+        if (kind == "url" and not urls) or (kind == "name" and not names):
+            continue  # it stays one with the words around it
         if match.start() > position:
             yield _words(text[position : match.start()])
         position = match.end()
-        kind = str(match.lastgroup)
         found = match[kind]
         if kind == "token":
             yield _token(slack, found)
         elif kind == "url":
-            yield {"text": unescape(found), "url": unescape(found)} if urls else _words(found)
+            yield {"text": unescape(found), "url": unescape(found)}
         elif kind == "name":
-            target = names and (found if found in BROADCASTS else slack.id_of(found))
+            target = found if found in BROADCASTS else slack.id_of(found)
             yield _mention(slack, target) if target else _words(found)
         else:
             nested = kind not in ("pre", "code")
