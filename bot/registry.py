@@ -56,8 +56,7 @@ def new_key(agent: str, callback: str | None, now: float) -> tuple[Key, str]:
 
 
 def add_key(batch: Batch, now: float, key: Key) -> None:
-    batch.register("key", key.id, json.dumps(asdict(key)))
-    _log(batch, now, "key_created", None, key.agent, key=key.id)
+    _put_key(batch, now, key, "key_created")
 
 
 def revoke_keys(batch: Batch, now: float, name: str) -> list[Key]:
@@ -69,9 +68,14 @@ def revoke_keys(batch: Batch, now: float, name: str) -> list[Key]:
         if name in (key.id, key.agent) and not key.revoked_at
     ]
     for key in named:
-        batch.register("key", key.id, json.dumps(asdict(key)))
-        _log(batch, now, "key_revoked", None, key.agent, key=key.id)
+        _put_key(batch, now, key, "key_revoked")
     return named
+
+
+def _put_key(batch: Batch, now: float, key: Key, event: str) -> None:
+    text = json.dumps(asdict(key))
+    batch.register("key", key.id, text)
+    _log(batch, now, event, None, key.agent, key=key.id, digest=_hash(text))
 
 
 def set_paused(batch: Batch, now: float, agent: str, paused: bool, admin: str) -> None:

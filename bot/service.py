@@ -114,7 +114,7 @@ class Service:
             attempt = partial(self.ledger.writer.write, write, _loadable(request_id))
             return await self.directory.informed(attempt, PATIENCE)
         except (SlackFault, Unavailable):
-            self.missed_a_click()
+            self.ledger.hearing.missed_a_click()
             raise
 
     async def adopt_digest(self, channel: str, ts: str, ids: list[str]) -> None:
@@ -128,11 +128,6 @@ class Service:
         if not await queries.cards_in(self.ledger.database, channel, ts):
             await self.ledger.writer.write(write, list(filter(is_id, ids)))
 
-    def missed_a_click(self) -> None:
-        """An objection may have gone unheard, so silence until now approves nothing."""
-        if self.ledger.hearing_since is not None:
-            self.ledger.hearing_since = self.ledger.clock.now()
-
     async def follow(self) -> None:
         """Keep up with what other replicas, or the command line, write."""
         while True:
@@ -140,7 +135,7 @@ class Service:
             try:
                 await self.catch_up()
             except Unavailable:
-                self.missed_a_click()
+                self.ledger.hearing.missed_a_click()
 
     async def catch_up(self) -> None:
         database = self.ledger.database

@@ -26,7 +26,7 @@ _PACE = {
     "users.list": 20,
     "users.lookupByEmail": 50,
 }
-_CHANNEL_BURST = 3  # then one post a second
+_CHANNEL_BURST = 2  # then one post a second
 _BURST_SECONDS = 15
 _AS_JSON = ("chat.postMessage", "chat.update", "views.")
 
@@ -99,6 +99,16 @@ class SlackApi:
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
                 return items
             await asyncio.sleep(0)
+
+    async def permalink(self, channel: str, ts: str) -> str | None:
+        """A message's address, or None if it is gone."""
+        try:
+            reply = await self.call("chat.getPermalink", channel=channel, message_ts=ts)
+        except SlackFault as fault:
+            if fault.permanent:
+                return None
+            raise
+        return str(reply["permalink"])
 
     async def respond(self, url: str, **message: Any) -> None:
         """Answer through a click's or a command's response_url."""

@@ -154,7 +154,7 @@ class Signoff:
         if self.transport == "http":
             self.slack.request_urls = [f"{self.url}/slack/events"]
         elif not self.slack.down:
-            await self.eventually(lambda: self.ledger.hearing_since)
+            await self.eventually(lambda: self.ledger.hearing.here_since)
 
     async def stop(self):
         server, self.server = self.server, None

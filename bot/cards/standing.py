@@ -15,8 +15,8 @@ from bot.cards.blocks import (
     short,
     words,
 )
-from bot.core.request import Forward, Request, Vote
-from bot.core.seats import Table, open_tables
+from bot.core.request import Forward, Request, Round, Stage, Vote
+from bot.core.seats import Table, open_tables, table
 from bot.core.text import show_fields, show_text
 from bot.core.timeouts import silence_approves
 from bot.core.world import World
@@ -49,8 +49,7 @@ def progress(
         here = next((at for at in tables if at.route.name == route), tables[-1])
         if here.round.cause:
             lines.append(_why_here(request, tables[tables.index(here) - 1], here, link))
-        if len(request.stages) > 1:
-            lines.append(_stages(request))
+        lines += _stages(here)
         lines.append(_needed(here))
         if here is not tables[-1]:
             lines.append(f"Escalated to {_name(tables[-1].route.name)}. You can still decide here.")
@@ -91,9 +90,17 @@ def _why_here(request: Request, source: Table, here: Table, link: str | None) ->
     return f"🚨 *Escalated* from {_name(source.route.name)}: {why}.{original}"
 
 
-def _stages(request: Request) -> str:
-    names = [f"{_name(stage.route)}{' ✓' if stage.passed_by else ''}" for stage in request.stages]
-    return f"Stage {request.stage + 1} of {len(names)}: {' → '.join(names[:6])}"
+def _stages(here: Table) -> list[str]:
+    request = here.request
+
+    def is_covered(index: int, stage: Stage) -> bool:
+        is_ahead = stage.added and index > request.stage
+        return is_ahead and here.covers(table(request, here.world, Round(stage.route), index))
+
+    stages = [stage for index, stage in enumerate(request.stages) if not is_covered(index, stage)]
+    names = [f"{_name(stage.route)}{' ✓' if stage.passed_by else ''}" for stage in stages]
+    text = f"Stage {request.stage + 1} of {len(names)}: {' → '.join(names[:6])}"
+    return [text] if len(names) > 1 else []
 
 
 def _deadline(request: Request, deadline: float, in_message: bool) -> str:

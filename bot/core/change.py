@@ -8,7 +8,17 @@ from bot.core.text import redact
 from bot.core.world import World
 
 JobKind = Literal[
-    "seat", "card", "refresh", "redraw", "nudge", "tell", "callback", "page", "unpage", "audit_head"
+    "seat",
+    "card",
+    "refresh",
+    "redraw",
+    "look",
+    "nudge",
+    "tell",
+    "callback",
+    "page",
+    "unpage",
+    "audit_head",
 ]
 
 

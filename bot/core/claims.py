@@ -59,6 +59,6 @@ def erase(change: Change) -> None:
         edit.args = {}
     if request.outcome:
         request.outcome = Outcome(status=request.outcome.status)
-    request.answer = request.alternative = None
+    request.answer = request.alternative = request.callback_url = request.claim_key = None
     request.salt, request.erased = "", True
     change.record("erased")

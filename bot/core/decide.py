@@ -10,7 +10,7 @@ from bot.core.world import World
 Command = Callable[[Change], None]
 
 # Events that alter nothing on a card.
-_UNSEEN = frozenset({"refused", "viewed", "claimed", "reminded", "undelivered", "erased"})
+_UNSEEN = frozenset({"refused", "viewed", "closed", "claimed", "reminded", "undelivered", "erased"})
 
 
 def decide(request: Request, command: Command, world: World, actor: str | None = None) -> Change:

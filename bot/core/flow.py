@@ -3,8 +3,8 @@
 from agent_client.models import Decider, Status
 from bot.core.change import Change, Job, for_log
 from bot.core.policy import HOUR, Route
-from bot.core.request import Cause, Request, Round, Stage
-from bot.core.seats import Table, table
+from bot.core.request import Cause, Request, Round, Stage, Vote
+from bot.core.seats import Table, all_tables, table
 from bot.core.world import Unknown
 
 
@@ -13,7 +13,9 @@ def advance(change: Change) -> None:
     try:
         seat(change)
     except Unknown:
-        change.jobs.append(Job("seat", route=change.request.rounds[-1].route))
+        route = change.request.routes[change.request.rounds[-1].route]
+        change.jobs.append(Job("seat", route=route.name))
+        _page(change, route)  # it matters most when Slack is down
 
 
 def seat(change: Change) -> None:
@@ -28,8 +30,8 @@ def seat(change: Change) -> None:
         stage = request.stages[index]
         if stage.passed_by:
             resolve(change, "approved", "reviewers", _last_reason(request))
-        elif stage.added and any(other.passed_by == stage.route for other in request.stages):
-            stage.passed_by = stage.route  # an escalation has already put it to that route
+        elif stage.added and not stage.rounds and _is_met_already(change, index):
+            stage.passed_by = stage.route
         elif not stage.rounds:
             stage.rounds.append(Round(stage.route))
         elif stage.rounds[-1].deadline is None:
@@ -142,6 +144,27 @@ def fault_of(at: Table) -> str | None:
     )
 
 
+def _is_met_already(change: Change, index: int) -> bool:
+    """Whether a route that an edit added asks for no more than a route that has approved."""
+    request, world = change.request, change.world
+    added = table(request, world, Round(request.stages[index].route), index)
+    if any(stage.passed_by == added.route.name for stage in request.stages):
+        return True  # an escalation has put it to that very route
+
+    def would_count(vote: Vote) -> bool:
+        is_own = request.requester is not None and vote.user == request.requester.id
+        return (
+            vote.user in added.roster.members
+            and (added.route.allow_self_approval or not is_own)
+            and (added.route.require_reason != "always" or bool(vote.reason))
+        )
+
+    return any(
+        at.covers(added) and not at.rejections and sum(map(would_count, at.votes)) >= added.needed
+        for at in all_tables(request, world)
+    )
+
+
 def _requester_is_barred(at: Table) -> bool:
     requester = at.request.requester
     if requester is None or at.route.allow_self_approval:
@@ -195,6 +218,10 @@ def _ask(change: Change, at: Table) -> None:
     change.record("opened", route=route.name, needed=at.round.needed or None)
     places = [at.roster.channel] if at.roster.channel else at.waiting
     change.jobs += [Job("card", to=place, route=route.name) for place in places]
+    _page(change, route)
+
+
+def _page(change: Change, route: Route) -> None:
     if route.page and change.request.pending and route.page not in change.request.paged:
         change.request.paged.append(route.page)
         change.jobs.append(Job("page", to=route.page, route=route.name))

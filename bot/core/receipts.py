@@ -11,7 +11,7 @@ def shown(change: Change, route: str, revision: int) -> None:
     if not request.pending or revision != request.revision:
         return
     round = request.rounds[-1]
-    if round.route == route and silence_approves(request, round):
+    if round.route == route and silence_approves(request, round) and not round.closing:
         round.shown_at, round.deadline = now, now + request.routes[route].timeout
         change.record("shown", route=route, revision=revision)
 

@@ -55,6 +55,7 @@ class Round:
     asked: bool = False  # its cards have gone to the outbox
     reminded: bool = False
     shown_at: float | None = None  # when the present revision's whole card last reached Slack
+    closing: bool = False  # its time is up, and silence approves if the card is still there
     unreached: list[str] = field(default_factory=list)  # reviewers whom no DM can reach
     fault: str | None = None  # why it cannot finish, with the remedy
 

@@ -84,6 +84,10 @@ class Table:
     def rejections(self) -> list[Vote]:
         return [vote for vote in self.votes if vote.choice == "reject"]
 
+    def covers(self, other: "Table") -> bool:
+        """Whether every quorum of this round's reviewers would be a quorum of the other's too."""
+        return self.roster.members <= other.roster.members and self.needed >= other.needed
+
     @property
     def anyone(self) -> bool:
         return self.route.reviewers == (ANYONE,)

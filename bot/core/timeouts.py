@@ -5,6 +5,9 @@ from bot.core.flow import advance, escalate, escalation, pass_stage, resolve
 from bot.core.request import Request, Round
 from bot.core.shown import is_cut
 
+_LOOK_SECONDS = 30
+_NOBODY_DECIDED = "Nobody decided before the deadline."
+
 
 def tick(change: Change) -> None:
     """Apply whatever has come due. Every command starts here, so no late vote slips in."""
@@ -22,14 +25,27 @@ def tick(change: Change) -> None:
     elif route.on_timeout == "escalate" and (onward := escalation(request, "timeout")):
         escalate(change, onward)
         advance(change)
-    elif silence_approves(request, round) and _stood_in_sight(change, round):
-        pass_stage(change, request.stages[request.stage], route)
-        if all(stage.passed_by for stage in request.stages):
-            resolve(change, "approved", "timeout", "Nobody objected before the deadline.")
-        else:
-            advance(change)
+    elif silence_approves(request, round) and _stood_in_sight(change, round) and not round.closing:
+        round.closing, round.reminded, round.deadline = True, True, now + _LOOK_SECONDS
+        change.record("closed", route=route.name)
+        change.jobs.append(Job("look", route=route.name))
     else:
-        resolve(change, "expired", "timeout", "Nobody decided before the deadline.")
+        resolve(change, "expired", "timeout", _NOBODY_DECIDED)
+
+
+def looked(change: Change, route: str, card_stands: bool) -> None:
+    """Slack has said whether the card of a round that ended in silence is still there."""
+    request = change.request
+    if not request.pending or not (round := request.rounds[-1]).closing or round.route != route:
+        return
+    if not card_stands or not _stood_in_sight(change, round):
+        resolve(change, "expired", "timeout", _NOBODY_DECIDED)
+        return
+    pass_stage(change, request.stages[request.stage], request.routes[route])
+    if all(stage.passed_by for stage in request.stages):
+        resolve(change, "approved", "timeout", "Nobody objected before the deadline.")
+    else:
+        advance(change)
 
 
 def silence_approves(request: Request, round: Round) -> bool:

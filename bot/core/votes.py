@@ -101,6 +101,8 @@ def seats_for(request: Request, world: World, user: str, revision: int) -> list[
     """The open rounds in which a person may act, or a refusal that says why there is none."""
     if not request.pending:
         raise Refusal("late", f"{_ENDINGS[request.status]}, so your click did not count.")
+    if request.rounds[-1].closing:
+        raise Refusal("late", "The deadline has passed, so your click did not count.")
     if request.taken_by not in (None, user):
         raise Refusal("taken", "Someone else has already taken this over.")
     tables = _seats(request, world, user)

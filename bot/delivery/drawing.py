@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
 class Drawer:
     def __init__(self, service: Service, slack: SlackApi) -> None:
         self._ledger, self._directory, self._slack = service.ledger, service.directory, slack
-        self._links: dict[tuple[str, str], str] = {}
+        self._links: dict[tuple[str, str], str | None] = {}
 
     async def draw(self, cards: Sequence[CardRow], requests: list[Request]) -> Drawing:
         """`cards` are the rows of one message, and `requests` theirs, in the same order."""
@@ -81,6 +81,5 @@ class Drawer:
             if len(self._links) > _MAX_LINKS:
                 self._links.clear()
             with suppress(SlackFault):  # the card matters more than the link
-                reply = await self._slack.call("chat.getPermalink", channel=channel, message_ts=ts)
-                self._links[channel, ts] = reply["permalink"]
+                self._links[channel, ts] = await self._slack.permalink(channel, ts)
         return self._links.get((channel, ts))

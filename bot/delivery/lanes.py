@@ -18,10 +18,12 @@ class NotYet(Exception):
 
 
 class Lane:
-    def __init__(self) -> None:
+    def __init__(self, is_closed: Callable[[], bool]) -> None:
         self.folding = False  # a burst of cards is going out as digests
         self.alone = 0  # how many jobs are still to be taken one at a time
         self.taken: list[JobRow] = []  # put back if the courier raises
+        self.at_rest = asyncio.Event()  # set when what was taken has been let go
+        self._is_closed = is_closed
         self._heap: list[tuple[bool, JobRow]] = []
 
     def __len__(self) -> int:
@@ -36,10 +38,19 @@ class Lane:
         heapq.heappush(self._heap, (job.kind == "refresh" and job.detail != "final", job))
 
     def take(self, most: int = 1) -> list[JobRow]:
+        if self._is_closed():
+            raise NotYet
+        self.at_rest.clear()
         if self.alone:
             most, self.alone = 1, self.alone - 1
         self.taken = [heapq.heappop(self._heap)[1] for _ in range(min(most, len(self)))]
         return self.taken
+
+    def let_go(self, done: bool) -> None:
+        for job in () if done else self.taken:
+            self.add(job)
+        self.taken = []
+        self.at_rest.set()
 
 
 # It takes some jobs from a lane and sees them through, or raises to have them tried again.

@@ -1,7 +1,7 @@
 """Sorts the outbox's rows into lanes, and keeps each lane moving until it is empty."""
 
 import asyncio
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 
 import structlog
@@ -24,6 +24,7 @@ from storage.rows import JobRow
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 8
 _LONGEST_WEBHOOK_PAUSE = 600
+_DRAIN_SECONDS = 3
 _SEATED_AT_ONCE = 50
 _DMS_AT_ONCE = 8  # so that a route of many DMs leaves turns for the channels
 
@@ -42,6 +43,7 @@ class Outbox:
             "card": (Posts(self._ledger, slack, drawer).deliver, "place"),
             "refresh": (updates.refresh, "kind"),
             "redraw": (updates.redraw, "request_id"),
+            "look": (updates.look, "request_id"),
             "nudge": (notices.nudge, "route"),
             "tell": (notices.tell, "place"),
             "audit_head": (notices.audit_head, "kind"),
@@ -50,6 +52,8 @@ class Outbox:
             "unpage": (webhooks.page, "request_id"),
         }
         self._dms = asyncio.Semaphore(_DMS_AT_ONCE)
+        self._lanes: dict[tuple[Courier, str], Lane] = {}
+        self._draining = False
 
     async def run(self) -> None:
         """Deliver while this process holds the lease, so that pacing stays in one place."""
@@ -63,8 +67,17 @@ class Outbox:
             except* Unavailable:
                 await asyncio.sleep(1)
 
+    async def drain(self) -> None:
+        """Start no more jobs. Let the cards on their way be noted, or they would be sent twice."""
+        self._draining = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                for lane in list(self._lanes.values()):
+                    if any(job.kind == "card" for job in lane.taken):
+                        await lane.at_rest.wait()
+
     async def _sort(self, tasks: asyncio.TaskGroup) -> None:
-        lanes: dict[tuple[Courier, str], Lane] = {}
+        lanes = self._lanes = {}
         last = 0
         while True:
             self._service.jobs_waiting.clear()
@@ -77,26 +90,23 @@ class Outbox:
                 courier, column = self._couriers[job.kind]
                 key = courier, getattr(job, column)
                 if key not in lanes:
-                    lanes[key] = Lane()
-                    tasks.create_task(self._drive(lanes, key), name=f"lane {job.kind}")
+                    lanes[key] = Lane(lambda: self._draining)
+                    tasks.create_task(self._drive(key), name=f"lane {job.kind}")
                 lanes[key].add(job)
                 last = job.id
             if len(jobs) < queries.JOBS_AT_ONCE:
                 await self._service.jobs_waiting.wait()
 
-    async def _drive(
-        self, lanes: dict[tuple[Courier, str], Lane], key: tuple[Courier, str]
-    ) -> None:
-        lane, pause = lanes[key], _FIRST_PAUSE
+    async def _drive(self, key: tuple[Courier, str]) -> None:
+        lane, pause = self._lanes[key], _FIRST_PAUSE
         while lane:
-            job, lane.taken = lane.next, []
+            job = lane.next
             try:
                 async with self._slot(job):
                     await key[0](lane)
                 pause = _FIRST_PAUSE
             except (SlackFault, NotYet, Unavailable) as error:
-                for taken in lane.taken:
-                    lane.add(taken)
+                lane.let_go(done=False)
                 if isinstance(error, SlackFault) and error.code == "ratelimited":
                     pause = _FIRST_PAUSE  # its turn waits as long as Slack has asked
                 await self._ledger.clock.sleep(pause)
@@ -104,15 +114,15 @@ class Outbox:
                 pause = min(2 * pause, longest)
             except Exception as error:  # it would fail again after a restart, and stop all others
                 await self._set_aside(lane, job, error)
-        del lanes[key]
+            lane.let_go(done=True)
+        del self._lanes[key]
 
     async def _set_aside(self, lane: Lane, first: JobRow, error: Exception) -> None:
         """Give up the job at fault. If that may be any of several, try each alone."""
         jobs = lane.taken or lane.take()
         if len(jobs) > 1:
             lane.alone = len(jobs)
-            for job in jobs:
-                lane.add(job)
+            lane.let_go(done=False)
             return
         log.error(
             "A job cannot be done", kind=first.kind, request=jobs[0].request_id, exc_info=error

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 
+from bot.core import timeouts
 from bot.core.change import Job
 from bot.delivery.drawing import Drawer, Drawing
 from bot.delivery.lanes import Lane, finish, record
@@ -67,6 +68,22 @@ class Updates:
             batch.finish([job])
 
         await record(self._ledger, hand_on, [job.request_id])
+
+    async def look(self, lane: Lane) -> None:
+        """Before silence approves, see that no click was lost and nobody has deleted the card."""
+        (job,) = lane.take()
+        await self._ledger.hearing.confirm()
+        stands = False
+        for card in await queries.cards_of(self._ledger.database, [job.request_id]):
+            if not stands and card.route == job.route and not card.digest:
+                stands = await self._slack.permalink(card.channel, card.ts) is not None
+        command = partial(timeouts.looked, route=job.route, card_stands=stands)
+
+        def note(batch: Batch) -> None:
+            self._ledger.apply(job.request_id, command, batch)
+            batch.finish([job])
+
+        await record(self._ledger, note, [job.request_id])
 
     async def _update(self, channel: str, ts: str) -> None:
         async def update(drawing: Drawing) -> None:

@@ -82,12 +82,9 @@ class Webhooks:
             if not cards:
                 return None
         try:
-            reply = await self._slack.call(
-                "chat.getPermalink", channel=cards[0].channel, message_ts=cards[0].ts
-            )
+            return await self._slack.permalink(cards[0].channel, cards[0].ts)
         except SlackFault:
             return None
-        return str(reply["permalink"])
 
     async def _post(self, url: str, **content: Any) -> str | None:
         """None if it was taken, or else why not."""

@@ -31,12 +31,10 @@ class Lookups:
             case "people":
                 return await self._people()
             case "groups":
-                groups = (await self._slack.ask("usergroups.list", include_users=True))[
-                    "usergroups"
-                ]
+                reply = await self._slack.ask("usergroups.list", include_users="true")
                 return {
                     f"@{group['handle'].lower()}": Group(group["id"], tuple(group.get("users", ())))
-                    for group in groups
+                    for group in reply["usergroups"]
                 }
             case "channels":
                 types = "public_channel,private_channel"

@@ -11,7 +11,8 @@ import structlog
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.errors import SlackFault
+from bot.core.change import Refusal
+from bot.errors import NotFound, SlackFault, Unavailable
 from handlers.slack import commands
 from handlers.slack.clicks import CLICKS
 from handlers.slack.submissions import SUBMISSIONS
@@ -86,7 +87,8 @@ def _listener(office: Office, act: Response) -> Callable[..., Awaitable[None]]:
                     await visit.tell_outside_modals(_NOT_OPENED)
                 log.warning("Slack did not take an answer to a click", why=str(fault))
         except Exception as error:
-            with suppress(SlackFault):  # raising now would erase the ack
-                await visit.tell(explain(error))
+            tell = visit.tell if isinstance(error, Refusal | NotFound) else visit.own_up
+            with suppress(SlackFault, Unavailable):  # raising now would erase the ack
+                await tell(explain(error))
 
     return listen

@@ -122,6 +122,14 @@ class Visit:
         if self.slip.from_home:
             await self.office.publish_home(self.user)
 
+    async def own_up(self, text: str) -> None:
+        """Say that a click was lost, and only then ack it: without an ack, Slack itself warns."""
+        owes_ack = not (self.acked or self._is_submission)
+        self.acked |= owes_ack
+        await self.tell(text)
+        if owes_ack:
+            await self._ack()
+
     async def tell_outside_modals(self, text: str) -> None:
         if "response_url" in self.body:
             await self.tell(text)

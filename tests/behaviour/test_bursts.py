@@ -1,0 +1,91 @@
+"""Many requests at once, within Slack's rate limits."""
+
+import asyncio
+import re
+
+import pytest
+
+from tests.harness import Signoff
+
+
+async def burst(signoff, count, action="restock", **args):
+    """Requests that pile up behind a Slack that is slow to take the first card."""
+    slow = signoff.slack.fail("chat.postMessage", hold=True)
+    asks = (signoff.ask(action, args={"item": f"sku-{n}", **args}) for n in range(count))
+    requests = await asyncio.gather(*asks)
+    slow.clear()
+    await signoff.delivered()
+    return requests
+
+
+def digest_in(channel):
+    return next(each for each in channel.messages if "Decide together" in each.buttons)
+
+
+async def test_two_hundred_fit_into_the_posts_that_fifteen_seconds_allow(signoff):
+    await burst(signoff, 200)
+    messages = signoff.approvals.messages
+    assert len(messages) <= 12
+    shown = [item for each in messages for item in re.findall(r"sku-\d+", each.text)]
+    assert sorted(shown) == sorted(f"sku-{n}" for n in range(200))
+
+
+async def test_a_few_are_not_folded(signoff):
+    await burst(signoff, 10)
+    assert ["Approve" in each.buttons for each in signoff.approvals.messages] == [True] * 10
+
+
+async def test_pacing_stays_within_slacks_limits(tmp_path, database_url):
+    async with Signoff(tmp_path, database_url, paced=True) as signoff:
+        await asyncio.gather(*(signoff.ask() for _ in range(5)))
+        await signoff.delivered()
+        assert [call.error for call in signoff.slack.calls_to("chat.postMessage")] == [None] * 5
+
+
+async def test_a_row_opens_its_card_and_shows_its_end(signoff):
+    requests = await burst(signoff, 15)
+    digest = digest_in(signoff.approvals)
+    item = re.search(r"sku-(\d+)", digest.text)
+    await signoff.ana.click(digest, "Open", near=item[0])
+    await signoff.fill(signoff.ana, await signoff.ana.sees_modal(), "Reject", {"Reason": "No"})
+    assert await signoff.status(requests[int(item[1])]) == "rejected"
+    await signoff.sees(digest, "Rejected: restock")
+
+
+@pytest.mark.parametrize("transport", ["socket", "http"])
+async def test_deciding_together_gives_each_its_own_vote_and_checks(signoff):
+    await burst(signoff, 15, "refund", amount=850)
+    digest = digest_in(signoff.finance)
+    await signoff.sam.click(digest, "Decide together")
+    assert not (await signoff.sam.sees_modal()).inputs
+
+    await signoff.ana.click(digest, "Decide together")
+    labels = list((await signoff.ana.sees_modal()).inputs)[:3]
+    approved, rejected, withdrawn = ({"id": label.split()[-1]} for label in labels)
+    await signoff.call("POST", f"/v1/requests/{withdrawn['id']}/cancel")
+    choices = dict(zip(labels, ["Approve", "Reject", "Approve"], strict=True))
+    assert list((await signoff.ana.submit(choices)).errors) == ["Reason"]
+    result = await signoff.ana.submit({"Reason": "Checked"})
+
+    assert "2 votes counted" in result.modal.text
+    answers = [await signoff.get(each) for each in (approved, rejected, withdrawn)]
+    assert [(each["status"], len(each["votes"])) for each in answers] == [
+        ("pending", 1),
+        ("rejected", 1),
+        ("cancelled", 0),
+    ]
+
+
+async def test_final_states_are_updated_before_news_of_a_vote(signoff):
+    asks = [await signoff.ask("refund", args={"amount": 850}) for _ in range(9)]
+    await signoff.delivered()
+    slow = signoff.slack.fail("chat.update", hold=True)
+    for request in asks[:8]:  # a click outside the card has no response_url for it
+        reply = await signoff.ana.command("/signoff", f"show {request['id']}")
+        await signoff.fill(signoff.ana, reply, "Approve", {"Reason": "Fine"})
+    await signoff.call("POST", f"/v1/requests/{asks[8]['id']}/cancel")
+    await signoff.ask("read_file")
+    slow.clear()
+    await signoff.delivered()
+    order = ["withdrawn" in repr(call.args) for call in signoff.slack.calls_to("chat.update")]
+    assert order.index(True) <= 4

@@ -1,0 +1,131 @@
+"""Getting a request to the right person: Forward, and stand-ins."""
+
+import pytest
+
+from tests.harness import names
+
+HAND = "Hand my seat to a delegate"
+
+
+@pytest.fixture
+async def asked(signoff):
+    """Two of Ana and Ben must approve. Sam and Cy are delegates, and Cy is behind the request."""
+    team = {"channel": "#approvals", "reviewers": names(signoff.ana, signoff.ben), "quorum": 2}
+    team |= {"delegates": names(signoff.sam, signoff.cy)}
+    boss = signoff.slack.add_user("bo", email="bo@example.com")
+    await signoff.use_routes(
+        team=team | {"on_timeout": "escalate", "escalate_to": "managers"},
+        managers={"reviewers": names(signoff.lee, boss)},
+        other={"reviewers": names(signoff.ana)},
+    )
+    request = await signoff.ask(requested_by=signoff.cy.email)
+    return request, await signoff.card(request)
+
+
+async def forward(signoff, person, card, how, to=None, note=None):
+    values = {"What to do": how, "Colleague": to, "Note": note}
+    return await signoff.fill(person, card, "Forward", values)
+
+
+async def test_escalating_now_does_not_lower_the_quorum(signoff, asked):
+    request, card = asked
+    await forward(signoff, signoff.ana, card, "Escalate now to managers", note="Above my limit")
+    dm = await signoff.card(request, signoff.lee)
+    assert "@ana forwarded it" in dm.text
+    assert "Above my limit" in dm.text
+    await signoff.lee.click(dm, "Approve")
+    await signoff.sees(dm, "Needs 1 more approval from @bo")
+    assert await signoff.status(request) == "pending"
+
+
+async def test_an_escalation_that_could_not_finish_is_refused(signoff):
+    request = await signoff.ask("refund", args={"amount": 850})
+    card = await signoff.card(request, signoff.finance)
+    result = await forward(signoff, signoff.ana, card, "Escalate now to managers")
+    assert "cannot be escalated now" in result.errors["What to do"]
+    assert await signoff.status(request) == "pending"
+
+
+async def test_calling_reaches_only_another_reviewer(signoff, asked):
+    request, card = asked
+    result = await forward(signoff, signoff.ana, card, "Call another reviewer", signoff.lee)
+    assert "reviewers" in result.errors["Colleague"]
+    await signoff.ana.submit({"Colleague": signoff.ben, "Note": "You know this one"})
+    assert "You know this one" in (await signoff.card(request, signoff.ben)).text
+    assert (await signoff.get(request))["votes"] == []
+
+
+async def test_a_handed_seat_has_one_vote(signoff, asked):
+    request, card = asked
+    await forward(signoff, signoff.ana, card, HAND, signoff.sam)
+    await signoff.ana.click(card, "Approve")
+    await signoff.told(signoff.ana, "holds your seat")
+    result = await forward(signoff, signoff.ben, card, HAND, signoff.sam)
+    assert "cannot have two" in result.errors["Colleague"]
+
+    await signoff.sam.click(await signoff.card(request, signoff.sam), "Approve")
+    await signoff.sees(card, "@sam approved for @ana")
+    assert await signoff.status(request) == "pending"
+    await signoff.ben.click(card, "Approve")
+    assert await signoff.status(request) == "approved"
+
+
+@pytest.mark.parametrize(("to", "why"), [("lee", "delegates"), ("cy", "behind the request")])
+async def test_a_seat_goes_only_to_a_delegate_and_never_the_requester(signoff, asked, to, why):
+    result = await forward(signoff, signoff.ana, asked[1], HAND, getattr(signoff, to))
+    assert why in result.errors["Colleague"]
+
+
+async def test_a_stand_in_takes_the_seat_where_the_route_allows(signoff, asked):
+    request, card = asked
+    reply = await signoff.ana.command("/signoff", "away @sam until tomorrow")
+    assert "takes your seat on: team." in reply.text
+    assert "cannot take your seat on: other." in reply.text
+    assert request["id"] in (await signoff.sam.open_home()).text
+    newer = await signoff.card(await signoff.ask())
+    assert newer.pinged == {signoff.sam.id, signoff.ben.id}
+
+    await signoff.sam.click(card, "Approve")
+    await signoff.ana.click(card, "Approve")
+    await signoff.told(signoff.ana, "holds your seat")
+    assert await signoff.status(request) == "pending"
+
+
+async def test_standing_in_for_two_gives_one_vote(signoff, asked):
+    request, card = asked
+    for person in (signoff.ana, signoff.ben):
+        await person.command("/signoff", "away @sam until tomorrow")
+    for _ in range(2):
+        await signoff.sam.click(card, "Approve")
+    answer = await signoff.get(request)
+    assert (answer["status"], len(answer["votes"])) == ("pending", 1)
+
+
+async def test_the_requester_cannot_stand_in(signoff, asked):
+    await signoff.ana.command("/signoff", "away @cy until tomorrow")
+    await signoff.cy.click(asked[1], "Approve")
+    await signoff.told(signoff.cy, "made for you")
+
+
+@pytest.mark.parametrize("ending", ["back", "date"])
+async def test_an_absence_ends(signoff, asked, ending):
+    await signoff.ana.command("/signoff", "away @sam until today")
+    if ending == "back":
+        await signoff.ana.command("/signoff", "back")
+    else:
+        await signoff.advance(24 * 3600)
+    await signoff.sam.click(await signoff.card(await signoff.ask()), "Approve")
+    await signoff.told(signoff.sam, "not one of this request's reviewers")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("away", "Write it as"),
+        ("away @ana until tomorrow", "other than yourself"),
+        ("away @sam until 3/4", "year-month-day"),
+        ("away @sam until 2020-01-01", "between today"),
+    ],
+)
+async def test_a_slip_in_away_is_named(signoff, text, words):
+    assert words in (await signoff.ana.command("/signoff", text)).text
