@@ -78,7 +78,7 @@ class Metrics:
         )
         for labels, number in self._slack.errors.items():
             errors.add_metric(labels, number)
-        is_hearing = self._ledger.hearing_since is not None
+        is_hearing = self._ledger.hearing.here_since is not None
         self._present = [
             *stored,
             errors,

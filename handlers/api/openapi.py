@@ -21,10 +21,16 @@ def document() -> dict[str, Any]:
         [(model, "validation") for model in (*_BODIES, *_REPLIES)],
         ref_template="#/components/schemas/{model}",
     )
+    for model in (*_REPLIES, wire.Vote):  # the server leaves no field out
+        schema = schemas["$defs"][model.__name__]
+        schema["required"] = list(schema["properties"])
     repeat = _header("Idempotency-Key", "A repeat under the same key gets the same answer.")
     claim = _header(wire.CLAIM_HEADER, "Claims what policy approves at once, under this key.")
     submit = _call("submit", "Send a request", wire.Submission, wire.Request, repeat, claim)
     submit["responses"]["201"] = {"description": "New", "content": _content(wire.Request)}
+    held = {"description": "Repeated if that key holds the claim.", "schema": {"type": "string"}}
+    for status in ("200", "201"):
+        submit["responses"][status]["headers"] = {wire.CLAIM_HEADER: held}
     cancel = _call("cancel", "Withdraw a request", wire.Cancellation, wire.Request, _ID)
     cancel["requestBody"]["required"] = False
     return {
@@ -80,10 +86,12 @@ def _call(
     *parameters: dict[str, Any],
 ) -> dict[str, Any]:
     problem = {"description": "A problem", "content": _content(wire.Problem, "problem+json")}
+    after = {"description": "Seconds, with 429 and 503.", "schema": {"type": "integer"}}
+    problem["headers"] = {"Retry-After": after}
     responses = {
         "200": {"description": "Done", "content": _content(reply)},
         "4XX": problem,
-        "503": problem,
+        "5XX": problem,
     }
     call = {
         "operationId": name,

@@ -6,7 +6,6 @@ A refusal quotes no value, since a value may be a secret.
 import json
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
 from decimal import Context, Decimal, InvalidOperation
 from difflib import get_close_matches
 from functools import cache
@@ -26,12 +25,11 @@ _TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep: flatten it"
 _HALF = "holds half of a surrogate pair: cut text between characters, not inside one"
 
 
-@dataclass(frozen=True, slots=True)
 class _Unfit:
-    """Stands where a value cannot be taken, until it is known which field holds it."""
+    """Stands where a value cannot be taken. No dataclass, since `to_json` has to fail on it."""
 
-    why: str
-    key: str | None = None
+    def __init__(self, why: str, key: str | None = None) -> None:
+        self.why, self.key = why, key
 
 
 def parse_body(body: bytes, model: type[M]) -> M:
@@ -101,9 +99,11 @@ def _validate(fields: dict[str, Any], model: type[M]) -> M:
         return model.model_validate(fields)
     except ValidationError as error:
         errors = error.errors(include_input=False, include_url=False, include_context=False)
-    field = errors[0]["loc"][0]
+    field = str(errors[0]["loc"][0])
     if errors[0]["type"] == "missing":
-        raise invalid(str(field), "this field is required")
+        raise invalid(field, "this field is required")
+    if errors[0]["type"] == "string_pattern_mismatch":  # its description says more than a pattern
+        raise invalid(field, f"is not valid. {model.model_fields[field].description}".rstrip("."))
     # A field of several types has an error for each, and the one that the value came nearest to
     # says most.
     own = [each for each in errors if each["loc"][0] == field]
@@ -113,7 +113,7 @@ def _validate(fields: dict[str, Any], model: type[M]) -> M:
         + each["msg"].removeprefix("Value error, ").removeprefix("Input ")
         for each in nearest[:1] or own
     )
-    raise invalid(str(field), ", or ".join(reasons).replace("valid dictionary", "JSON object"))
+    raise invalid(field, ", or ".join(reasons).replace("valid dictionary", "JSON object"))
 
 
 def _unfit(value: Any, depth: int = 1) -> str | None:

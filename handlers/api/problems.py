@@ -43,16 +43,15 @@ log = structlog.get_logger()
 
 
 @web.middleware
-async def as_problems(http: web.Request, handler: Handler) -> web.StreamResponse:
+async def as_problems(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
-        return await handler(http)
+        return await handler(request)
     except Exception as error:
-        refusal = _explain(error, http)
+        refusal = _explain(error, request)
         response = problem(refusal.code, str(refusal), refusal.field)
         if isinstance(error, web.HTTPMethodNotAllowed):
             response.headers["Allow"] = error.headers["Allow"]
-    if metrics := http.app.get(METRICS):
-        metrics.problems.labels(refusal.code).inc()
+    request.app[METRICS].problems.labels(refusal.code).inc()
     return response
 
 

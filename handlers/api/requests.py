@@ -1,5 +1,6 @@
 """The calls under /v1."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from aiohttp import web
@@ -18,6 +19,7 @@ from handlers.api.parsing import M, invalid, is_text, parse_query
 
 MAX_KEY_LENGTH = 1000
 MAX_PAGE = 200
+FULL_REPLY_BYTES = 1_000_000
 
 
 class Look(BaseModel):
@@ -34,7 +36,9 @@ class Search(BaseModel):
     status: wire.Status | None = None
     run_id: wire.Name | None = None
     cursor: str | None = Field(
-        default=None, pattern=r"^[0-9]{1,18}$", description="A `next_cursor`."
+        default=None,
+        pattern=r"^[0-9]{1,18}$",
+        description="Send the `next_cursor` of the page before.",
     )
     limit: int = Field(default=50, ge=1, le=MAX_PAGE)
 
@@ -82,7 +86,7 @@ class Requests:
             ids = list(dict.fromkeys(wanted.ids))
         answers = await self._service.waiting.wait(key.agent, ids, wanted.wait)
         await self._key(http)
-        items = b",".join(answer.json for answer in answers.values() if not answer.pending)
+        items = b",".join(_fitting(each.json for each in answers.values() if not each.pending))
         unknown = to_json([each for each in ids if each not in answers])
         return _json(b'{"items":[%b],"unknown":%b}' % (items, unknown))
 
@@ -138,6 +142,15 @@ def _header(http: web.Request, name: str) -> str | None:
     if more or not 0 < len(value) <= MAX_KEY_LENGTH or not is_text(value):
         raise invalid(name, f"send it once, as 1 to {MAX_KEY_LENGTH:,} characters of UTF-8")
     return short_hash(value)
+
+
+def _fitting(items: Iterable[bytes]) -> Iterator[bytes]:
+    """Items up to the one that fills a reply. The caller asks again for the rest."""
+    size = 0
+    for item in items:
+        yield item
+        if (size := size + len(item)) >= FULL_REPLY_BYTES:
+            return
 
 
 def _json(body: bytes, status: int = 200) -> web.Response:
