@@ -1,0 +1,31 @@
+"""The measures, by the names that the command takes."""
+
+from collections.abc import Awaitable, Callable
+
+from bench import wide
+from bench.measures import (
+    acks,
+    calls,
+    clicks,
+    crowd,
+    history,
+    startup,
+    throughput,
+    timeouts,
+    waiting,
+)
+from bench.plan import Plan
+
+MEASURES: dict[str, Callable[[Plan], Awaitable[None]]] = {
+    "throughput": throughput.measure,
+    "clicks": clicks.measure,
+    "waiting": waiting.measure,
+    "crowd": crowd.measure,
+    "timeouts": timeouts.measure,
+    "due": acks.while_due,
+    "acks": acks.under_load,
+    "calls": calls.measure,
+    "startup": startup.measure,
+    "history": history.measure,
+    "wide": wide.measure,
+}

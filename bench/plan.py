@@ -1,0 +1,59 @@
+"""How much a run does, and where it keeps what it finds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from bench.systems.base import System
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Sizes:
+    runs: int = 3
+    seconds: float = 3  # of each stretch of load, or of rest
+    clicks: int = 100
+    cards: int = 66  # Signoff's pace lets 75 out at once, and warming up takes a few
+    waiting: int = 2000
+    crowd: int = 20_000  # a quarter of it in one SDK process
+    due: int = 5000
+    calls: int = 200
+    history: int = 1_000_000
+    usual_history: int = 5000
+    repeats: int = 5  # of each cell of the wide matrix
+
+
+FULL = Sizes()
+QUICK = Sizes(
+    runs=2,
+    seconds=1,
+    clicks=12,
+    cards=12,
+    waiting=100,
+    crowd=400,
+    due=200,
+    calls=20,
+    history=5000,
+    usual_history=500,
+    repeats=2,
+)
+
+
+@dataclass
+class Plan:
+    sizes: Sizes
+    systems: Sequence[type[System]]
+    samples: dict[str, list[float]] = field(default_factory=dict)  # a value for each run
+    gaps: list[str] = field(default_factory=list)  # what this machine cannot measure
+    failures: list[str] = field(default_factory=list)
+
+    def turns(self, rivals: Sequence[T]) -> Iterator[T]:
+        """Each rival once a run, and each run with another one first."""
+        for run in range(self.sizes.runs):
+            first = run % len(rivals)
+            yield from (*rivals[first:], *rivals[:first])
+
+    def note(self, subject: str, **figures: float) -> None:
+        for figure, value in figures.items():
+            self.samples.setdefault(f"{subject}.{figure}", []).append(value)

@@ -1,0 +1,1 @@
+"""From a run's samples to verdicts, tables and the chart."""

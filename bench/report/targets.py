@@ -1,0 +1,126 @@
+"""What is compared with what, and how good is good enough."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Literal
+
+from bench.plan import Sizes
+
+Samples = Mapping[str, Sequence[float]]
+Unit = Literal["seconds", "rate", "bytes", "share", "count"]
+
+ACK_LIMIT = 0.3  # a tenth of what Slack allows
+
+
+@dataclass(frozen=True)
+class Row:
+    """`ours` names a figure. `other` names one to compare it with, or is a limit."""
+
+    measure: str
+    title: str
+    unit: Unit
+    ours: str
+    other: str | float | None = None
+    other_name: str = ""
+    better_by: float | None = None  # the target: at least this many times better,
+    within: float | None = None  # or at most this many times worse
+
+    def ratios(self, samples: Samples) -> list[float]:
+        """For each run: how many times better, or for a `within` target how many times worse."""
+        ours = samples.get(self.ours, ())
+        if self.other is None:
+            return []
+        limit = [] if isinstance(self.other, str) else [self.other] * len(ours)
+        others = samples.get(self.other, ()) if isinstance(self.other, str) else limit
+        more_is_better = self.unit in ("rate", "count")
+        ours_on_top = more_is_better == (self.within is None)
+        return [a / b if ours_on_top else b / a for a, b in zip(ours, others, strict=False)]
+
+    def margins(self, samples: Samples) -> list[float]:
+        """For each run: 1 is just on target, and more is better."""
+        if self.within is not None:
+            return [self.within / ratio for ratio in self.ratios(samples)]
+        if self.better_by is not None:
+            return [ratio / self.better_by for ratio in self.ratios(samples)]
+        return []
+
+    def met(self, samples: Samples) -> bool | None:
+        """By the median run. None if there is no target, or nothing to compare with."""
+        margins = self.margins(samples)
+        return median(margins) >= 1 if margins else None
+
+
+def rows(sizes: Sizes) -> list[Row]:
+    def both(
+        measure: str, title: str, unit: Unit, figure: str, better_by: float | None = None
+    ) -> list[Row]:
+        ours = f"signoff.{figure}"
+        return [
+            Row(measure, title, unit, ours, f"peer.{figure}", "peer", better_by=better_by),
+            Row(measure, title, unit, ours, f"bare.{figure}", "bare stack", within=2),
+        ]
+
+    def under(measure: str, title: str, figure: str, limit: float, unit: Unit = "seconds") -> Row:
+        return Row(measure, title, unit, figure, limit, "limit", within=1)
+
+    def beside(measure: str, title: str, ours: str, other: str, name: str, within: float) -> Row:
+        return Row(measure, title, "seconds", ours, other, name, within=within)
+
+    def peer(measure: str, title: str, unit: Unit, figure: str, by: float | None = None) -> Row:
+        return both(measure, title, unit, figure, by)[0]
+
+    waiting, crowd = f"{sizes.waiting:,} waiting", f"{sizes.crowd:,} waiting"
+    stored, allowed = f"{sizes.history:,} stored", "Allowed call through the decorator"
+    everyday = {
+        "create": "create",
+        "vote": "vote",
+        "home": "App Home",
+        "list": "list",
+        "list_pending": "list what is pending",
+        "sweep": "sweep",
+    }
+    # fmt: off
+    return [
+        *both("throughput", "Durable requests a second", "rate", "rate", 20),
+        peer("throughput", "Server CPU a request, card included", "seconds", "cpu_with_card"),
+        Row("throughput", "Server CPU a request, card included", "seconds",
+            "signoff.cpu_with_card", "bare.cpu_with_card", "bare stack", within=2),
+        *both("throughput", "Server CPU a request at full load", "seconds", "cpu_at_full_load"),
+        Row("throughput", "Load generator, of a core", "share", "signoff.generator_share"),
+        Row("throughput", "Load generator on the bare stack", "share", "bare.generator_share"),
+        *both("clicks", "Click to agent resumed, median", "seconds", "click_median", 25),
+        *both("clicks", "Click to agent resumed, p99", "seconds", "click_p99", 25),
+        *both("waiting", f"{waiting}: memory", "bytes", "waiting_memory", 2),
+        under("waiting", f"{waiting}: CPU, of a core", "signoff.waiting_cpu", 0.02, "share"),
+        *both("waiting", f"{waiting}: CPU, of a core", "share", "waiting_cpu"),
+        beside("waiting", f"{waiting}: click to agent resumed",
+               "signoff.click_while_waiting", "signoff.click_idle", "idle", 1.5),
+        Row("crowd", f"{crowd}: still held", "count",
+            "signoff.crowd_held", "signoff.crowd", "all", better_by=1),
+        under("crowd", f"{crowd}: new request, p99", "signoff.new_request_in_crowd_p99", ACK_LIMIT),
+        Row("crowd", f"{crowd}: new request, median", "seconds",
+            "signoff.new_request_in_crowd", "signoff.new_request_alone", "idle"),
+        Row("crowd", f"{crowd}: new request to card", "seconds", "signoff.new_card_in_crowd"),
+        Row("crowd", f"{crowd}: memory", "bytes", "signoff.crowd_memory"),
+        peer("timeouts", "Lateness of a timeout, median", "seconds", "late_median", 20),
+        peer("timeouts", "Lateness of a timeout, worst", "seconds", "late_worst", 20),
+        under("due", f"{sizes.due:,} due at once: worst ack", "signoff.ack_while_due", ACK_LIMIT),
+        *(
+            under("acks", f"Ack {when}, p99, {name}", f"{transport}.{figure}", ACK_LIMIT)
+            for figure, when in (("ack_loaded", "at full load"), ("ack_slow", "with Slack slow"))
+            for transport, name in (("socket", "Socket Mode"), ("http", "HTTP"))
+        ),
+        beside("calls", f"{allowed}, sync", "sync.call", "plain.call", "one request", 3),
+        beside("calls", f"{allowed}, async", "async.call", "plain.call", "one request", 3),
+        beside("startup", "import agent_client", "import.start", "peer.start", "peer's import", 1),
+        beside("startup", "Importing Client and the decorator",
+               "names.start", "peer.start", "peer's import", 1),
+        beside("startup", "A run of the hook", "hook.start", "peer.start", "peer's import", 1.5),
+        *(
+            beside("history", f"{stored}: {name}", f"full.{key}", f"empty.{key}", "empty", 1.5)
+            for key, name in everyday.items()
+        ),
+        Row("history", f"{stored}: on disk, a request", "bytes", "full.bytes_a_request"),
+    ]
+    # fmt: on
