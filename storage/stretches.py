@@ -3,13 +3,14 @@
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Integer, cast, func, select
+from sqlalchemy import ColumnElement, Integer, case, cast, func, select
 
 from storage.database import Database
 from storage.rows import RequestRow
 from storage.tables import requests
 
-_PAGE = 200  # rows: few enough that reading a page keeps no click waiting
+_PAGE = 300  # rows: few enough that reading a page keeps no click waiting
+_SMALL = 10_000  # characters. A larger body is read by itself, so that no page is large.
 
 _at, _number = requests.c.created_at, requests.c.number
 
@@ -34,16 +35,21 @@ async def began_before(database: Database, moment: float) -> bool:
     return any(at < moment for (at,) in await database.read(query))
 
 
-async def pages(
+async def rows(
     database: Database, stretch: Stretch, routed: bool = False
-) -> AsyncIterator[list[RequestRow]]:
+) -> AsyncIterator[RequestRow]:
     """Oldest first. With `routed`, only those that people were shown."""
-    query = select(requests).order_by(_number).limit(_PAGE)
+    *others, body = requests.c
+    small_body = case((func.length(body) <= _SMALL, body))
+    query = select(*others, small_body).order_by(_number).limit(_PAGE)
     if routed:
         query = query.where(requests.c.route.is_not(None))
-    while rows := await database.read(query.where(*_within(stretch))):
-        yield [RequestRow(*row) for row in rows]
-        stretch = stretch._replace(first_number=rows[-1][0] + 1)
+    while page := await database.read(query.where(*_within(stretch))):
+        for row in page:
+            if row[-1] is None:
+                [row] = await database.read(select(requests).where(_number == row[0]))
+            yield RequestRow._make(row)
+        stretch = stretch._replace(first_number=page[-1][0] + 1)
 
 
 async def count_unrouted(

@@ -8,7 +8,7 @@ from bot.insights.figures import Table, amount, percent
 from bot.insights.sweep import DOUBT, ENOUGH, Row, Sweep, Terms, cheapest
 from bot.insights.window import Span, minute
 
-_COLUMNS = ("Let through", "Asked", "Reviews", "People", "Bad", "At most", "Unjudged", "Verdicts")
+_COLUMNS = ("Let through", "Asked", "Reviews", "People", "Bad", "At most + unjudged", "Verdicts")
 
 
 class Advice:
@@ -41,8 +41,7 @@ class Advice:
             amount(row.reviews_per_day),
             f"{row.reviewers:,}",
             "unknown" if row.bad_per_day is None else amount(row.bad_per_day),
-            amount(row.bad_per_day_at_most),
-            amount(row.unjudged_per_day),
+            f"{amount(_beside_unjudged(row))} + {amount(row.unjudged_per_day)}",
             f"{row.judged:,}",
             *([] if row.cost_per_day is None else [amount(row.cost_per_day)]),
             row.evidence + (", cheapest" if row is self.cheapest else ""),
@@ -50,8 +49,9 @@ class Advice:
 
     def conclusion(self) -> list[str]:
         lines = [
-            f'Figures are by the day, at {amount(self.terms.per_reviewer)} reviews a person. "At '
-            f'most" bounds the bad with {percent(1 - DOUBT)} confidence, and includes the unjudged.'
+            f"Figures are by the day, at {amount(self.terms.per_reviewer)} reviews a person.",
+            f'With {percent(1 - DOUBT)} confidence, no row lets through more bad actions than "At '
+            'most + unjudged".',
         ]
         if self.terms.error_cost is None:
             return [*lines, "To mark the cheapest, give --review-cost and --error-cost."]
@@ -72,22 +72,22 @@ class Advice:
         if self.rows[-1].unjudged_per_day:
             priced = "" if self.terms.error_cost is None else " Cost counts no saving on them."
             notes.append(
-                "Nobody judged the unjudged: policy allowed them, or no verdict came. They are "
-                f"not known to be good.{priced} A rule with `then: review` gathers verdicts."
+                "The unjudged are not known to be good: policy allowed them, or no verdict came."
+                f"{priced} A rule with `then: review` gathers verdicts."
             )
         if self.cheapest and self.cheapest.threshold is not None:
             notes += self._doubts(self.cheapest)
         return notes
 
     def _doubts(self, row: Row) -> list[str]:
-        notes, terms = [], self.terms
+        notes = []
         before = self.rows[self.rows.index(row) - 1]
         if before.threshold is not None and (new := row.judged - before.judged) < ENOUGH:
             notes.append(
                 f"Too little evidence tells the cheapest from the row before it (verdicts: {new})."
             )
-        worst = row.reviews_per_day * (terms.review_cost or 0)
-        worst += row.bad_per_day_at_most * (terms.error_cost or 0)
+        margin = _beside_unjudged(row) - (row.bad_per_day or 0)
+        worst = (row.cost_per_day or 0) + margin * (self.terms.error_cost or 0)
         if worst > (asking := self.rows[0].cost_per_day or 0):
             notes.append(
                 f"At its bound the cheapest would cost {amount(worst)} a day, which is more than "
@@ -115,13 +115,17 @@ class Advice:
         }
 
 
+def _beside_unjudged(row: Row) -> float:
+    return round(row.bad_per_day_at_most - row.unjudged_per_day, 9) + 0.0
+
+
 def _check_history(sweep: Sweep) -> None:
     if not sweep.requests:
         raise Refusal(
             "no_history",
             f"This window has no approval to learn from with action {sweep.action!r} and agent "
             f"{sweep.agent!r} (denied: {sweep.denied:,}, pruned: {sweep.pruned:,}). Check the "
-            "names and their letter case, or try --since all.",
+            "names and their letter case, or try an earlier --since.",
         )
     if sweep.measure.missing == sweep.requests:
         raise Refusal(

@@ -68,9 +68,14 @@ class Quorums:
         for stage in request.stages:
             for round in stage.rounds:
                 route = request.routes[round.route]
-                if round.needed and request.packet.kind == "approval" and not round.early:
-                    if isinstance(route.quorum, str) and _has_group(route):
-                        self._learnt[route.reviewers, route.quorum] = round.needed
+                by_size = route.quorum in ("all", "majority") and _has_group(route)
+                if (
+                    by_size
+                    and round.needed
+                    and request.packet.kind == "approval"
+                    and not round.early
+                ):
+                    self._learnt[route.reviewers, route.quorum] = round.needed
         return self.needed(request, request.effect, request.sample, request.routes, request.route)
 
     def needed(

@@ -1,7 +1,7 @@
 """Stored requests, read a page at a time, beside a running server or within it."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from math import inf
 from weakref import WeakKeyDictionary
@@ -26,17 +26,23 @@ class History:
     stretch: stored.Stretch | None
     span: Span
 
-    async def requests(self, routed: bool = False) -> AsyncIterator[Request]:
+    async def requests(
+        self, routed: bool = False, progress: Callable[[int, int], None] | None = None
+    ) -> AsyncIterator[Request]:
         """Oldest first. With `routed`, only those that people were shown."""
         if self.stretch is None:
             return
-        async for page in stored.pages(self.database, self.stretch, routed):
-            for row in page:
-                try:
-                    request = from_row(row)
-                except ValidationError:
-                    raise Tampered(row.id) from None
-                yield request
+        first, last = self.stretch.first_number, self.stretch.last_number
+        reported = first
+        async for row in stored.rows(self.database, self.stretch, routed):
+            try:
+                request = from_row(row)
+            except ValidationError:
+                raise Tampered(row.id) from None
+            if progress and row.number > reported + 1000:
+                reported = row.number
+                progress(reported - first, last - first)
+            yield request
 
 
 async def open_history(database: Database, window: Window) -> History:

@@ -11,7 +11,7 @@ from agent_client.models import Packet
 from bot.core.change import Refusal
 
 _WORST = {"risk_score": 1.0, "confidence": 0.0, "blast_radius": inf}  # as the gate has them
-_MOST_ROWS = 22
+_MOST_ROWS = 24
 _KEYWORDS = ("in", "true", "false", "null")
 
 
@@ -59,7 +59,7 @@ class Measure:
         self._sign = -1 if self.above else 1
         ladders = [at] if at else _SCORES if is_score else _AMOUNTS
         self._ladders = [sorted({self._sign * rung for rung in each}) for each in ladders]
-        self._is_given = bool(at)
+        self.is_given = bool(at)
         self.missing = 0  # requests that have no such number
         self._saw_text = False
 
@@ -90,15 +90,16 @@ class Measure:
                     return number
         return value if type(value) in (int, float) else None
 
-    def rungs(self, levels: Collection[float]) -> list[float]:
-        """The levels to report on, safest first."""
-        if self._is_given:
-            return self._ladders[0]
+    def rungs(self, levels: Collection[float], judged: Collection[float]) -> set[float]:
+        """The levels to report on. They lie closest where there are verdicts."""
+        if self.is_given:
+            return set(self._ladders[0])
         for ladder in self._ladders:
-            rungs = sorted({_rung(ladder, level) for level in levels} - {inf, -inf})
+            coarse = ladder if len(levels) <= _MOST_ROWS or not judged else self._ladders[-1]
+            rungs = {_rung(ladder if level in judged else coarse, level) for level in levels}
             if len(rungs) <= _MOST_ROWS:
                 break
-        return rungs
+        return rungs - {inf}
 
     def threshold(self, level: float) -> float:
         return self._sign * level + 0.0  # never a negative zero

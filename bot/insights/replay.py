@@ -33,7 +33,8 @@ class Replay:
         self.policy, self.span = policy, span
         self.moves: defaultdict[tuple[Effect, Effect], Counter[str]] = defaultdict(Counter)
         self.faults: Counter[str] = Counter()  # why the candidate would deny by accident
-        self.requests = self.pruned = self.paused = self.rerouted = self.new_misses = 0
+        self.requests = self.pruned = self.paused = self.rerouted = 0
+        self.misses = self.new_misses = 0
         self.reviews_before = self.reviews_after = 0.0
         self._quorums = Quorums()
         self._versions: set[str] = set()
@@ -56,6 +57,7 @@ class Replay:
         if verdict not in BAD or ruling.effect not in APPROVING:
             return None
         miss = Miss(request, ruling)
+        self.misses += 1
         self.new_misses += miss.is_new
         return miss
 
@@ -116,7 +118,8 @@ class Replay:
             f"Reviews: {amount(self.reviews_before)} before, {amount(self.reviews_after)} after. "
             f"That {'adds' if saved < 0 else 'saves'} {amount(abs(saved))}, "
             f"or {amount(abs(saved) / self.span.days)} a day.",
-            f"Rejected or edited by people, and newly let through: {self.new_misses:,}.",
+            f"Rejected or edited by people, yet let through: {self.misses:,}, "
+            f"of which {self.new_misses:,} newly.",
         ]
         return lines + [
             f"Denied by a fault: {number:,}. {reason}"

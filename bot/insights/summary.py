@@ -10,7 +10,6 @@ _SELDOM = {
     "cancelled": "withdrawn",
     "failed": "failed",
     "pending": "still pending",
-    "escalated": "escalated",
 }
 
 
@@ -30,9 +29,13 @@ def headlines(total: Tally) -> list[str]:
     if counts["informed"]:
         lines.append(f"Only to inform people: {counts['informed']:,}.")
     if counts["asked"]:
-        endings = [f"{counts[name]:,} {name}" for name in _COUNTED]
+        endings = [f"{counts[name]:,} {name}" for name in ("approved", "rejected", "expired")]
         endings += [f"{counts[name]:,} {words}" for name, words in _SELDOM.items() if counts[name]]
         lines.append(f"People were asked about {counts['asked']:,}: {', '.join(endings)}.")
+    if counts["edited"] or counts["escalated"]:
+        lines.append(
+            f"On the way, {counts['edited']:,} edited and {counts['escalated']:,} escalated."
+        )
     if total.waits:
         lines.append(
             f"Of those that people decided, half took at most {duration(total.wait(50))}, "

@@ -7,6 +7,7 @@ Requests are kept apart by the chance that they had of being put to people: all 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from heapq import nlargest
 from math import ceil, inf
 from typing import Literal
 
@@ -56,7 +57,9 @@ class _Stratum:
     @property
     def unjudged(self) -> float:
         """The requests that no verdict stands for."""
-        return self.requests * (1 - self.judged / self.shown) if self.shown else self.requests
+        if not self.shown:
+            return self.requests
+        return self.requests * (self.shown - self.judged) / self.shown
 
 
 @dataclass(slots=True)
@@ -114,9 +117,20 @@ class Sweep:
         if request.effect == "ask":
             band.reviews += self.quorums.taken_by(request)
 
+    def _rungs(self) -> list[float]:
+        bands = self._bands.items()
+        judged = {level for level, band in bands if any(s.judged for s in band.strata.values())}
+        rungs = self.measure.rungs(self._bands, judged)
+        # The thresholds in force lie, as a rule, just short of where sampling and asking begin.
+        asked = {level for level, band in bands if band.reviews}
+        for begun in () if self.measure.is_given else filter(None, (judged, asked)):
+            first = min(begun)
+            rungs.update(nlargest(1, (level for level in self._bands if -inf < level < first)))
+        return sorted(rungs)
+
     def rows(self, days: float, terms: Terms) -> list[Row]:
         """From asking about everything to letting the most through."""
-        rungs = self.measure.rungs(self._bands)
+        rungs = self._rungs()
         bands = {rung: _Band() for rung in (-inf, *rungs, inf)}
         for level, band in self._bands.items():
             bands[next(rung for rung in bands if rung >= level and rung > -inf)].absorb(band)

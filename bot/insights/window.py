@@ -1,8 +1,7 @@
 """The stretch of time that a report is about, and its rates by the day."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime
 from math import inf
 
 from agent_client.durations import to_seconds
@@ -54,31 +53,12 @@ class Span:
         return notes
 
 
-def read_window(now: float, since: str, until: str | None = None) -> Window:
-    start = -inf if since.strip().lower() == "all" else _moment(since, now, time.min)
-    end = inf if until is None else _moment(until, now, time.max)
-    if start >= min(end, now):
-        message = (
-            f"The window starts at {minute(start)}, which is not before its end. Start earlier."
-        )
-        raise Refusal("invalid", message)
-    return Window(now, start, end)
-
-
-def _moment(text: str, now: float, of_day: time) -> float:
-    text = text.strip()
-    with suppress(ValueError):
-        return datetime.combine(date.fromisoformat(text), of_day, UTC).timestamp()
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(text.upper())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    with suppress(ValueError):
-        return now - to_seconds(text)
-    raise Refusal(
-        "invalid",
-        f"{text[:40]!r} is not a time. Say how long ago, up to 366 days, as in 12h or 7d, or "
-        "give a date, as in 2031-08-24 or 2031-08-24T09:00+02:00.",
-    )
+def read_window(now: float, age: str) -> Window:
+    """The window that goes back by a duration, as a person types it."""
+    try:
+        return Window(now, now - to_seconds(age))
+    except ValueError:
+        raise Refusal("invalid", "Say how far back, up to 366 days, as in 12h or 7d.") from None
 
 
 def iso(at: float) -> str:

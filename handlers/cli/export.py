@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handlers.cli.reporting import Since, Until, with_history
+from handlers.cli.options import Since, Until
+from handlers.cli.reporting import window, with_history
 
 if TYPE_CHECKING:
     from bot.insights.history import History
@@ -16,7 +17,7 @@ app = typer.Typer(help="Take what people decided to other tools.", no_args_is_he
 
 @app.command()
 def evals(
-    since: Since = "all",
+    since: Since = None,
     until: Until = None,
     unjudged: Annotated[
         bool, typer.Option("--unjudged", help="Add what nobody judged, with a null verdict.")
@@ -41,5 +42,5 @@ def evals(
                 written += 1
         return written, pruned
 
-    written, pruned = with_history(since, until, export)
+    written, pruned = with_history(window(since, until), export)
     print(f"Exported: {written:,}. Left out as pruned: {pruned:,}.", file=sys.stderr)

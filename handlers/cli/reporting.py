@@ -1,38 +1,37 @@
 """What the commands that report on history share."""
 
+import time
 from collections.abc import Awaitable, Callable, Iterable
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from math import inf
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import typer
-
-from handlers.cli.output import inert
+from handlers.cli.output import fail, inert
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
     from bot.insights.history import History
+    from bot.insights.window import Window
     from bot.ledger import Ledger
 
 T = TypeVar("T")
 
-Since = Annotated[
-    str,
-    typer.Option(
-        metavar="WHEN",
-        help="How long ago, as in 7d; a date or time, in UTC unless it says; or all.",
-    ),
-]
-Until = Annotated[
-    str | None, typer.Option(metavar="WHEN", help="Likewise. A date includes that whole day.")
-]
+LAST_MONTH: Any = "30d"  # a default for --since, which is parsed like any other value
 
 
-def with_history(since: str, until: str | None, work: Callable[["History"], Awaitable[T]]) -> T:
+def window(since: float | None, until: float | None) -> "Window":
+    from bot.insights.window import Window, minute
+
+    asked = Window(time.time(), -inf if since is None else since, inf if until is None else until)
+    if asked.since >= min(asked.until, asked.now):
+        fail(f"The window starts at {minute(asked.since)}, after its end. Give an earlier --since.")
+    return asked
+
+
+def with_history(asked: "Window", work: Callable[["History"], Awaitable[T]]) -> T:
     from bot.insights.history import open_history
-    from bot.insights.window import read_window
 
     async def opened(ledger: "Ledger") -> T:
-        window = read_window(ledger.clock.now(), since, until)
-        return await work(await open_history(ledger.database, window))
+        return await work(await open_history(ledger.database, asked))
 
     return with_ledger(opened)
 

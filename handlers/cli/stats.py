@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from handlers.cli.options import Since, Until
 from handlers.cli.output import JsonFlag, fail, print_json, print_table
-from handlers.cli.reporting import Since, Until, print_lines
+from handlers.cli.reporting import LAST_MONTH, print_lines, window
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
     from bot.insights.stats import Stats
-    from bot.ledger import Ledger
 
 
 def stats(
-    since: Since = "30d",
+    since: Since = LAST_MONTH,
     until: Until = None,
     as_json: JsonFlag = False,
     as_html: Annotated[
@@ -24,15 +24,12 @@ def stats(
     """Show what was asked and what came of it, by rule, route, agent and reviewer."""
     from bot.insights.history import gather_stats
     from bot.insights.page import page
-    from bot.insights.window import read_window
 
     if as_json and as_html:
         fail("Give --json or --html, not both.")
 
-    async def gather(ledger: "Ledger") -> "Stats":
-        return await gather_stats(ledger.database, read_window(ledger.clock.now(), since, until))
-
-    gathered = with_ledger(gather)
+    asked = window(since, until)
+    gathered = with_ledger(lambda ledger: gather_stats(ledger.database, asked))
     if as_json:
         print_json(gathered.as_json())
     elif as_html:

@@ -1,14 +1,17 @@
 """`signoff policy replay` and `signoff policy tune`. Neither changes anything."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handlers.cli.output import JsonFlag, fail, print_json, print_table
+from handlers.cli.options import Since, Until
+from handlers.cli.output import JsonFlag, fail, print_json, print_table, progress_bar
 from handlers.cli.policy import open_policy
-from handlers.cli.reporting import Since, Until, print_lines, with_history
+from handlers.cli.reporting import LAST_MONTH, print_lines, window, with_history
 
 if TYPE_CHECKING:
     from bot.insights.advice import Advice
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
 
 def replay(
     file: Annotated[Path, typer.Argument(help="The candidate policy.")],
-    since: Since = "30d",
+    since: Since = LAST_MONTH,
     until: Until = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -31,40 +34,41 @@ def replay(
 
     policy = open_policy(file)
 
-    async def run(history: "History") -> Replay:
-        if history.stretch is None:
-            fail("This window has no request to replay. Try --since all.")
-        # There may be any number of misses, so each is printed as it is found.
-        report, is_first = Replay(policy, history.span), True
-        if as_json:
-            print('{\n  "let_through": [', end="")
-        async for request in history.requests():
-            if miss := report.add(request):
-                if as_json:
-                    print(
-                        "" if is_first else ",",
-                        json.dumps(miss_as_json(miss)),
-                        sep="\n    ",
-                        end="",
-                    )
-                else:
-                    if is_first:
-                        print(
-                            "People rejected or edited these, and the candidate lets them through:"
-                        )
-                    print_lines(miss_as_lines(miss))
-                is_first = False
-        if not as_json and not is_first:
-            print()
-        return report
+    # There may be more misses than fit in memory.
+    with TemporaryFile("w+", encoding="utf-8") as misses:
 
-    report = with_history(since, until, run)
-    if as_json:
-        print("\n  ]," + json.dumps(report.as_json(), indent=2).removeprefix("{"))
-    else:
-        _print(report)
+        async def run(history: "History") -> Replay:
+            if history.stretch is None:
+                fail("This window has no request to replay. Try an earlier --since.")
+            report = Replay(policy, history.span)
+            with progress_bar("Replaying") as progress:
+                async for request in history.requests(progress=progress):
+                    if miss := report.add(request):
+                        shown = miss_as_json(miss) if as_json else miss_as_lines(miss)
+                        print(json.dumps(shown), file=misses)
+            return report
+
+        report = with_history(window(since, until), run)
+        misses.seek(0)
+        (_print_replay_as_json if as_json else _print_replay)(report, misses)
     if not report.ok:
         raise typer.Exit(1)
+
+
+def _print_replay(report: "Replay", misses: Iterable[str]) -> None:
+    if report.misses:
+        print("People rejected or edited these, and the candidate lets them through:")
+        for miss in misses:
+            print_lines(json.loads(miss))
+        print()
+    _print(report)
+
+
+def _print_replay_as_json(report: "Replay", misses: Iterable[str]) -> None:
+    print(json.dumps(report.as_json(), indent=2).removesuffix("\n}"), end=',\n  "let_through": [')
+    for place, miss in enumerate(misses):
+        print("," if place else "", miss.rstrip(), sep="\n    ", end="")
+    print("\n  ]\n}")
 
 
 def _positive(value: float | None) -> float | None:
@@ -100,7 +104,7 @@ def tune(
     review_cost: Annotated[float | None, _figure("What one review costs.")] = None,
     error_cost: Annotated[float | None, _figure("What one bad action costs.")] = None,
     volume: Annotated[float | None, _figure("Plan for this many such requests a day.")] = None,
-    since: Since = "30d",
+    since: Since = LAST_MONTH,
     until: Until = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -114,11 +118,12 @@ def tune(
 
     async def run(history: "History") -> Advice:
         sweep = Sweep(Measure(on, above, at or ()), action, agent)
-        async for request in history.requests():
-            sweep.add(request)
+        with progress_bar("Reading") as progress:
+            async for request in history.requests(progress=progress):
+                sweep.add(request)
         return Advice(sweep, history.span, Terms(per_reviewer, review_cost, error_cost, volume))
 
-    advice = with_history(since, until, run)
+    advice = with_history(window(since, until), run)
     if as_json:
         print_json(advice.as_json())
     else:
