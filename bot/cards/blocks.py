@@ -5,7 +5,7 @@ parse, or through `escape`.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
@@ -15,6 +15,7 @@ from bot.core.shown import size
 
 Block = dict[str, Any]
 
+MAX_MENTIONS = 20
 MAX_VIEW_BLOCKS = 100
 MAX_VIEW_BYTES = 230_000  # of Slack's 250 kB, leaving room for what Slack adds
 _CHUNK = 1450  # characters: at two UTF-16 units each, still within a text's 3,000
@@ -113,6 +114,11 @@ def mention(users: Iterable[str]) -> str:
     return ", ".join(f"<@{user}>" for user in users)
 
 
+def some_of(users: Sequence[str]) -> str:
+    more = len(users) - MAX_MENTIONS
+    return f"{mention(users[:MAX_MENTIONS]) or 'nobody'}{f' and {more:,} more' if more > 0 else ''}"
+
+
 def moment(at: float) -> str:
     """A time that each reader sees in their own zone."""
     fallback = datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC")
@@ -135,6 +141,11 @@ def clip(text: str, limit: int, lines: int = 12) -> tuple[str, int]:
 def short(text: str, limit: int) -> str:
     """A text on one line, for a row or a label."""
     return clip(" ".join(text[: 4 * limit].split()), limit - 1)[0] or "…"
+
+
+def name(route: str) -> str:
+    """A route's name, for `markup`."""
+    return escape(short(route, 60))
 
 
 def weight(blocks: Any) -> int:

@@ -9,9 +9,11 @@ from bot.cards.blocks import (
     context,
     count,
     line,
+    person,
     plain,
     quote,
     rich,
+    section,
     short,
     words,
 )
@@ -40,6 +42,10 @@ def action_of(request: Request) -> str:
 def question_of(request: Request, personal: bool = True) -> str:
     if request.packet.question and request.packet.question.strip():
         return show_text(request.packet.question, personal)
+    return _opening(request)
+
+
+def _opening(request: Request) -> str:
     opening = _OPENINGS[request.packet.kind] if request.effect == "ask" else "Let through: {}"
     return opening.format(action_of(request))
 
@@ -49,47 +55,54 @@ def body(request: Request, show: Collection[str] = (), brief: bool = False) -> l
     question = question_of(request, "question" not in show)
     # On one line, so that it cannot pass for the bot's own lines below.
     question, hidden = clip(" ".join(question.split()), _QUESTION_SIZE)
-    parts = [line(words(question, "bold"), words("\nAction: "), words(action_of(request), "code"))]
+    lead = [words(question, "bold")]
+    is_unnamed = request.packet.action == request.packet.kind != "approval"
+    if question != _opening(request) and not is_unnamed:
+        lead += [words("\nAction: "), words(action_of(request), "code")]
+    parts = [line(*lead)]
+    if request.edits:  # the old values go first, so that the last box is always what would run
+        before, cut = clip(before_edit(request, show), _BEFORE_SIZE)
+        hidden += cut
+        editor = person(request.edits[-1].user)
+        stale = words(", so the agent's words may no longer fit.\nBefore the edit")
+        parts += [line(words("✏ Edited by ", "bold"), editor, stale), code(before or "(the same)")]
+        parts.append(line(words("After the edit", "bold")))
     if request.args:
         args = show_fields(request.args, show=show)
         if is_cut(request.args):
             args, cut = clip(args, CARD_ARGS_SIZE // 2, CARD_ARGS_LINES // 2)
             hidden += cut
         parts.append(code(args))
-    if request.edits:
-        before, cut = clip(before_edit(request, show), _BEFORE_SIZE)
-        parts += [line(words("Before the edit", "bold")), code(before or "(the same)")]
-        hidden += cut
     said: list[Block] = []
     for label, text in () if brief else background(request.packet, True, show):
         text, cut = clip(text, _PART_SIZES.get(label, _PART_SIZE))
         hidden += cut
-        gap = "\n" if "\n" in text else "  "
-        said += [words(f"\n{label}" if said else label, "bold"), words(f"{gap}{text}")]
+        gap = "\n" if "\n" in text else " "
+        said += [words(f"\n{label}:" if said else f"{label}:", "bold"), words(f"{gap}{text}")]
     if said:
         parts.append(quote(*said))
-    notes = [f"✂ {count(hidden, 'more character')} hidden. Details shows it all."] if hidden else []
-    notes += warnings(request)
-    return [rich(*parts), *([context(*map(plain, notes))] if notes else [])]
+    cut_note = context(plain(f"✂ {count(hidden, 'more character')} hidden. Details shows it all."))
+    return [rich(*parts), *([cut_note] if hidden else []), *warnings(request)]
 
 
 def before_edit(request: Request, show: Collection[str] = (), personal: bool = True) -> str:
     """The arguments that reviewers have changed, as the agent sent them."""
-    now, sent = request.args, request.packet.args
+    now, sent = request.args, request.packet.args if request.edits else {}
     changed = {name: value for name, value in sent.items() if repr(now.get(name)) != repr(value)}
     return show_fields(changed, personal, show) if changed else ""
 
 
-def warnings(request: Request) -> list[str]:
+def warnings(request: Request) -> list[Block]:
     if not (paths := suspicious(request.args) + suspicious(request.packet.context)):
         return []
     names = short(", ".join(paths), 150)
-    return [f"⚠ Masked, and holds spaces or shell characters, so it may be no secret: {names}"]
+    text = f"⚠ Masked as a secret, but with spaces or shell characters, like a command: {names}"
+    return [section(plain(text))]
 
 
 def footer(request: Request) -> Block:
     packet = request.packet
-    facts = [f"Agent {request.agent}"]
+    facts = [request.agent]
     if request.requester:
         facts.append(f"for {short(show_text(request.requester.name), 80)}")
     if packet.risk_score is not None:

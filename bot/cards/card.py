@@ -18,7 +18,8 @@ from bot.cards.blocks import (
     short,
 )
 from bot.cards.body import body, footer, question_of, summary
-from bot.cards.standing import MARKS, called, history, progress, verdict
+from bot.cards.progress import called, progress
+from bot.cards.verdict import MARKS, history, verdict
 from bot.core.forms import can_edit
 from bot.core.request import Request
 from bot.core.seats import open_tables
@@ -46,7 +47,7 @@ def card(
     if request.pending:
         standing = [*history(request), progress(request, world, route, link, in_message)]
     else:
-        standing = [*verdict(request), *history(request)]
+        standing = verdict(request)
     return [*body(request, show, brief), *standing, actions(_buttons(request)), footer(request)]
 
 
@@ -88,8 +89,10 @@ def _buttons(request: Request) -> list[Block]:
     packet = request.packet
     if not request.pending:
         if invites_hindsight(request) and not request.hindsight:
-            late = [("Yes", Action.YES, None), ("No", Action.NO, None)]
-            choices += vote if request.effect == "review" else late
+            if request.effect == "review":  # without colour, since they stop nothing
+                choices += [(label, action, None) for label, action, _ in vote]
+            else:
+                choices += [("Yes", Action.YES, None), ("No", Action.NO, None)]
     elif request.taken_by:
         choices.append(("Close", Action.ANSWER, "primary"))
     else:

@@ -24,7 +24,7 @@ from bot.core.request import Request
 from bot.core.world import World
 from bot.policy import describe_route, describe_rule
 
-_MAX_CARDS = 8
+_MAX_CARDS = 4
 _MAX_LISTED = 30
 NOTHING_WAITS = "Nothing is waiting for you. When an agent needs your decision, it appears here."
 
@@ -61,7 +61,7 @@ def home(desk: Desk, world: World) -> Block:
     blocks = [block for group in groups for block in group]
     if (more := desk.total - len(groups)) > 0:
         blocks.append(context(markup(f"And {more:,} more, less urgent.")))
-    return {"type": "home", "blocks": [*blocks, *several, *below]}
+    return {"type": "home", "blocks": [blocks[0], *several, *blocks[1:], *below]}
 
 
 def _groups(desk: Desk, world: World) -> list[list[Block]]:

@@ -15,12 +15,16 @@ def text_input(name: str, label: str, required: bool = True) -> Block:
     return input_block(name, Field(name, label, "text", required, multiline=True))
 
 
-def choice_input(name: str, label: str, options: Sequence[str], required: bool = True) -> Block:
-    return input_block(name, Field(name, label, "choice", required, options=tuple(options)))
+def choice_input(
+    name: str, label: str, options: Sequence[str], required: bool = True, preset: bool = False
+) -> Block:
+    initial = [0] if preset else None
+    field = Field(name, label, "choice", required, options=tuple(options), initial=initial)
+    return input_block(name, field)
 
 
-def person_input(name: str, label: str) -> Block:
-    return _labelled(name, Field(name, label, "text"), {"type": "users_select"})
+def person_input(name: str, label: str, required: bool) -> Block:
+    return _labelled(name, Field(name, label, "text", required), {"type": "users_select"})
 
 
 def form(fields: Sequence[Field]) -> list[Block]:

@@ -20,6 +20,7 @@ from bot.cards.blocks import (
     plain,
     section,
     short,
+    some_of,
     weight,
 )
 from bot.cards.body import body, footer, summary, warnings
@@ -35,6 +36,7 @@ from bot.core.text import show_text
 from bot.core.votes import Verdict, needs_reason
 
 VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
+_VERDICT_LABELS = ("Approve", "Reject")
 
 
 class Slip(BaseModel):
@@ -84,7 +86,7 @@ def reject(request: Request, tables: list[Table], slip: Slip) -> Block:
 
 def edit(request: Request, tables: list[Table], slip: Slip, page: int = 0) -> Block:
     fields = edit_form(request.args, request.packet.json_schema, editable(tables))
-    note = "Saving counts as your approval of the new values, and clears earlier votes."
+    note = f"You approve the new values{', and earlier votes are cleared' * bool(request.counted)}."
     inputs = [
         *form(fields),
         text_input("reason", "Reason", needs_reason(tables, "approve")),
@@ -107,7 +109,7 @@ def _after_reading(
     pages = [lead]
     if is_cut(request.args):
         pages = argument_pages(request)
-        pages[-1] += [context(plain(warning)) for warning in warnings(request)]
+        pages[-1] += warnings(request)
         last = pages[-1] + inputs
         if len(last) >= MAX_VIEW_BLOCKS or weight(last) > MAX_VIEW_BYTES:
             pages.append([])
@@ -149,13 +151,22 @@ def forward(request: Request, tables: list[Table], user: str, slip: Slip) -> Blo
     }
     blocks = [
         section(plain(summary(request, 200))),
-        choice_input("how", "What to do", [labels[way] for way in ways]),
-        person_input("to", "Colleague"),
+        choice_input("how", "What to do", [labels[way] for way in ways], preset=len(ways) == 1),
+        person_input("to", "Colleague", required="escalate" not in ways),
+        context(markup(_colleagues(tables, user, ways))),
         text_input("note", "Note", required=False),
     ]
     return modal(
         "Forward", blocks, slip.model_copy(update={"ways": ways}), Action.FORWARD, "Forward"
     )
+
+
+def _colleagues(tables: list[Table], user: str, ways: list[Forwarding]) -> str:
+    """Who can be picked."""
+    lists = {"Reviewers": {each for at in tables for each in at.waiting} - {user}}
+    if "hand" in ways:
+        lists["Delegates"] = {each for at in tables for each in at.roster.delegates - at.barred}
+    return "\n".join(f"{label}: {some_of(sorted(people))}" for label, people in lists.items())
 
 
 def details(request: Request, run: Sequence[Request], page: int) -> Block:
@@ -166,16 +177,19 @@ def details(request: Request, run: Sequence[Request], page: int) -> Block:
         for label, to in (("Previous", page - 1), ("Next", page + 1))
         if 0 <= to < len(pages)
     ]
-    notes = [context(plain(warning)) for warning in warnings(request)]
-    blocks = [*_page_number(page, len(pages)), *notes, *pages[page]]
+    blocks = [*_page_number(page, len(pages)), *warnings(request), *pages[page]]
     return modal("Details", [*blocks, actions(turns)] if turns else blocks, Slip())
 
 
 def together(seated: Sequence[tuple[Request, list[Table]]], listed: int, slip: Slip) -> Block:
     """Several requests, each in full with its own choice. `listed` is how many were asked for."""
     reason_for = [each for each in VERDICTS if any(needs_reason(t, each) for _, t in seated)]
-    reason = text_input("reason", "Reason", required=False)
-    groups = list(fitting(map(_with_choice, (request for request, _ in seated)), [reason, DIVIDER]))
+    last = [
+        choice_input("rest", "All the rest", _VERDICT_LABELS, required=False),
+        text_input("reason", "Reason", required=False),
+    ]
+    whole = (_with_choice(request, number) for number, (request, _) in enumerate(seated, 1))
+    groups = list(fitting(whole, [*last, DIVIDER]))
     blocks = [block for group in groups for block in group]
     if left_out := listed - len(groups):
         why = "decided, not yours to decide, or too long to show here"
@@ -183,12 +197,11 @@ def together(seated: Sequence[tuple[Request, list[Table]]], listed: int, slip: S
     if not groups:
         return modal("Decide together", blocks, slip)
     slip = slip.model_copy(update={"reason_for": reason_for})
-    return modal("Decide together", [*blocks, reason], slip, Action.TOGETHER, "Submit")
+    return modal("Decide together", [*blocks, *last], slip, Action.TOGETHER, "Submit")
 
 
-def _with_choice(request: Request) -> list[Block]:
-    label = f"Decision on {request.id}"
-    choice = choice_input(handle(request), label, ["Approve", "Reject"], required=False)
+def _with_choice(request: Request, number: int) -> list[Block]:
+    choice = choice_input(handle(request), f"Decision {number}", _VERDICT_LABELS, required=False)
     return [*body(request), footer(request), choice, DIVIDER]
 
 

@@ -21,8 +21,6 @@ def argument_pages(request: Request) -> list[list[Block]]:
 def detail_pages(request: Request, run: Sequence[Request]) -> list[list[Block]]:
     """`run` holds the other requests of the same run that the reader may see."""
     parts = [*_call(request), *background(request.packet, personal=False)]
-    if request.edits:
-        parts.insert(3, ("Before the edit", before_edit(request, personal=False)))
     if request.answer is not None:
         answer = request.answer
         shown = show_fields(answer, False) if isinstance(answer, dict) else show_text(answer, False)
@@ -47,10 +45,13 @@ def detail_pages(request: Request, run: Sequence[Request]) -> list[list[Block]]:
 
 
 def _call(request: Request) -> list[tuple[str, str]]:
+    edited = bool(request.edits)
+    args = show_fields(request.args, personal=False) if request.args else ""
     return [
-        ("Question", question_of(request, personal=False)),
+        ("Question, from before the edit" if edited else "Question", question_of(request, False)),
         ("Action", show_text(request.packet.action, personal=False)),
-        ("Arguments", show_fields(request.args, personal=False) if request.args else ""),
+        ("Before the edit", before_edit(request, personal=False)),
+        ("After the edit" if edited else "Arguments", args),
     ]
 
 

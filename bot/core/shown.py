@@ -73,5 +73,5 @@ def _shown(part: Any, personal: bool, show: Collection[str]) -> str:
             show_text(i, personal) if isinstance(i, str) else show_value(i, personal, show)
             for i in part
         )
-        return "\n".join(f"• {item}" for item in items)
+        return "\n".join(f"• {item}" if len(part) > 1 else item for item in items)
     return show_text(part, personal)

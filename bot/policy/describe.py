@@ -16,7 +16,7 @@ def describe_rule(policy: Policy, rule: Rule) -> str:
     share = "it" if rule.sample == 1 else f"{rule.sample * 100:g}% of them"
     outcome = {
         "allow": "runs without asking",
-        "deny": f"is denied ({rule.reason})" if rule.reason else "is denied",
+        "deny": f"is denied ({rule.reason.rstrip('.')})" if rule.reason else "is denied",
         "notify": f"runs, and route {route} is told",
         "review": f"runs, and route {route} judges {share} afterwards",
         "ask": f"waits for route {route}",

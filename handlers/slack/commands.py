@@ -8,16 +8,19 @@ from functools import partial
 from bot import registry
 from bot.cards.blocks import Block, escape, markup, moment, section, short
 from bot.cards.home import pending_list
+from bot.cards.stats import stats_reply
 from bot.core.change import Refusal
 from bot.core.world import Away, World
 from bot.errors import NotFound
+from bot.insights.history import gather_stats
+from bot.insights.window import read_window
 from handlers.slack.visit import Office
 
 COMMAND = "/signoff"
 _HELP = """*Signoff* asks you before an agent does something risky.
 `/signoff pending`  What waits for you
 `/signoff show ID`  One request
-`/signoff away @colleague until 2031-08-24`  Name a stand-in, through that day
+`/signoff away @colleague until friday`  Name a stand-in, through that day or date
 `/signoff back`  Take your seat again
 For admins: `/signoff pause AGENT`, `/signoff resume AGENT` and `/signoff stats`"""
 _AWAY = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^>]*)?>\s+until\s+(.+)", re.IGNORECASE)
@@ -27,11 +30,9 @@ _LONGEST_AWAY = timedelta(days=366)
 
 async def reply(office: Office, user: str, text: str) -> list[Block]:
     verb, rest = (*text.split(maxsplit=1), "", "")[:2]
-    return await VERBS.get(verb.lower(), explain_use)(office, user, rest.strip().strip("`"))
-
-
-async def explain_use(office: Office, user: str, rest: str) -> list[Block]:
-    return _say(_HELP)
+    if act := VERBS.get(verb.lower()):
+        return await act(office, user, rest.strip().strip("`"))
+    return _say(_HELP if verb.lower() in ("", "help") else f"There is no such command.\n{_HELP}")
 
 
 async def pending(office: Office, user: str, rest: str) -> list[Block]:
@@ -48,7 +49,7 @@ async def show(office: Office, user: str, rest: str) -> list[Block]:
 async def away(office: Office, user: str, rest: str) -> list[Block]:
     match = _AWAY.fullmatch(rest)
     if not match:
-        raise Refusal("invalid", "Write it as: /signoff away @colleague until 2031-08-24")
+        raise Refusal("invalid", "Write it as: /signoff away @colleague until friday")
     ledger, stand_in = office.service.ledger, match[1]
     me, other = await office.knowing(
         lambda world: [world.people.find(each) for each in (user, stand_in)]
@@ -84,7 +85,7 @@ async def back(office: Office, user: str, rest: str) -> list[Block]:
 
 
 async def pause(paused: bool, office: Office, user: str, agent: str) -> list[Block]:
-    await require_admin(office, user)
+    await _require_admin(office, user)
     await office.service.catch_up()
     ledger = office.service.ledger
     agents = {key.agent for key in ledger.registry().keys.values()}
@@ -101,7 +102,14 @@ async def pause(paused: bool, office: Office, user: str, agent: str) -> list[Blo
     return _say(f"Resumed `{agent}`. It can ask again.")
 
 
-async def require_admin(office: Office, user: str) -> None:
+async def stats(office: Office, user: str, age: str) -> list[Block]:
+    await _require_admin(office, user)
+    ledger = office.service.ledger
+    window = read_window(ledger.clock.now(), age or "1d")
+    return stats_reply(await gather_stats(ledger.database, window))
+
+
+async def _require_admin(office: Office, user: str) -> None:
     if not await office.desks.is_admin(user):
         raise Refusal("not_admin", "Only the policy's admins can do that.")
 
@@ -147,6 +155,7 @@ VERBS: dict[str, Callable[[Office, str, str], Awaitable[list[Block]]]] = {
     "show": show,
     "away": away,
     "back": back,
+    "stats": stats,
     "pause": partial(pause, True),
     "resume": partial(pause, False),
 }

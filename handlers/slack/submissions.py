@@ -82,13 +82,15 @@ async def together(visit: Visit) -> None:
     """Each request gets its own vote, checks and audit event."""
     entries = read_entries(visit.body["view"])
     reason = _text(entries, "reason")
+    choices = {name: _choice(entries, name) for name in entries if name != "reason"}
+    rest = choices.pop("rest")
     chosen = {
         handle: modals.VERDICTS[at]
-        for handle in entries
-        if (at := _choice(entries, handle)) is not None
+        for handle, own in choices.items()
+        if (at := rest if own is None else own) is not None
     }
     if not chosen:
-        await _errors(visit, {next(iter(entries)): "Choose Approve or Reject for at least one."})
+        await _errors(visit, {"rest": "Choose Approve or Reject for at least one."})
         return
     if not reason and set(chosen.values()) & set(visit.slip.reason_for):
         await _errors(visit, {"reason": _NO_REASON})

@@ -60,14 +60,15 @@ async def test_deciding_together_gives_each_its_own_vote_and_checks(signoff):
     assert not (await signoff.sam.sees_modal()).inputs
 
     await signoff.ana.click(digest, "Decide together")
-    labels = list((await signoff.ana.sees_modal()).inputs)[:3]
-    approved, rejected, withdrawn = ({"id": label.split()[-1]} for label in labels)
+    ids = re.findall(r"req_\w+", (await signoff.ana.sees_modal()).text)
+    approved, rejected, withdrawn = ({"id": each} for each in ids[:3])
     await signoff.call("POST", f"/v1/requests/{withdrawn['id']}/cancel")
-    choices = dict(zip(labels, ["Approve", "Reject", "Approve"], strict=True))
+    assert list((await signoff.ana.submit()).errors) == ["All the rest"]
+    choices = {"Decision 2": "Reject", "All the rest": "Approve"}
     assert list((await signoff.ana.submit(choices)).errors) == ["Reason"]
     result = await signoff.ana.submit({"Reason": "Checked"})
 
-    assert "2 votes counted" in result.modal.text
+    assert f"{len(ids) - 1} votes counted" in result.modal.text
     answers = [await signoff.get(each) for each in (approved, rejected, withdrawn)]
     assert [(each["status"], len(each["votes"])) for each in answers] == [
         ("pending", 1),

@@ -30,8 +30,7 @@ async def test_an_edit_keeps_types_and_passes_secrets_through_unseen(signoff):
     assert repr(answer["args"]) == repr(edited)
     assert (answer["status"], answer["edited"]) == ("approved", True)
     await signoff.sees(card, "Approved with edits")
-    assert "n: 200" in card.text
-    assert "n: 150" in card.text
+    assert card.text.index("n: 200") < card.text.index("After the edit") < card.text.index("n: 150")
     assert TOKEN not in repr(signoff.slack.calls)
 
     path = f"/v1/requests/{request['id']}/claim"
@@ -69,7 +68,7 @@ async def test_lowering_an_amount_clears_votes_and_still_needs_the_quorum(signof
     nudge = await signoff.slack.until(lambda: card.replies[0])
     assert nudge.pinged == {signoff.ana.id, signoff.cy.id}
 
-    await signoff.sees(card, "edited and approved")
+    await signoff.sees(card, "Edited by @ben")
     assert "Stage" not in card.text
     await signoff.fill(signoff.ana, card, "Approve", {"Reason": "Better"})
     assert await signoff.status(request) == "approved"

@@ -41,7 +41,7 @@ async def test_an_answer_in_hindsight_is_recorded_and_changes_nothing(signoff):
     request = await signoff.ask()
     card = await signoff.card(request)
     await signoff.advance(3600)
-    await signoff.sees(card, "Would you have approved it?")
+    await signoff.sees(card, "would you have approved it?")
     await signoff.ana.click(card, "Yes")
     await signoff.sees(card, "@ana would have approved it")
     answer = await signoff.get(request)
@@ -130,7 +130,7 @@ async def test_silence_approves_where_the_card_stood_in_sight(signoff):
     await signoff.use_routes(team=LENIENT)
     request = await signoff.ask()
     card = await signoff.card(request)
-    assert "Approved automatically" in card.text
+    assert "Will be approved" in card.text
     await signoff.delivered()
     await signoff.advance(600)
     answer = await signoff.decided(request)
