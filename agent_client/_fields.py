@@ -96,7 +96,8 @@ def draft(fields: Mapping[str, Any]) -> tuple[Submission, str]:
         body = submission.model_dump_json(exclude_unset=True)
     except ValidationError as error:
         where, why = first_fault(error)
-        raise InvalidRequest(f"`{where}`: {why}", field=where.partition(".")[0]) from None
+        name = where.partition(".")[0]  # the rest is mostly pydantic's name for a union's member
+        raise InvalidRequest(f"`{name}`: {why}", field=name) from None
     except ValueError:
         raise InvalidRequest("The request holds text that is not valid Unicode") from None
     if len(body.encode()) > MAX_BODY_BYTES:

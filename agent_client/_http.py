@@ -64,7 +64,7 @@ class Http:
         while True:
             pause = backoff * random.uniform(0.5, 1)
             backoff = min(backoff * 2, LONGEST_PAUSE)
-            busy = None
+            busy, retry_after = None, 0
             try:
                 async with nullcontext() if held_for else self._slots:
                     response, content = await self._attempt(method, path, body, headers, held_for)
@@ -82,15 +82,17 @@ class Http:
                 trouble = str(refused)
                 busy = refused if response.status == 429 else None
                 if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    pause += int(asked)
+                    retry_after = int(asked)
             now = time.monotonic()
             give_up = now + patience if give_up is None else give_up
-            if now + pause > give_up:
-                raise busy or self.unreachable(trouble)
+            if now + retry_after + pause > give_up:
+                failure = busy or self.unreachable(trouble)
+                failure.retry_after = retry_after
+                raise failure
             if self._trouble is None:
                 log.warning("Signoff at %s is not taking calls (%s); retrying", self.url, trouble)
             self._trouble = trouble
-            await asyncio.sleep(pause)
+            await asyncio.sleep(retry_after + pause)
 
     def unreachable(self, trouble: str | None = None) -> Unreachable:
         return Unreachable(

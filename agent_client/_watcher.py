@@ -85,7 +85,10 @@ class Watcher:
         started = time.monotonic()
         try:
             settled = await self._post(ids, POLL_SECONDS, patience=0)
-        except (Unreachable, ApiError):
+        except (Unreachable, ApiError) as error:
+            if error.retry_after > self._http.wait_patience:
+                raise
+            await asyncio.sleep(error.retry_after)
             # A call that is answered at once tells a server that is away from a proxy that
             # cuts long connections. Only the first should use up the patience.
             settled = await self._post(ids, 0, patience=self._http.wait_patience)

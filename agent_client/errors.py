@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 class SignoffError(Exception):
     """The base of every error here."""
 
+    retry_after = 0  # seconds, if an overloaded server said when to come back
+
     def __str__(self) -> str:
         # Subclasses put all that they were given in `args`, so that they survive pickling.
         return str(self.args[0]) if self.args else ""

@@ -55,7 +55,11 @@ class SignoffCapability(AbstractCapability[Any]):
         async with verdict:
             if not verdict.note:
                 return await handler(args)
-            result = await handler(await _validated(ctx, replace(call, args=verdict.args)))
+            # Only what the reviewer changed: another capability may have set one of the rest.
+            before = await _validated(ctx, call)
+            after = await _validated(ctx, replace(call, args=verdict.args))
+            changed = {k: v for k, v in after.items() if k not in before or v != before[k]}
+            result = await handler(args | changed)
         if isinstance(result, ToolReturn):
             return replace(result, return_value=_with_note(verdict.note, result.return_value))
         return _with_note(verdict.note, result)

@@ -183,7 +183,10 @@ class PydanticAi(Host):
             read.update({part.tool_call_id: str(part.content) for part in messages[-1].parts})
             return ModelResponse([TextPart("done")])
 
-        capabilities = [SignoffCapability(**self.options)]
+        capabilities = [
+            SignoffCapability(**self.options),
+            *self.agent_options.get("capabilities", ()),
+        ]
         agent = Agent(FunctionModel(model), tools=self.tools, capabilities=capabilities)
         await agent.run(PROMPT, conversation_id=CONVERSATION)
         return read

@@ -97,7 +97,8 @@ async def test_the_deploy_script(desk, spawn):
     assert await output_of(script) == "Deployed to us-east\n"
 
 
-async def test_the_example_tests_pass_with_no_server(spawn):
+async def test_the_example_tests_pass_with_no_server(spawn, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     tests = await spawn(
         sys.executable,
         "-m",

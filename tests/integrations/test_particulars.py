@@ -164,6 +164,21 @@ async def test_pydantic_ai_validates_an_edit_into_the_tools_own_types():
     assert script.requests[1].outcome.status == "failed"
 
 
+async def test_an_edit_keeps_what_another_pydantic_ai_capability_set():
+    host = hosts.make(hosts.PydanticAi)
+    from pydantic_ai.capabilities import AbstractCapability
+
+    class InPounds(AbstractCapability):
+        async def wrap_tool_execute(self, ctx, *, call, tool_def, args, handler):
+            return await handler(args | {"currency": "GBP"})
+
+    host.agent_options = {"capabilities": [InPounds()]}
+    with scripted(approve(), edit(amount=4)):
+        read = [(await host.run([Call(n, REFUND.args)]))[n] for n in "12"]
+    assert "refunded 850 GBP" in read[0]
+    assert "refunded 4 GBP" in read[1]
+
+
 async def test_claudes_callback_waits_past_the_hosts_default_and_blocks_on_failure():
     host = hosts.make(hosts.ClaudeAgentSdk)
     await host.start()

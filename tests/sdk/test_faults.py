@@ -60,12 +60,21 @@ async def test_overload_is_retried_no_sooner_than_the_server_asks(proxy):
     assert time.monotonic() - started >= 1
 
 
+async def test_a_wait_too_comes_back_no_sooner_than_the_server_asks(desk, proxy):
+    request = await desk.client.submit("lookup")
+    proxy.answer("/wait", 429, text=problem(429, "busy"), headers={"Retry-After": "1"})
+    started = time.monotonic()
+    assert (await AsyncClient(proxy.url).wait(request)).status == "approved"
+    assert time.monotonic() - started >= 1
+
+
 async def test_a_limit_that_outlasts_the_patience_is_raised_as_itself(proxy):
     full = problem(429, "too_many_pending")
     proxy.answer("/requests", 429, text=full, headers={"Retry-After": "3600"})
     with pytest.raises(ApiError) as refused:
         await AsyncClient(proxy.url).submit("deploy")
     assert (refused.value.code, len(proxy.calls)) == ("too_many_pending", 1)
+    assert refused.value.retry_after == 3600
 
 
 @pytest.mark.parametrize(
@@ -99,11 +108,12 @@ async def test_a_server_that_stays_away_is_a_clear_error(desk):
     assert all(desk.url in str(result) and "signoff serve" in str(result) for result in results)
 
 
-async def test_a_timeout_holds_even_if_the_server_does_not_end_the_request(desk):
-    with pytest.raises(Expired):  # the server's clock stands still
+async def test_a_timeout_holds_even_if_the_server_does_not_end_the_request(signoff, desk):
+    stopped = signoff.clock.now()
+    signoff.clock.now = lambda: stopped
+    with pytest.raises(Expired):
         await desk.client.request_approval("deploy", timeout=0.1)
-    [request] = await desk.requests()
-    assert request.status != "pending"
+    assert [request.status for request in await desk.requests()] == ["cancelled"]
 
 
 async def test_a_proxy_that_cuts_long_polls_does_not_use_up_the_patience(desk, proxy):
