@@ -105,8 +105,14 @@ async def test_erased_text_is_gone_from_the_files(signoff, cli, tmp_path):
         grep = await asyncio.create_subprocess_exec("grep", "-rq", "Quartz", tmp_path)
         return {0: True, 1: False}[await grep.wait()]
 
-    sizes = random.Random(1).choices([1, 10, 40, 3000], k=250)
-    await asyncio.gather(*(signoff.ask("read_a", args={"a": "Quartz " * n}) for n in sizes))
+    async def run(size):
+        """Rows that grow make pages split, which leaves copies that no later write replaces."""
+        request = await signoff.ask("read_a", args={"a": "Quartz " * size})
+        path, outcome = f"/v1/requests/{request['id']}", {"status": "failed", "detail": "x" * 300}
+        await signoff.call("POST", f"{path}/claim", {"digest": request["digest"]})
+        await signoff.call("POST", f"{path}/outcome", outcome)
+
+    await asyncio.gather(*map(run, [3000, *random.Random(1).choices(range(1, 40), k=249)]))
     await signoff.advance(DAY)
     assert await holding()
     assert "Erased 250 " in (await cli("prune", "--older-than", "2h")).out
