@@ -36,14 +36,19 @@ async def began_before(database: Database, moment: float) -> bool:
 
 
 async def rows(
-    database: Database, stretch: Stretch, routed: bool = False
+    database: Database, stretch: Stretch, routed: bool, holding: str
 ) -> AsyncIterator[RequestRow]:
-    """Oldest first. With `routed`, only those that people were shown."""
+    """Oldest first. With `routed`, only those that people were shown.
+
+    `holding` spares the reading of bodies that lack that text. Letter case may not count.
+    """
     *others, body = requests.c
     small_body = case((func.length(body) <= _SMALL, body))
     query = select(*others, small_body).order_by(_number).limit(_PAGE)
     if routed:
         query = query.where(requests.c.route.is_not(None))
+    if holding:
+        query = query.where(body.contains(holding, autoescape=True))
     while page := await database.read(query.where(*_within(stretch))):
         for row in page:
             if row[-1] is None:

@@ -1,6 +1,7 @@
 """Stored requests, read a page at a time, beside a running server or within it."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from math import inf
@@ -16,6 +17,8 @@ from storage import stretches as stored
 from storage.database import Database
 from storage.errors import Tampered
 
+_LITERAL = re.compile(r"[\w.:/ -]+", re.ASCII)  # no glob, and the same once it is JSON
+
 # One count at a time, or a few impatient admins would hold every connection that reads.
 _turns: WeakKeyDictionary[Database, asyncio.Lock] = WeakKeyDictionary()
 
@@ -27,14 +30,20 @@ class History:
     span: Span
 
     async def requests(
-        self, routed: bool = False, progress: Callable[[int, int], None] | None = None
+        self,
+        routed: bool = False,
+        action: str = "*",
+        progress: Callable[[int, int], None] | None = None,
     ) -> AsyncIterator[Request]:
-        """Oldest first. With `routed`, only those that people were shown."""
+        """Oldest first. With `routed`, only those that people were shown.
+
+        Naming an action skips most of the others unread, but not all.
+        """
         if self.stretch is None:
             return
         first, last = self.stretch.first_number, self.stretch.last_number
-        reported = first
-        async for row in stored.rows(self.database, self.stretch, routed):
+        reported, holding = first, f'"{action}"' if _LITERAL.fullmatch(action) else ""
+        async for row in stored.rows(self.database, self.stretch, routed, holding):
             try:
                 request = from_row(row)
             except ValidationError:

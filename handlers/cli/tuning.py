@@ -119,7 +119,7 @@ def tune(
     async def run(history: "History") -> Advice:
         sweep = Sweep(Measure(on, above, at or ()), action, agent)
         with progress_bar("Reading") as progress:
-            async for request in history.requests(progress=progress):
+            async for request in history.requests(action=action, progress=progress):
                 sweep.add(request)
         return Advice(sweep, history.span, Terms(per_reviewer, review_cost, error_cost, volume))
 

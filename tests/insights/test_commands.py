@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.core.claims import erase
 from tests.harness import POLICY
 
 TOKEN = "xoxb-" + "1234567890-abcdefghijklmnop"
@@ -50,9 +51,17 @@ async def test_stats_count_what_happened(signoff, past, command):
 
     total = report["total"]
     assert {name: value for name, value in total.items() if value and type(value) is int} == {
-        "requests": 10, "allowed": 2, "denied": 1, "asked": 7,
-        "approved": 3, "rejected": 1, "expired": 2, "pending": 1,
-        "edited": 1, "sampled": 1, "objected_afterwards": 2,
+        "requests": 10,
+        "allowed": 2,
+        "denied": 1,
+        "asked": 7,
+        "approved": 3,
+        "rejected": 1,
+        "expired": 2,
+        "pending": 1,
+        "edited": 1,
+        "sampled": 1,
+        "objected_afterwards": 2,
     }
     assert total["policy_share"] == 0.3
     assert total["seconds_to_decision"]["median"] < 100 < 600 <= total["seconds_to_decision"]["p90"]
@@ -80,8 +89,14 @@ async def test_replay_lists_what_people_stopped(signoff, past, command, tmp_path
     (tmp_path / "new.yml").write_text(SAMPLING.replace("<= 50", "<= 200"))
     report = json.loads((await command("policy replay new.yml --json", exits=1)).stdout)
     assert report["moves"][0] == {
-        "from": "ask", "to": "allow", "requests": 5,
-        "approved": 1, "rejected": 2, "edited": 1, "answered": 0, "unjudged": 1,
+        "from": "ask",
+        "to": "allow",
+        "requests": 5,
+        "approved": 1,
+        "rejected": 2,
+        "edited": 1,
+        "answered": 0,
+        "unjudged": 1,
     }
     assert (report["reviews_saved"], report["newly_let_through"]) == (5, 3)
     listed = [past[name] for name in ("rejected", "edited", "sampled", "late")]
@@ -126,6 +141,21 @@ async def test_evals_hold_every_verdict_and_no_secret(signoff, past, command):
     assert lines[past["sampled"]]["reasons"] == ["Rude"]
     assert not [leak for leak in (TOKEN, "\x1b", "customer@", "private state") if leak in text]
     assert len((await command("export evals --unjudged")).stdout.splitlines()) == 10
+
+
+async def test_what_was_pruned_is_counted_but_is_no_evidence(signoff, past, command):
+    await signoff.advance(7200)
+    for name in ("rejected", "edited"):
+        await signoff.ledger.run(past[name], erase)
+
+    assert json.loads((await command("stats --json")).stdout)["total"]["edited"] == 1
+    replayed = json.loads((await command("policy replay signoff.yml --json")).stdout)
+    assert (replayed["requests"], replayed["pruned"], replayed["moved"]) == (8, 2, 0)
+    tuned = json.loads(
+        (await command("policy tune --action refund --on args.amount --json")).stdout
+    )
+    assert (tuned["requests"], tuned["pruned"], tuned["missing"]) == (6, 2, 0)
+    assert "Exported: 4. Left out as pruned: 2." in (await command("export evals")).stderr
 
 
 async def test_a_real_sample_is_weighted(signoff, command):

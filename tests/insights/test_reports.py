@@ -50,6 +50,17 @@ async def test_a_window_has_just_its_own_requests_however_they_are_stored(databa
     ]
 
 
+@pytest.mark.parametrize(
+    ("action", "found"), [("db.drop_it", 1), ("db.*", 3), ('say "é"', 1), ("DB.drop_it", 1)]
+)
+async def test_tune_takes_just_the_action_that_it_is_given(database_url, command, action, found):
+    names = "db.drop_it", "db.drop-it", "db.read", "DB.drop_it", 'say "é"'
+    history = [made("approved", action=name, goal="db.drop_it", confidence=1) for name in names]
+    await store(database_url, history)
+    words = ["policy", "tune", "--on", "confidence", "--action", action, "--json", *ALL.split()]
+    assert json.loads((await command(words)).stdout)["requests"] == found
+
+
 async def test_days_before_the_first_request_do_not_dilute_rates(database_url, command):
     await store(database_url, [made("approved", time.time() - 2 * DAY) for _ in range(10)])
     report = json.loads((await command("stats --json")).stdout)
