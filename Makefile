@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint chaos bench everything constraints
+.PHONY: demo test lint chaos bench pictures everything constraints
 
 demo: .venv/has-postgres
 	$(BIN)/signoff demo $(ARGS)
@@ -14,6 +14,7 @@ lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	MYPYPATH=examples $(BIN)/mypy examples/*.py
 	$(BIN)/lint-imports
 
 chaos: .venv/has-test
@@ -21,6 +22,9 @@ chaos: .venv/has-test
 
 bench: .venv/has-dev
 	$(BIN)/python -m bench $(ARGS)
+
+pictures: .venv/has-test
+	$(BIN)/python -m tests.demo.pictures
 
 # With the agent frameworks, so that `make test` does not skip their adapters.
 everything: .venv/has-dev

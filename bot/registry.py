@@ -108,12 +108,12 @@ def _parts(url: str) -> tuple[tuple[str, str, int], str] | None:
     """Origin and path, or None for a URL that two parsers or servers might read differently."""
     try:
         parts = urlsplit(url)
-        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
+        port = {"http": 80, "https": 443}[parts.scheme] if parts.port is None else parts.port
     except (KeyError, ValueError):
         return None
     plain = re.fullmatch(r"https?://[!-\[\]-~]+", url, re.IGNORECASE) and "@" not in parts.netloc
     climbs = re.search(r"(^|/)\.\.|[\\%]", unquote(parts.path))
-    if not plain or climbs or not parts.hostname:
+    if not plain or climbs or not parts.hostname or not port:
         return None
     return (parts.scheme, parts.hostname, port), parts.path
 

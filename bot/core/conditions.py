@@ -138,7 +138,7 @@ class Scope:
             "context": {},
             "risk_score": 1.0 if packet.risk_score is None else packet.risk_score,
             "confidence": 0.0 if packet.confidence is None else packet.confidence,
-            "blast_radius": inf if packet.blast_radius is None else packet.blast_radius,
+            "blast_radius": inf if packet.blast_radius is None else float(packet.blast_radius),
         }
         for name, field in self._reads:
             whole = getattr(packet, name)
