@@ -3,7 +3,6 @@
 import asyncio
 import math
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -11,7 +10,6 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from bot.errors import Unavailable
 from bot.ledger import Ledger
 from storage import queries
-from storage.batch import Batch
 
 _SAFETY_SECONDS = 15
 _AT_ONCE = 50  # few enough that a click does not wait long behind them
@@ -63,10 +61,8 @@ class Deadlines:
             if not due:
                 self.expect(min(upcoming.values(), default=None))
                 return
-            runs = [
-                ledger.writer.write(partial(self._fire, each, upcoming[each]), [each])
-                for each in due
-            ]
+            # Every command first applies what is due, so this one has nothing to add.
+            runs = [ledger.run(each, lambda change: None) for each in due]
             results = await asyncio.gather(*runs, return_exceptions=True)
             for each, result in zip(due, results, strict=True):
                 if isinstance(result, Unavailable):
@@ -74,19 +70,6 @@ class Deadlines:
                 if isinstance(result, Exception):
                     self._stuck.add(each)
                     log.error("A deadline cannot be applied", request=each, exc_info=result)
-            if False in results:
-                await ledger.hearing.confirm()
-
-    def _fire(self, request_id: str, due_at: float, batch: Batch) -> bool:
-        """False if silence may approve it, and it is not yet sure that every click was heard."""
-        # Every command first applies what is due, so this one has nothing to add.
-        change = self._ledger.draft(request_id, lambda change: None, batch)
-        rounds = (round for stage in change.request.stages for round in stage.rounds)
-        is_unsure = due_at > self._ledger.hearing.confirmed_until
-        if is_unsure and any(round.shown_at for round in rounds):
-            return False
-        self._ledger.save(change, batch)
-        return True
 
     async def _start_over(self) -> None:
         self._stuck.clear()  # its cause may have been mended

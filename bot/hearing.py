@@ -36,7 +36,6 @@ class Hearing:
         self._database, self._clock = database, clock
         self.ear: Ear | None = None
         self.here_since: float | None = None  # for this process alone
-        self.confirmed_until = 0.0
         self._elsewhere_since = 0.0
         self._id = secrets.token_hex(8)
         self._beat_at = self._reported_at = time.time()
@@ -58,14 +57,13 @@ class Hearing:
 
     async def confirm(self) -> None:
         """Bring `since` up to this moment: a gap takes some seconds to show by itself."""
-        now, asked_at = self._clock.now(), time.time()
+        asked_at = time.time()
         async with self._confirming:  # one beat serves all who wait here
             pause = 0.0
             while self._all_checked_at < asked_at:
                 await asyncio.sleep(pause)
                 await self._beat()
                 pause = BEAT_SECONDS / 5
-        self.confirmed_until = now
 
     async def run(self) -> None:
         while True:

@@ -61,9 +61,11 @@ def _print_figures(run: Run) -> None:
     print(f"Requests: {len(cases):,} ({_listed(outcomes)})")
     print(f"Faults: {_listed(run.faults)}")
     print(f"Clicks: {_listed(clicks)}; {sum(len(r.votes) for r in evidence.listed):,} votes")
+    lost = {card.ts for card in cards if not card.known}
     print(
-        f"Cards: {len(cards):,}, of which {second_cards(evidence):,} second cards; "
-        f"{sum(card.shows == 'pending' for card in cards):,} still look open"
+        f"Cards and digest rows: {len(cards):,}, of which {second_cards(evidence):,} second "
+        f"cards; {sum(card.shows == 'pending' for card in cards):,} still look open, in "
+        f"{len(lost):,} messages that the bot does not know"
     )
     print(
         f"Ready after a kill: median {median(run.recoveries):.1f} s, "

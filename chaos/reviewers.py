@@ -34,7 +34,7 @@ class Reviewers:
 
     async def act(self, intent: Intent, case: Case) -> None:
         person, request = self.people[intent.person], case.submitted
-        while not (seen := [m for m in self._messages[request.id] if m.visible_to(person)]):
+        while not (seen := [m for m in self._messages[request.id] if _is_for(m, person)]):
             if case.waited:
                 return
             await asyncio.sleep(0.1)
@@ -57,7 +57,7 @@ class Reviewers:
             status = _STATUS.search(message.text if row is None else row)
             shows = status[0].lower() if status and "Approve" not in message.buttons else "pending"
             known = (message.channel.id, message.ts) in stored
-            case.cards.append(Card(message.channel.name, shows, known))
+            case.cards.append(Card(message.channel.name, message.ts, shows, known))
 
     def _notice(self, message: Message) -> None:
         if not message.history and not message.only and message.buttons:
@@ -99,6 +99,10 @@ class Reviewers:
             return modal if modal and (modal.submit_label or not with_form) else None
 
         return await self._slack.until(shown, timeout=_MODAL_SECONDS)
+
+
+def _is_for(message: Message, person: User) -> bool:
+    return person in message.channel.members or message.channel is person.dm
 
 
 def _rows(message: Message) -> dict[str, str]:

@@ -30,6 +30,7 @@ import functools, handlers.server
 handlers.server.running = functools.partial(handlers.server.running, paced=False)
 """
 _REPLICAS = 3
+_CALM_SECONDS = 5
 _SETTLE_SECONDS = 180
 _SLACK_FAULTS: dict[str, dict[str, Any]] = {
     "429": {"retry_after": 1, "probability": 0.01},
@@ -66,6 +67,9 @@ class Run:
     async def play(self) -> None:
         async with AsyncExitStack() as stack:
             await self._set_up(stack)
+            # Every later round has a fault, after which silence rightly approves nothing.
+            self._bring(0, seconds=1)
+            await asyncio.sleep(_CALM_SECONDS if self._plan.kills else 0)
             faults = {name: self._slack.fail("*", **how) for name, how in _SLACK_FAULTS.items()}
             await self._torment()
             self._slack.clear_faults()
@@ -111,8 +115,7 @@ class Run:
         random, rounds = self._random, self._plan.kills
         for round in range(rounds):
             seconds = random.uniform(1.5, 5)
-            for story in self._stories[round::rounds]:
-                self._spawn(self._tell_story(story, random.uniform(0, seconds + 0.3)))
+            self._bring(round + 1, seconds + 0.3)
             await asyncio.sleep(seconds / 2)
             await self._disturb(round)
             await asyncio.sleep(seconds / 2)
@@ -127,6 +130,10 @@ class Run:
             await server.ready()
             self.recoveries.append(time.monotonic() - started)
             self._tell(f"Round {round + 1} of {rounds}: {len(self.evidence.cases):,} requests")
+
+    def _bring(self, share: int, seconds: float) -> None:
+        for story in self._stories[share :: self._plan.kills + 1]:
+            self._spawn(self._tell_story(story, self._random.uniform(0, seconds)))
 
     async def _disturb(self, round: int) -> None:
         if self._cluster and round == self._plan.kills // 2:

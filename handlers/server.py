@@ -77,13 +77,14 @@ async def running(
         office = Office(service, Desks(service), slack, policy_file)
         await service.catch_up()
 
+        outbox = Outbox(service, slack, settings)
         hearing, socket = ledger.hearing, None
         app = _web_app(office)
         duties: list[Duty] = [
             hearing.run,
             service.follow,
             service.deadlines.run,
-            Outbox(service, slack, settings).run,
+            outbox.run,
             lambda: directory.keep_fresh(ledger.policy),
             lambda: _follow_policy(policy_file, clock),
             lambda: post_daily(ledger),
@@ -100,6 +101,7 @@ async def running(
             hearing.connected(True)
         stack.push_async_callback(hearing.leave)
         crashed = await stack.enter_async_context(_supervised(duties))
+        stack.push_async_callback(outbox.drain)
         if socket:
             stack.push_async_callback(socket.drain)
         url = await stack.enter_async_context(_listening(app, settings))

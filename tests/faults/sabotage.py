@@ -1,0 +1,55 @@
+"""Faults put into a real server on purpose, which between them break every guarantee."""
+
+SABOTAGE = "from tests.faults.sabotage import spoil; spoil()"
+
+
+def spoil():
+    import structlog
+
+    from bot.core import claims, seats, votes
+    from bot.delivery import lanes, updates, webhooks
+    from bot.service import Service
+    from storage import batch
+
+    def wrap(owner, name):
+        sound = getattr(owner, name)
+        return lambda spoiled: setattr(owner, name, lambda *a, **k: spoiled(sound, *a, **k))
+
+    @wrap(Service, "submit")
+    async def take_one_twice(sound, self, key, packet, idempotency_key, claim_key):
+        if packet.args["n"] == 0:
+            await sound(self, key, packet, None, None)
+            structlog.get_logger().error("Sabotage", exc_info=_raised())
+        return await sound(self, key, packet, idempotency_key, claim_key)
+
+    @wrap(votes, "cast")
+    def forget_the_first_vote(sound, change, **vote):
+        if change.request.packet.action == "one" and change.request.id not in forgotten:
+            forgotten.add(change.request.id)
+        else:
+            sound(change, **vote)
+
+    @wrap(claims, "claim")
+    def claim_again(sound, change, digest, key):
+        if change.request.claimed_at is None:  # the second succeeds, and leaves no event
+            sound(change, digest, key)
+
+    @wrap(webhooks, "to_wire")
+    def misreport(sound, request):
+        return sound(request).model_copy(update={"status": "failed"})
+
+    async def leave_stale(self, lane):
+        await lanes.finish(self._ledger, lane.take())
+
+    forgotten = set()
+    updates.Updates.refresh = updates.Updates.redraw = leave_stale
+    approvals = seats.Table.approvals
+    seats.Table.approvals = property(lambda table: 2 * approvals.__get__(table))
+    batch.link = lambda previous, fields: previous
+
+
+def _raised():
+    try:
+        raise RuntimeError
+    except RuntimeError as error:
+        return error

@@ -1,0 +1,88 @@
+"""Socket Mode: a click is heard, or the bot knows that it may not have been."""
+
+import asyncio
+
+import pytest
+from structlog.testing import capture_logs
+
+from bot import hearing
+from tests.faults.support import SILENCE_APPROVES, becomes, readiness, standing_card
+
+
+async def test_a_silent_connection_is_replaced_and_readiness_fails_meanwhile(signoff):
+    request = await signoff.ask()
+    card = await signoff.card(request)
+    reopening = signoff.slack.fail("apps.connections.open", hold=True)
+    signoff.slack.go_silent()
+
+    await becomes(signoff, 503)
+    assert (await signoff.call("GET", "/healthz")).http_status == 200
+    reopening.clear()
+    await becomes(signoff, 200)
+
+    await signoff.slack.until(lambda: len(signoff.slack.transport.connections) == 1)
+    await signoff.ana.click(card, "Approve")
+    assert await signoff.status(request) == "approved"
+
+
+async def test_a_refresh_leaves_no_gap(signoff):
+    await signoff.use_routes(quiet=SILENCE_APPROVES)
+    unopposed, _ = await standing_card(signoff)
+    opposed, card = await standing_card(signoff)
+    reopening = signoff.slack.fail("apps.connections.open", hold=True)
+
+    refresh = asyncio.create_task(signoff.slack.refresh(grace=2))
+    await signoff.eventually(lambda: reopening.hits)
+    reopening.clear()
+    await signoff.ana.click(card, "Reject")
+    await refresh
+
+    assert await readiness(signoff) == 200
+    await signoff.advance(600)
+    assert (await signoff.decided(unopposed))["status"] == "approved"
+    assert await signoff.status(opposed) == "rejected"
+
+
+@pytest.mark.parametrize("gap", ["silent", "cut", "frozen"])
+async def test_a_gap_in_the_last_moment_stops_silence_from_approving(signoff, gap):
+    await signoff.use_routes(quiet=SILENCE_APPROVES)
+    request, _ = await standing_card(signoff)
+    if gap == "silent":
+        signoff.slack.go_silent()
+    elif gap == "cut":
+        await signoff.slack.drop_connections()
+    else:  # as after a pause of the machine: the connection is as it was
+        signoff.ledger.hearing._beat_at -= 2 * hearing.STALLED_SECONDS
+    await signoff.advance(600)
+    assert (await signoff.decided(request))["status"] == "expired"
+
+
+async def test_it_starts_without_slack_and_catches_up(signoff):
+    await signoff.stop()
+    signoff.slack.down = True
+    await signoff.start()
+    request = await signoff.ask()
+    assert await readiness(signoff) == 503
+
+    signoff.slack.down = False
+    await becomes(signoff, 200)
+    await signoff.ana.click(await signoff.card(request), "Approve")
+    assert await signoff.status(request) == "approved"
+
+
+async def test_a_click_for_another_install_changes_nothing_and_warns(signoff, tmp_path):
+    card = await signoff.card(await signoff.ask())
+    await signoff.delivered()
+    await signoff.stop()
+    signoff.database_url = f"sqlite:///{tmp_path / 'other.db'}"
+    await signoff.start()
+    before = card.blocks
+
+    with capture_logs() as logs:
+        await signoff.ana.click(card, "Approve")
+        await signoff.told(signoff.ana, "Two installs")
+
+    assert any("share one Slack app" in line["event"] for line in logs)
+    assert card.blocks == before
+    for table in ("requests", "events", "cards", "outbox"):
+        assert await signoff.sql(f"SELECT count(*) FROM {table}") == [(0,)]

@@ -1,0 +1,140 @@
+"""A database that is full, gone or silent: 503, no false acknowledgement, and recovery."""
+
+import asyncio
+import resource
+import sys
+from functools import partial
+
+import pytest
+from sqlalchemy.exc import DBAPIError
+
+from bot.ledger import open_ledger
+from storage.batch import Entry
+from tests.faults.support import (
+    SILENCE_APPROVES,
+    becomes,
+    click_in_vain,
+    on_both,
+    on_postgresql,
+    on_sqlite,
+    readiness,
+    standing_card,
+)
+
+
+async def is_refused(signoff, card):
+    reply, _ = await asyncio.gather(
+        signoff.call("POST", "/v1/requests", {"action": "refused"}),
+        click_in_vain(signoff, card, "Approve"),
+    )
+    assert (reply.http_status, reply["code"]) == (503, "unavailable")
+    assert reply.headers["Retry-After"]
+
+
+async def recovers(signoff, request, card):
+    async def takes_writes():
+        reply = await signoff.call("POST", "/v1/requests", {"action": "read_logs"})
+        return reply.http_status == 201
+
+    await signoff.eventually(takes_writes, seconds=40)
+    assert (await signoff.get(request))["votes"] == []
+    listed = await signoff.call("GET", "/v1/requests")
+    assert [each["action"] for each in listed["items"]] == ["read_logs", "deploy"]
+    await signoff.ben.click(card, "Approve")
+    assert await signoff.status(request) == "approved"
+    await signoff.eventually(lambda: "Approved" in card.text, seconds=40)
+
+
+@on_sqlite
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a running process")
+async def test_a_full_disk_that_holds_the_log_too(idle, serve):
+    server = await serve()
+    request = await idle.ask()
+    card = await idle.card(request)
+    limit = partial(resource.prlimit, server.process.pid, resource.RLIMIT_FSIZE)
+    soft, hard = limit()
+
+    limit((0, hard))
+    await is_refused(idle, card)
+    assert await idle.status(request) == "pending"
+
+    limit((soft, hard))
+    await recovers(idle, request, card)
+
+
+@on_sqlite
+async def test_a_file_that_is_moved_away(signoff):
+    request = await signoff.ask()
+    card = await signoff.card(request)
+    path = signoff.ledger.database.path
+
+    moved = path.rename(path.with_name("moved.db"))
+    await is_refused(signoff, card)
+    assert await readiness(signoff) == 503
+
+    moved.rename(path)
+    await recovers(signoff, request, card)
+
+
+@on_postgresql
+async def test_a_postgresql_that_crashes(signoff, postgresql):
+    request = await signoff.ask()
+    card = await signoff.card(request)
+
+    await asyncio.to_thread(postgresql.stop)
+    try:
+        await is_refused(signoff, card)
+        assert await readiness(signoff) == 503
+    finally:
+        await asyncio.to_thread(postgresql.start)
+
+    await becomes(signoff, 200)
+    await recovers(signoff, request, card)
+
+
+@on_postgresql
+async def test_a_postgresql_that_stops_answering(link, signoff):
+    signoff.overrides["database_url"] = link.url
+    await signoff.restart()
+    request = await signoff.ask()
+    card = await signoff.card(request)
+    await signoff.delivered()
+
+    link.cut()
+    try:
+        reply = await signoff.call("POST", "/v1/requests", {"action": "refused"})
+    finally:
+        link.mend()
+
+    assert reply.http_status == 503
+    await recovers(signoff, request, card)
+
+
+@on_sqlite
+async def test_an_objection_that_could_not_be_stored_stops_silence_from_approving(signoff):
+    await signoff.use_routes(quiet=SILENCE_APPROVES)
+    request, card = await standing_card(signoff)
+    path = signoff.ledger.database.path
+    moved = path.rename(path.with_name("moved.db"))
+    await click_in_vain(signoff, card, "Reject")
+    moved.rename(path)
+
+    await signoff.advance(600)
+    assert (await signoff.decided(request))["status"] == "expired"
+
+
+@on_both
+async def test_work_that_the_database_refuses_fails_alone(database_url):
+    def log(type, batch):
+        batch.log(0, Entry(type, None, "{}"))
+
+    def log_and_fail_later(batch):
+        batch.on_commit.append(lambda: 1 / 0)
+        log("noted", batch)
+
+    async with open_ledger(database_url, create=True) as ledger:
+        works = [partial(log, "first"), partial(log, None), log_and_fail_later]
+        results = await asyncio.gather(*map(ledger.writer.write, works), return_exceptions=True)
+        assert results[::2] == [None, None]
+        assert isinstance(results[1], DBAPIError)
+        assert await ledger.writer.write(lambda batch: batch.seq) == 2
