@@ -79,4 +79,4 @@ def _deadline(request: Request, deadline: float, in_message: bool) -> str:
             return f"Escalates to {name(onward.name)} {when}."
         if silence_approves(request, round) and (in_message or round.shown_at):
             return f"⏱ *Will be approved* {when} unless someone rejects it."
-    return f"Expires {when}{', and will not run' if request.packet.kind == 'approval' else ''}."
+    return f"Expires {when}{'' if request.taken_by else ' if nobody decides'}."
