@@ -13,6 +13,7 @@ from handlers.api.requests import MAX_KEY_LENGTH, Look, Search
 _BODIES = (wire.Submission, wire.Claim, wire.Cancellation, wire.Outcome, wire.Wait)
 _REPLIES = (wire.Request, wire.Page, wire.Settled, wire.Callback, wire.Problem)
 _ID = {"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}
+_NOT_HTTP = {"text/plain": {"schema": {"type": "string"}}}  # aiohttp's answer to a broken call
 
 
 @cache
@@ -85,11 +86,15 @@ def _call(
     reply: type[BaseModel],
     *parameters: dict[str, Any],
 ) -> dict[str, Any]:
-    problem = {"description": "A problem", "content": _content(wire.Problem, "problem+json")}
+    problem: dict[str, Any] = {
+        "description": "A problem",
+        "content": _content(wire.Problem, "problem+json"),
+    }
     after = {"description": "Seconds, with 429 and 503.", "schema": {"type": "integer"}}
     problem["headers"] = {"Retry-After": after}
     responses = {
         "200": {"description": "Done", "content": _content(reply)},
+        "400": problem | {"content": problem["content"] | _NOT_HTTP},
         "4XX": problem,
         "5XX": problem,
     }

@@ -14,12 +14,12 @@ from bot.errors import NotFound
 from bot.records import short_hash, to_wire_json
 from bot.registry import Key
 from bot.service import Service
+from bot.waiting import MAX_REPLY_BYTES
 from handlers.api.bodies import Bodies
 from handlers.api.parsing import M, invalid, is_text, parse_query
 
 MAX_KEY_LENGTH = 1000
 MAX_PAGE = 200
-FULL_REPLY_BYTES = 1_000_000
 
 
 class Look(BaseModel):
@@ -149,7 +149,7 @@ def _fitting(items: Iterable[bytes]) -> Iterator[bytes]:
     size = 0
     for item in items:
         yield item
-        if (size := size + len(item)) >= FULL_REPLY_BYTES:
+        if (size := size + len(item)) >= MAX_REPLY_BYTES:
             return
 
 

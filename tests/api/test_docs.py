@@ -13,6 +13,7 @@ from agent_client import models
 from bot.core.schemas import MAX_PARTS
 from bot.core.shown import MAX_SHOWN
 from bot.service import MAX_PENDING
+from bot.waiting import MAX_REPLY_BYTES
 from handlers.api import bodies, parsing, problems, requests
 from storage.portions import PORTION
 from storage.writer import MAX_QUEUED
@@ -72,7 +73,7 @@ def test_every_problem_is_listed_with_its_status():
 
 
 def test_the_limits_are_those_of_the_code():
-    assert PORTION == requests.FULL_REPLY_BYTES
+    assert PORTION == MAX_REPLY_BYTES
     assert [int(row[1].replace(",", "")) for row in table("Limits")] == [
         models.MAX_BODY_BYTES,
         bodies.BODY_SECONDS,

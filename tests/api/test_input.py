@@ -197,3 +197,11 @@ async def test_bad_calls_do_no_harm_to_the_good_ones_beside_them(signoff):
     replies = await asyncio.gather(*(send(signoff, b) for each in bad for b in (good, each)))
     assert {reply.http_status for reply in replies[1::2]} == {400, 422}
     assert sorted(ids(*await listed(signoff))) == sorted(reply["id"] for reply in replies[::2])
+
+
+async def test_policy_reads_a_whole_blast_radius_like_any_other(signoff):
+    await signoff.use_policy("rules: [{action: a, when: blast_radius * 0.5 < 4, then: allow}]")
+    for radius in (7, 7.0):
+        request = await signoff.ask("a", blast_radius=radius)
+        assert request["status"] == "approved", request["reason"]
+        assert same(request["blast_radius"], radius)

@@ -4,9 +4,10 @@ import asyncio
 import gzip
 import json
 import zlib
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
+from sqlalchemy import text as sql
 
 from agent_client.models import MAX_BODY_BYTES, MAX_NESTING, MAX_WAIT_IDS
 from bot.core.shown import MAX_SHOWN
@@ -17,6 +18,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:Sending a large body")
 
 def of_size(size):
     return b'{"action": "read_file", "checkpoint": "'.ljust(size - 2, b"x") + b'"}'
+
+
+@asynccontextmanager
+async def writer_blocked(signoff):
+    async with signoff.ledger.database.transaction() as connection:
+        await connection.execute(sql("UPDATE head SET id = id"))
+        yield
 
 
 async def in_chunks(body):
@@ -89,7 +97,7 @@ async def test_one_agents_uploads_fill_only_its_own_share_of_memory(signoff):
 
 async def test_a_body_of_many_values_counts_as_the_memory_that_it_takes(signoff):
     body = json.dumps({"action": "read_file", "checkpoint": [[]] * 200_000}).encode()
-    async with signoff.ledger.database.transaction():  # the writer waits behind it
+    async with writer_blocked(signoff):
         calls = [asyncio.ensure_future(send(signoff, body)) for _ in range(2)]
         assert_problem(await next(asyncio.as_completed(calls)), 429, "busy")
     assert sorted(reply.http_status for reply in await asyncio.gather(*calls)) == [201, 429]
@@ -127,7 +135,7 @@ async def test_pending_requests_are_counted_by_agent(signoff, monkeypatch):
 
 async def test_a_full_write_queue_says_when_to_come_back(signoff, monkeypatch):
     monkeypatch.setattr("storage.writer.MAX_QUEUED", 5)
-    async with signoff.ledger.database.transaction():  # the writer waits behind it
+    async with writer_blocked(signoff):
         calls = [asyncio.ensure_future(submit(signoff, {"action": "read_x"})) for _ in range(20)]
         refused = await next(asyncio.as_completed(calls))
     assert_problem(refused, 429, "busy")

@@ -49,7 +49,7 @@ async def test_schemathesis_finds_no_fault(signoff, tmp_path):
     run = await asyncio.create_subprocess_exec(
         *(sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()"),
         *("run", f"{signoff.url}/openapi.json", "-H", f"Authorization: Bearer {signoff.key}"),
-        *("--seed", "1", "--max-examples", EXAMPLES, "--phases", "examples,fuzzing", "--no-color"),
+        *("--seed", "1", "--max-examples", EXAMPLES, "--phases", "coverage,fuzzing", "--no-color"),
         *("--checks", "all", "--suppress-health-check", "all", "--generation-database", "none"),
         cwd=tmp_path,
         env={"NO_PROXY": "*"},
