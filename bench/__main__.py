@@ -1,11 +1,14 @@
 """`python -m bench`."""
 
 import argparse
+import gc
+import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import uvloop
+from pydantic import ValidationError
 
 from bench.measures import MEASURES
 from bench.plan import FULL, QUICK
@@ -19,16 +22,8 @@ from bench.systems.signoff import PY_SPY
 
 
 def main() -> None:
-    options = _options()
-    if options.source:
-        results = Results.model_validate_json(options.source.read_bytes())
-    else:
-        sizes = QUICK if options.quick else FULL
-        sizes = replace(sizes, runs=options.runs or sizes.runs)
-        names = list(dict.fromkeys(options.measures or MEASURES))
-        results = uvloop.run(run(names, sizes, not options.no_peer, options.profile))
-        WORK.mkdir(parents=True, exist_ok=True)
-        (WORK / "last.json").write_text(results.model_dump_json(indent=1))
+    options = parse(sys.argv[1:])
+    results = _saved(options.source) if options.source else _measured(options)
     _show(results, options.wide)
     if options.json:
         options.json.write_text(results.model_dump_json(indent=1))
@@ -37,10 +32,42 @@ def main() -> None:
     if results.failures:
         sys.exit("\n".join(f"Failed: {failure}" for failure in results.failures))
     if options.docs:
-        is_full = replace(results.sizes, runs=FULL.runs) == FULL
-        if not is_full or any(row.ours not in results.samples for row in results.rows):
+        is_full = replace(results.sizes, runs=FULL.runs) == FULL and "peer.rate" in results.samples
+        if not is_full or set(results.measures) != set(MEASURES):
             sys.exit("The page takes only the figures of a full run.")
         page.fill(ROOT / "docs" / "performance.md", results)
+
+
+def _saved(file: Path) -> Results:
+    try:
+        return Results.model_validate_json(file.read_bytes())
+    except OSError as error:
+        sys.exit(f"Cannot read {file}: {error.strerror}.")
+    except ValidationError:
+        sys.exit(f"{file} is not a saved run. --json writes one.")
+
+
+def _measured(options: argparse.Namespace) -> Results:
+    if sys.platform != "linux":
+        sys.exit(
+            "The benchmark reads CPU time and memory as Linux gives them, and runs only there."
+        )
+    if profiles := options.profile and options.profile.resolve():
+        if not PY_SPY.exists():
+            sys.exit("--profile needs py-spy: install it beside this Python.")
+        profiles.mkdir(parents=True, exist_ok=True)
+    # A full collection among thousands of connections would be timed as the server's delay.
+    gc.set_threshold(700, 10, 1_000_000)
+    signal.signal(
+        signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT)
+    )  # ends the children
+    sizes = QUICK if options.quick else FULL
+    sizes = replace(sizes, runs=options.runs or sizes.runs)
+    names = list(dict.fromkeys(options.measures or MEASURES))
+    results = uvloop.run(run(names, sizes, not options.no_peer, profiles))
+    WORK.mkdir(parents=True, exist_ok=True)
+    (WORK / "last.json").write_text(results.model_dump_json(indent=1))
+    return results
 
 
 def _show(results: Results, wide_figure: str) -> None:
@@ -53,7 +80,7 @@ def _show(results: Results, wide_figure: str) -> None:
         print(f"Not measured: {gap}")
 
 
-def _options() -> argparse.Namespace:
+def parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
         description="Time Signoff beside its closest peer and a bare stack, on loopback.",
@@ -70,25 +97,16 @@ def _options() -> argparse.Namespace:
     add("--docs", action="store_true", help="put a full run into docs/performance.md")
     add("--from", type=Path, dest="source", metavar="FILE", help="report a saved run instead")
     add("--profile", type=Path, metavar="FOLDER", help="record the server's stacks with py-spy")
-    options = parser.parse_args()
+    options = parser.parse_args(words)
     if unknown := [name for name in options.measures if name not in MEASURES]:
         parser.error(f"there is no measure {unknown[0]}: choose from {', '.join(MEASURES)}")
     if options.runs is not None and options.runs < 1:
         parser.error("--runs is at least 1")
     if options.docs and (options.quick or options.measures or options.no_peer or options.profile):
         parser.error("--docs takes a full run: every measure, with the peer and no profiler")
-    if options.source and not options.source.is_file():
-        parser.error(f"there is no file {options.source}: --json writes one")
     for file in filter(None, (options.json, options.chart)):
         if not file.parent.is_dir():
             parser.error(f"there is no folder {file.parent}")
-    if sys.platform != "linux" and not options.source:
-        parser.error("it reads CPU time and memory as Linux gives them, so it runs only there")
-    if options.profile:
-        if not PY_SPY.exists():
-            parser.error("--profile needs py-spy: install it beside this Python")
-        options.profile = options.profile.resolve()
-        options.profile.mkdir(parents=True, exist_ok=True)
     return options
 
 

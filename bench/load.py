@@ -164,6 +164,14 @@ async def parked(system: System, ids: Sequence[str]) -> AsyncIterator[list[async
         await asyncio.gather(*waiters, return_exceptions=True)
 
 
+async def dropped(waiters: Sequence[asyncio.Task[T]], woken: int) -> list[str]:
+    """What went wrong, for each waiter. The first few should end well, and the rest go on."""
+    done, deaf = await asyncio.wait(waiters[:woken], timeout=10)
+    faults = [repr(each.exception()) for each in done if each.exception()]
+    faults += [f"ended early: {each.exception()!r}" for each in waiters[woken:] if each.done()]
+    return faults + ["was not woken"] * len(deaf)
+
+
 async def warm_up(system: System) -> None:
     """Run each path once, so that no figure includes an import or a first look-up."""
     await many(CLIENTS, lambda _: system.allow())

@@ -88,7 +88,7 @@ async def started(
 
 
 def failure(what: str, folder: Path) -> Failure:
-    return Failure(f"{what}. Its log ends:\n{(folder / 'log').read_text()[-1500:]}")
+    return Failure(f"{what}. Its log ends:\n{(folder / 'log').read_text()[-800:]}")
 
 
 async def run(

@@ -26,9 +26,7 @@ async def run(names: list[str], sizes: Sizes, with_peer: bool, profiles: Path | 
     for name in names:
         Signoff.profile_as = profiles / name if profiles else None
         start, before = time.monotonic(), set(plan.samples)
-        # A full collection among thousands of connections would be timed as the server's delay.
         gc.collect()
-        gc.set_threshold(700, 10, 1_000_000)
         try:
             await MEASURES[name](plan)
         except Exception as error:

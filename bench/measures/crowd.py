@@ -1,6 +1,5 @@
 """A great many agents wait, a quarter of them in one SDK process, while new requests come."""
 
-import asyncio
 from statistics import median
 
 from bench import load
@@ -13,31 +12,34 @@ _WOKEN = 10  # on each side, to show that the waiters still hear
 
 
 async def measure(plan: Plan) -> None:
+    """The requests are made once. Each run waits for them on a newly started server."""
     in_sdk = plan.sizes.crowd // 4
     async with Signoff() as signoff:
         async with signoff.running():
             # An agent's pending requests are capped, so the SDK process is a second agent.
-            counts = {await signoff.new_key("fleet"): in_sdk, signoff.token: 3 * in_sdk}
-            stocks = {key: await _ask(signoff, key, n - _WOKEN) for key, n in counts.items()}
+            key = await signoff.new_key("fleet")
+            by_sdk = await _ask(signoff.with_key(key), in_sdk - _WOKEN)
+            by_http = await _ask(signoff, plan.sizes.crowd - in_sdk - _WOKEN)
         for _ in range(plan.sizes.runs):
             async with signoff.running():
-                await _run(plan, signoff, stocks)
+                await load.warm_up(signoff)
+                fleet = signoff.with_key(key)
+                first_sdk, first_http = await _ask(fleet, _WOKEN), await _ask(signoff, _WOKEN)
+                await _run(plan, signoff, first_http + by_http, fleet, first_sdk + by_sdk)
 
 
-async def _ask(signoff: Signoff, key: str, count: int) -> list[str]:
-    signoff.token = key
+async def _ask(signoff: Signoff, count: int) -> list[str]:
     return load.ids_of(await load.many(count, lambda _: signoff.ask()))
 
 
-async def _run(plan: Plan, signoff: Signoff, stocks: dict[str, list[str]]) -> None:
-    sdk_key, http_key = stocks
-    woken = {key: await _ask(signoff, key, _WOKEN) for key in stocks}
-    await load.warm_up(signoff)
+async def _run(
+    plan: Plan, signoff: Signoff, by_http: list[str], fleet: Signoff, by_sdk: list[str]
+) -> None:
     plan.note("signoff", new_request_alone=median(await _new_requests(plan, signoff)))
     async with remote("agent", signoff.folder) as agent:
-        await agent("connect", {"SIGNOFF_URL": signoff.url, "SIGNOFF_API_KEY": sdk_key})
-        await agent("park", woken[sdk_key] + stocks[sdk_key])
-        async with load.parked(signoff, woken[http_key] + stocks[http_key]) as waiters:
+        await agent("connect", fleet.agent_settings())
+        await agent("park", by_sdk)
+        async with load.parked(signoff, by_http) as waiters:
             times = await _new_requests(plan, signoff)
             plan.note(
                 "signoff",
@@ -46,14 +48,14 @@ async def _run(plan: Plan, signoff: Signoff, stocks: dict[str, list[str]]) -> No
                 new_card_in_crowd=await load.seconds_for(load.cards(signoff, 1)),
                 crowd_memory=memory(signoff.pid),
             )
-            for signoff.token, ids in woken.items():
-                for each in ids:
-                    await signoff.call("POST", f"/v1/requests/{each}/cancel", {})
-            await asyncio.wait(waiters[:_WOKEN], timeout=10)
-            held = sum(w.done() and not w.exception() for w in waiters[:_WOKEN])
-            held += sum(not waiter.done() for waiter in waiters[_WOKEN:])
-            held += await agent("held", _WOKEN)
-            plan.note("signoff", crowd_held=held, crowd=len(waiters) * 4 // 3)
+            for owner, ids in ((signoff, by_http), (fleet, by_sdk)):
+                for each in ids[:_WOKEN]:
+                    await owner.call("POST", f"/v1/requests/{each}/cancel", {})
+            faults = await load.dropped(waiters, _WOKEN) + await agent("dropped", _WOKEN)
+    crowd = len(by_http) + len(by_sdk)
+    plan.note("signoff", crowd_held=crowd - len(faults), crowd=crowd)
+    if faults:
+        plan.failures.append(f"crowd: {len(faults)} waiters were dropped. The first: {faults[0]}")
 
 
 async def _new_requests(plan: Plan, signoff: Signoff) -> list[float]:

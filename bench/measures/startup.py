@@ -20,7 +20,7 @@ async def measure(plan: Plan) -> None:
         ) -> Callable[[], Awaitable[Finished]]:
             return partial(run, [executable, "-c", code], signoff.folder)
 
-        starts = {
+        starts: dict[str, Callable[[], Awaitable[Finished]]] = {
             "import": python("import agent_client"),
             # The package loads its names on first use, so this is what an agent really pays.
             "names": python("from agent_client import Client, requires_approval"),

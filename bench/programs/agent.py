@@ -11,7 +11,8 @@ from typing import Any
 
 import aiohttp
 
-from agent_client import AsyncClient, Client, Request, requires_approval
+from agent_client import AsyncClient, Client, requires_approval
+from bench.load import dropped
 from bench.programs.frameworks import TURNS, Args, refund
 from bench.remote import serve
 from bench.workload import ACTION
@@ -24,7 +25,7 @@ async def refund_later(order: str, amount: int, note: str) -> str:
 class Agent:
     def __init__(self, http: aiohttp.ClientSession) -> None:
         self._http = http
-        self._waiters: list[asyncio.Task[Request]] = []
+        self._waiters: list[asyncio.Task[None]] = []
 
     async def connect(self, settings: dict[str, str]) -> None:
         os.environ.update(settings)
@@ -39,14 +40,15 @@ class Agent:
 
     async def park(self, ids: list[str]) -> None:
         client = AsyncClient()
-        self._waiters = [asyncio.create_task(client.wait(each)) for each in ids]
 
-    async def held(self, woken: int) -> int:
-        """How many are right: the first ones told of a cancellation, and the rest waiting."""
-        first, rest = self._waiters[:woken], self._waiters[woken:]
-        done, _ = await asyncio.wait(first, timeout=10)
-        told = sum(not each.exception() and each.result().status == "cancelled" for each in done)
-        return told + sum(not each.done() for each in rest)
+        async def wait(request_id: str) -> None:
+            if (status := (await client.wait(request_id)).status) != "cancelled":
+                raise RuntimeError(f"A request is {status}, not cancelled")
+
+        self._waiters = [asyncio.create_task(wait(each)) for each in ids]
+
+    async def dropped(self, woken: int) -> list[str]:
+        return await dropped(self._waiters, woken)
 
     def _ways(self) -> dict[str, Callable[[Args], Any]]:
         client, async_client = Client(), AsyncClient()

@@ -24,7 +24,8 @@ def refund(order: str, amount: int, note: str) -> str:
 def adk(gated: bool) -> Turn:
     from google.adk.agents import LlmAgent
     from google.adk.apps import App
-    from google.adk.models import BaseLlm, LlmResponse
+    from google.adk.models import BaseLlm
+    from google.adk.models.llm_response import LlmResponse
     from google.adk.runners import InMemoryRunner
     from google.genai import types
 

@@ -1,12 +1,13 @@
 """`signoff serve`, on its default settings."""
 
+import copy
 import json
 import signal
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import yaml
 
@@ -44,6 +45,12 @@ class Signoff(System):
     def settings(self) -> dict[str, str]:
         own = {"SIGNOFF_PORT": str(self.port), "SIGNOFF_DATABASE_URL": self.database_url}
         return super().settings() | own
+
+    def with_key(self, token: str) -> Self:
+        """The running server, as another agent calls it."""
+        other = copy.copy(self)
+        other.token = token
+        return other
 
     def agent_settings(self) -> dict[str, str]:
         return {"SIGNOFF_URL": self.url, "SIGNOFF_API_KEY": self.token}

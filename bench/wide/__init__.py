@@ -1,7 +1,7 @@
 """Every interface, in the small case and then with one thing at a time made large."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 
 from bench import history, load
 from bench.plan import Plan
@@ -24,11 +24,10 @@ async def measure(plan: Plan) -> None:
 
 async def _one_case(plan: Plan, case: str, agent: Call) -> None:
     stored = plan.sizes.usual_history * (10 if case == HISTORY else 1)
-    with ExitStack() as stack:
-        urls = stack.enter_context(_postgresql()) if case == POSTGRESQL else None
+    with _postgresql() if case == POSTGRESQL else nullcontext() as new_database:
         async with Signoff(CASES[case]) as signoff:
-            if urls:
-                signoff.database_url = next(urls)
+            if new_database:
+                signoff.database_url = new_database()
                 await history.write(signoff.database_url, stored)
             else:
                 await history.give(signoff, stored)
@@ -38,16 +37,17 @@ async def _one_case(plan: Plan, case: str, agent: Call) -> None:
                 await interfaces.slack(cells, "Socket Mode")
             signoff.socket_mode = False
             async with signoff.running():
-                await interfaces.slack(cells, "HTTP")
+                await interfaces.slack(cells, "Slack by HTTP")
                 await load.many(50, lambda _: signoff.allow())
                 await interfaces.http(cells)
                 await interfaces.sdk(cells, agent)
                 await commands.beside_the_server(cells)
-            await commands.on_a_backup(cells, next(urls) if urls else "sqlite:///restored.db")
+            await commands.on_a_backup(
+                cells, new_database() if new_database else "sqlite:///new.db"
+            )
 
 
 @contextmanager
-def _postgresql() -> Iterator[Iterator[str]]:
-    """Two empty databases: one to serve, and one to restore into."""
-    with Cluster() as cluster, cluster.database() as first, cluster.database() as second:
-        yield iter((first, second))
+def _postgresql() -> Iterator[Callable[[], str]]:
+    with Cluster() as cluster, ExitStack() as databases:
+        yield lambda: databases.enter_context(cluster.database())

@@ -42,7 +42,7 @@ async def http(cells: Cells) -> None:
         "cancel": lambda n: on(asked[n], "cancel"),
     }
     for row, step in steps.items():
-        await cells.time(f"HTTP: {row}", _timed(step))
+        await cells.time(f"API: {row}", _timed(step))
 
 
 async def sdk(cells: Cells, agent: Call) -> None:
@@ -97,7 +97,7 @@ async def slack(cells: Cells, transport: str) -> None:
         "/signoff pending": lambda _: act("command", "pending"),
         "Approve to agent": lambda n: decide(ids[n], "Approve", approval),
         "Reject to agent": lambda n: decide(ids[count + n], "Reject", {"Reason": "Too much."}),
-        "Edit to agent": lambda n: decide(ids[2 * count + n], "Edit", {"Amount": "300"}),
+        "Edit to agent": lambda n: decide(ids[2 * count + n], "Edit", {"amount": "300"}),
     }
     for row, step in steps.items():
         await cells.time(f"{transport}: {row}", step)
