@@ -44,7 +44,7 @@ class Advice:
             f"{amount(_beside_unjudged(row))} + {amount(row.unjudged_per_day)}",
             f"{row.judged:,}",
             *([] if row.cost_per_day is None else [amount(row.cost_per_day)]),
-            row.evidence + (", cheapest" if row is self.cheapest else ""),
+            ("cheapest, " if row is self.cheapest else "") + row.evidence,
         ]
 
     def conclusion(self) -> list[str]:

@@ -1,5 +1,7 @@
 """What the commands that report on history share."""
 
+import shutil
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from math import inf
@@ -9,6 +11,7 @@ from handlers.cli.output import fail, inert
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
+    from bot.insights.figures import Table
     from bot.insights.history import History
     from bot.insights.window import Window
     from bot.ledger import Ledger
@@ -36,7 +39,34 @@ def with_history(asked: "Window", work: Callable[["History"], Awaitable[T]]) -> 
     return with_ledger(opened)
 
 
+def print_figures(table: "Table") -> None:
+    """A table too wide for the terminal goes on below, since a folded number would be misread."""
+    from rich.cells import cell_len
+
+    rows = [[_line(cell) for cell in row] for row in (table.columns, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else inf
+    parts: list[list[int]] = [[]]
+    for column in range(1, len(widths)):
+        if parts[-1] and widths[0] + sum(widths[at] + 2 for at in (*parts[-1], column)) > room:
+            parts.append([])
+        parts[-1].append(column)
+    print(_line(table.title))
+    for part in parts:
+        if part is not parts[0]:
+            print()
+        for row in rows:
+            name = row[0] + " " * (widths[0] - cell_len(row[0]))
+            print(name, *(row[at].rjust(widths[at]) for at in part), sep="  ")
+            if row is rows[0]:
+                print("-" * (widths[0] + sum(widths[at] + 2 for at in part)))
+
+
 def print_lines(lines: Iterable[str], prefix: str = "") -> None:
     """A paragraph, after an empty line."""
-    if text := "\n".join(prefix + inert(line).replace("\n", "\\n") for line in lines):
+    if text := "\n".join(prefix + _line(line) for line in lines):
         print(f"\n{text}")
+
+
+def _line(text: str) -> str:
+    return inert(text).replace("\n", "\\n")

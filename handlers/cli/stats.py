@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handlers.cli.options import Since, Until
-from handlers.cli.output import JsonFlag, fail, print_json, print_table
-from handlers.cli.reporting import LAST_MONTH, print_lines, window
+from handlers.cli.output import JsonFlag, fail, print_json
+from handlers.cli.reporting import LAST_MONTH, print_figures, print_lines, window
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
@@ -49,5 +49,5 @@ def _print(stats: "Stats") -> None:
     for table in (*(breakdown(stats, what) for what in ("rule", "route", "agent")), load(stats)):
         if table.rows:
             print()
-            print_table(table.columns, table.rows, table.title)
+            print_figures(table)
     print_lines(stats.span.cautions(), "Note: ")

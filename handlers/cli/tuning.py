@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handlers.cli.options import Since, Until
-from handlers.cli.output import JsonFlag, fail, print_json, print_table, progress_bar
+from handlers.cli.output import JsonFlag, fail, print_json, progress_bar
 from handlers.cli.policy import open_policy
-from handlers.cli.reporting import LAST_MONTH, print_lines, window, with_history
+from handlers.cli.reporting import LAST_MONTH, print_figures, print_lines, window, with_history
 
 if TYPE_CHECKING:
     from bot.insights.advice import Advice
@@ -131,7 +131,6 @@ def tune(
 
 
 def _print(report: "Replay | Advice") -> None:
-    table = report.table()
-    print_table(table.columns, table.rows, table.title)
+    print_figures(report.table())
     print_lines(report.conclusion())
     print_lines(report.cautions(), "Note: ")

@@ -12,9 +12,11 @@ import pytest
 
 from bot.core.intake import PAUSED
 from bot.insights import history as reading
+from bot.insights.figures import Table
 from bot.insights.stats import ENDINGS
 from bot.insights.window import DAY, HOUR, Window
 from bot.ledger import open_database
+from handlers.cli.reporting import print_figures
 from tests.browser import PHONE, open_page
 from tests.insights.histories import START, SUPPORT, made, store
 
@@ -156,6 +158,25 @@ async def test_slips_and_empty_windows(database_url, command, tmp_path, words, e
     await store(database_url, [made("approved")])
     (tmp_path / "new.yml").write_text(ROUTES)
     assert said in (await command(words, exits)).output
+
+
+def test_a_narrow_terminal_breaks_no_number(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "24")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    rows = [("払戻", "1,000,000", "8%", "80,000"), ("a\x1b", "1", "0%", "0")]
+    print_figures(Table("By rule", ("Rule", "Requests", "Share", "Asked"), rows))
+    assert capsys.readouterr().out.splitlines() == [
+        "By rule",
+        "Rule    Requests  Share",
+        "-----------------------",
+        "払戻   1,000,000     8%",
+        "a\\x1b          1     0%",
+        "",
+        "Rule    Asked",
+        "-------------",
+        "払戻   80,000",
+        "a\\x1b       0",
+    ]
 
 
 async def test_the_manual_is_true(database_url, command, tmp_path):
