@@ -7,7 +7,7 @@ from bot.core.request import Request
 from handlers.cli.demo.agent import VOUCHERS
 from handlers.cli.demo.scenarios import TOGETHER, Ending, Scenario, Step
 from handlers.cli.demo.shop import Shop
-from slack_sim import Message, StoryError, User, View
+from slack_sim import Message, StoryError, User
 
 
 async def play(shop: Shop, scenario: Scenario) -> Ending:
@@ -68,17 +68,13 @@ async def _approve_all(shop: Shop, person: User, cards: Callable[[], list[Messag
         card, *_ = await shop.slack.until(lambda: [m for m in cards() if m.ts not in done])
         done.add(card.ts)
         if TOGETHER in card.buttons:
+            rows = card.buttons.count("Open")
             await person.click(card, TOGETHER)
-            choices = _choices(await person.sees_modal("send_voucher"))
-            await _submit(person, choices)
-            left -= len(choices)
+            await _submit(person, {"All the rest": "Approve"})
+            left -= rows
         else:
             await person.click(card, "Approve")
             left -= 1
-
-
-def _choices(modal: View) -> dict[str, object]:
-    return {name: "Approve" for name, each in modal.inputs.items() if "Approve" in each.options}
 
 
 async def _submit(person: User, form: dict[str, object]) -> None:

@@ -177,7 +177,7 @@ SCENARIOS = [
         "Burst",
         f"{agent.VOUCHERS} requests at once fold into a digest. Each still gets its own vote.",
         agent.vouchers,
-        [Step("ben", "vouchers", f"Open one, or click {TOGETHER}.", TOGETHER)],
+        [Step("ben", "vouchers", f"Open one, or {TOGETHER} with “All the rest”.", TOGETHER)],
         Ending("approved by Ben", f"Sent {agent.VOUCHERS} of {agent.VOUCHERS} vouchers."),
     ),
     Scenario(
