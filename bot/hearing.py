@@ -6,7 +6,8 @@ Slack hands each click to any one replica, so the gap of one is a gap for all.
 import asyncio
 import secrets
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 
 from bot.clock import Clock
@@ -73,10 +74,15 @@ class Hearing:
                 self.ear.listen(time.time() - self._reported_at < CUT_OFF_SECONDS)
             await asyncio.sleep(BEAT_SECONDS)
 
-    async def leave(self) -> None:
-        """Spare the others the wait for a replica that takes no more clicks."""
-        with suppress(Unavailable):
-            await self._report(ReplicaRow(self._id, time.time(), self._clock.now(), True))
+    @asynccontextmanager
+    async def joined(self) -> AsyncIterator[None]:
+        """Take clicks only inside this block, so that the other replicas know of it."""
+        await self._beat()
+        try:
+            yield
+        finally:
+            with suppress(Unavailable):
+                await self._report(ReplicaRow(self._id, time.time(), self._clock.now(), True))
 
     @property
     def _has_stalled(self) -> bool:

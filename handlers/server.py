@@ -99,7 +99,7 @@ async def running(
         else:
             app.router.add_post("/slack/events", http_handler(build_app(office, signing_secret)))
             hearing.connected(True)
-        stack.push_async_callback(hearing.leave)
+        await stack.enter_async_context(hearing.joined())
         crashed = await stack.enter_async_context(_supervised(duties))
         stack.push_async_callback(outbox.drain)
         if socket:
