@@ -204,4 +204,4 @@ async def test_policy_reads_a_whole_blast_radius_like_any_other(signoff):
     for radius in (7, 7.0):
         request = await signoff.ask("a", blast_radius=radius)
         assert request["status"] == "approved", request["reason"]
-        assert same(request["blast_radius"], radius)
+        assert request["blast_radius"] == radius
