@@ -51,14 +51,6 @@ class Ledger:
         self.on_change: list[Callable[[Change, Batch], None]] = []  # called after the commit
         self._registry = Registry({})
 
-    @property
-    def hearing_since(self) -> float | None:
-        return self.hearing.here_since
-
-    @hearing_since.setter
-    def hearing_since(self, since: float | None) -> None:
-        self.hearing.here_since = since
-
     def registry(self, batch: Batch | None = None) -> Registry:
         """As a batch sees it, or else as this process last did."""
         values = (batch or self.writer).registry.values

@@ -48,6 +48,12 @@ class Install:
                 process.kill()
         return await process.wait(), output.decode(), errors.decode()
 
+    async def output(self, *arguments: str) -> str:
+        status, output, errors = await self.run(*arguments)
+        if status:
+            raise RuntimeError(f"`signoff {' '.join(arguments)}` failed:\n{errors}")
+        return output
+
 
 class Server:
     """`signoff serve`, at one address through all its lives. `prelude` is code that runs first."""

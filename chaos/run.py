@@ -23,6 +23,7 @@ from chaos.reviewers import Reviewers
 from chaos.script import POLICY, Story, stories
 from slack_sim import Slack
 from storage import queries
+from storage.rows import CardRow
 
 # At Slack's pace of 50 updates a minute, the cards of a full run would take an hour to settle.
 UNPACED = """
@@ -60,6 +61,7 @@ class Run:
         self._receiver = Receiver(Random(plan.seed))
         self._cluster = Cluster() if plan.postgresql else None
         self._tasks: set[asyncio.Task[None]] = set()
+        self._stored: list[CardRow] = []
         self.evidence = Evidence(names={p.id: name for name, p in self._reviewers.people.items()})
         self.faults: Counter[str] = Counter()
         self.recoveries: list[float] = []  # seconds from a start until /readyz passes
@@ -104,7 +106,7 @@ class Run:
                 raise RuntimeError(f"A server did not start:\n{server.log}")
         callback = f"http://127.0.0.1:{receiver.addresses[0][1]}/"
         key = json.loads(
-            await self._output("keys", "create", "a", "--json", "--callback", callback)
+            await self._install.output("keys", "create", "a", "--json", "--callback", callback)
         )
         self._receiver.secret = key["callback_secret"]
         urls = [server.url for server in self._servers]
@@ -188,7 +190,7 @@ class Run:
         evidence = self.evidence
         evidence.listed = await self._agents.list_all()
         (status, *said), log = await asyncio.gather(
-            self._install.run("audit", "verify"), self._output("audit", "export")
+            self._install.run("audit", "verify"), self._install.output("audit", "export")
         )
         evidence.chain_fault = "".join(said) if status else None
         for event in map(json.loads, log.splitlines()):
@@ -202,9 +204,3 @@ class Run:
             self._receiver.testify(case)
         for server in self._servers:
             evidence.errors += re.findall(r'.*\n(?=  File ")', server.log)[:1]  # a traceback
-
-    async def _output(self, *arguments: str) -> str:
-        status, output, errors = await self._install.run(*arguments)
-        if status:
-            raise RuntimeError(f"`signoff {' '.join(arguments)}` failed:\n{errors}")
-        return output

@@ -101,9 +101,9 @@ async def running(
             hearing.connected(True)
         await stack.enter_async_context(hearing.joined())
         crashed = await stack.enter_async_context(_supervised(duties))
-        stack.push_async_callback(outbox.drain)
         if socket:
             stack.push_async_callback(socket.drain)
+        stack.push_async_callback(outbox.drain)
         url = await stack.enter_async_context(_listening(app, settings))
         stack.callback(service.waiting.close)
         yield Server(url, office, crashed)
