@@ -57,6 +57,7 @@ class Condition:
             self._program = cel.compile(rewrite(iter(self._words)))
         except ValueError:
             raise ConditionError("it chains too many operators: split the rule") from None
+        self.variables = set(written.variables()).intersection(_VARIABLES)
         self.reads = frozenset(self._reads())
         self.helpers = HELPERS.keys() & self._program.functions()
         self._try_out()
@@ -124,6 +125,7 @@ class Scope:
     """What some conditions need. Only that is handed to CEL, however large the request."""
 
     def __init__(self, conditions: Collection[Condition]) -> None:
+        self._variables = {name for condition in conditions for name in condition.variables}
         self._reads = {read for condition in conditions for read in condition.reads}
         self._helpers = {name: HELPERS[name] for each in conditions for name in each.helpers}
 
@@ -147,7 +149,7 @@ class Scope:
             elif field in whole:
                 seen[name][field] = whole[field]
         try:
-            return cel.Context(seen, self._helpers)
+            return cel.Context({name: seen[name] for name in self._variables}, self._helpers)
         except ValueError:
             raise ConditionError("the request holds a number too large, or broken text") from None
 

@@ -19,7 +19,7 @@ from handlers.slack.submissions import SUBMISSIONS
 from handlers.slack.visit import Office, Response, Visit, explain, private_reply
 
 HOME_EVENT = "app_home_opened"
-_ACK_SECONDS = 2.5
+_ACK_SECONDS = 2
 _NOT_OPENED = "That took too long to open, and no vote was recorded. Please click again."
 
 log = structlog.get_logger()
