@@ -1,15 +1,20 @@
 """What an operator does to a database as a whole: copy it, compact it, and look it over."""
 
-from collections.abc import Callable, Collection
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from sqlalchemy import delete, exc, func, insert, select, text, update
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from storage.database import Database
 from storage.errors import StorageError, Unavailable
 from storage.history import EVENTS_A_PAGE, REQUESTS_A_PAGE
 from storage.rows import JobRow
 from storage.tables import head, metadata, outbox, replicas, requests
+
+CHECKPOINT_TRIES = 40
 
 _LEASE_HELD = text(
     "SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' "
@@ -46,18 +51,25 @@ async def copy_rows(
 
 async def copy_file(source: Database, empty_file: Path) -> None:
     """What `copy_rows` does, much quicker, from one SQLite file to another."""
-    await _outside_transactions(source, "VACUUM INTO :file", file=str(empty_file))
+    async with _outside_transactions(source) as connection:
+        await connection.execute(text("VACUUM INTO :file"), {"file": str(empty_file)})
 
 
 async def compact(database: Database) -> bool:
     """Be rid of the old versions of rows. False if a reader has kept some in SQLite's journal."""
-    if not database.path:
-        await _outside_transactions(database, "VACUUM requests")
-        return True
-    # secure_delete misses the copies that splitting a page leaves in its unused space.
-    await _outside_transactions(database, "VACUUM")
-    ((busy, _, _),) = await database.read(text("PRAGMA wal_checkpoint(TRUNCATE)"))
-    return not busy
+    async with _outside_transactions(database) as connection:
+        if not database.path:
+            await connection.execute(text("VACUUM requests"))
+            return True
+        # secure_delete misses the copies that splitting a page leaves in its unused space.
+        await connection.execute(text("VACUUM"))
+        # A checkpoint that waits for a reader holds up every write, so it tries often and briefly.
+        await connection.execute(text("PRAGMA busy_timeout = 250"))
+        for _ in range(CHECKPOINT_TRIES):
+            if not await connection.scalar(text("PRAGMA wal_checkpoint(TRUNCATE)")):
+                return True
+            await asyncio.sleep(0.5)
+        return False
 
 
 async def damage(database: Database) -> str | None:
@@ -95,11 +107,13 @@ async def jobs_of(database: Database, ids: Collection[str]) -> list[JobRow]:
     return [JobRow(*row) for row in await database.read(query)]
 
 
-async def _outside_transactions(database: Database, statement: str, **values: str) -> None:
+@asynccontextmanager
+async def _outside_transactions(database: Database) -> AsyncIterator[AsyncConnection]:
     try:
         async with database.engine.connect() as connection:
             if not database.path:
                 await connection.execution_options(isolation_level="AUTOCOMMIT")
-            await connection.execute(text(statement), values)
+            yield connection
+            await connection.invalidate()  # its settings are not for the next to use
     except exc.DBAPIError as error:
         raise Unavailable(f"Cannot use {database}: {error.orig}") from error

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from handlers.cli.output import inert
+
 _DAY = 86400
 
 
@@ -48,4 +50,4 @@ Until = Annotated[
     float | None,
     typer.Option(parser=_until, metavar="WHEN", help="The same. A date includes its whole day."),
 ]
-Agent = Annotated[str | None, typer.Option(help="Only this agent's.")]
+Agent = Annotated[str | None, typer.Option(parser=inert, metavar="NAME", help="Only this agent's.")]

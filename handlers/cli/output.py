@@ -12,6 +12,8 @@ import typer
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
+_ID_LENGTH = 30
+
 
 def print_json(value: Any) -> None:
     """Print plain values, dataclasses, models and datetimes as one JSON document."""
@@ -38,11 +40,13 @@ def print_table(
     def cell(value: Any) -> Text:
         return Text("" if value is None else inert(str(value)).replace("\n", "\\n"))
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        table.add_column(cell(column), overflow="fold")
-    for row in rows:
-        table.add_row(*map(cell, row))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    cells = [list(map(cell, row)) for row in rows]
+    has_ids = all(len(row[0]) <= _ID_LENGTH for row in cells)  # kept whole, to be copied
+    for index, column in enumerate(columns):
+        table.add_column(cell(column), overflow="fold", no_wrap=has_ids and index == 0)
+    for row in cells:
+        table.add_row(*row)
     # In a pipe a row stays on one line, for grep.
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     if title:

@@ -22,6 +22,7 @@ Record = dict[str, Any]
 
 _ARGS_WIDTH = 60
 _MAX_REASON = 2000
+_NOT_FOR_PEOPLE = ("digest", "answer", "name", "seats")  # hashes, or shown with the votes
 _FACTS = (
     *("agent", "kind", "action", "status", "decided_by", "reason", "rule", "route"),
     *("policy_version", "created_at", "deadline", "resolved_at", "valid_until", "claimed_at"),
@@ -62,7 +63,7 @@ def list_requests(
     if as_json:
         print_json(rows)
     elif rows:
-        print_table(["Id", "Created", "Agent", "Action", "Status", "By", "Args"], map(_row, rows))
+        print_table(["Id", "UTC", "Agent", "Action", "Status", "By", "Args"], map(_row, rows))
     else:
         print("No request matches." + (" Pruned arguments cannot be searched." if arg else ""))
     if found.more:
@@ -111,9 +112,11 @@ def cancel(
 
 
 def _row(record: Record) -> list[Any]:
-    args = "erased" if record["erased"] else _one_line(record["args"])
+    args = "erased" if record["erased"] else _pairs(record["args"])
     return [
-        *(record[name] for name in ("id", "created_at", "agent", "action", "status")),
+        record["id"],
+        record["created_at"][:16].replace("T", " "),
+        *(record[name] for name in ("agent", "action", "status")),
         ", ".join(record["voters"]) or record["decided_by"],
         args if len(args) <= _ARGS_WIDTH else f"{args[: _ARGS_WIDTH - 1]}…",
     ]
@@ -141,7 +144,7 @@ def _print_dossier(record: Record) -> None:
             print_table(["Time", "Who", "Choice", "Revision", "Counts", "Reason"], rows, title)
             print()
     rows = [
-        [e["seq"], e["time"], e["type"], who(e["actor"]), _details(e["data"])]
+        [e["seq"], e["time"], e["type"], who(e["actor"]), _pairs(e["data"], _NOT_FOR_PEOPLE)]
         for e in record["events"]
     ]
     print_table(["Seq", "Time", "Event", "Who", "Details"], rows, "Events")
@@ -163,10 +166,6 @@ def _standing(vote: Record) -> str:
     return f"in {', '.join(seats)}"
 
 
-def _details(data: Record) -> str:
-    shown = (name for name in data if name not in ("digest", "answer", "name", "seats"))
-    return " ".join(f"{name}={_one_line(data[name])}" for name in shown)
-
-
-def _one_line(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _pairs(data: Record, without: tuple[str, ...] = ()) -> str:
+    shown = (name for name in data if name not in without)
+    return " ".join(f"{name}={json.dumps(data[name], ensure_ascii=False)}" for name in shown)

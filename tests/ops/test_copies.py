@@ -53,7 +53,7 @@ async def test_an_approval_used_after_the_backup_does_not_run_again(signoff, cli
 
 async def test_nothing_is_replaced(signoff, cli, tmp_path):
     await cli("backup", "one.db")
-    await signoff.ask("read_more")
+    await signoff.ask()
     before = (tmp_path / "one.db").read_bytes()
     assert "replaces nothing" in (await cli("backup", "one.db", code=1)).err
     assert "No such file" in (await cli("backup", "nowhere/one.db", code=1)).err

@@ -40,7 +40,7 @@ def test_every_setting_is_listed_with_its_default(tmp_path, monkeypatch):
 
 async def test_every_metric_is_listed(signoff):
     async with signoff.http.get(f"{signoff.url}/metrics") as reply:
-        served = set(re.findall(r"# TYPE (signoff_\w+)", await reply.text()))
+        served = set(re.findall(r"# TYPE (signoff_\w+)(?<!_created) ", await reply.text()))
     assert served == set(re.findall(r"^\| `(signoff_\w+)`", OPERATIONS, re.MULTILINE))
 
 

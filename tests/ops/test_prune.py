@@ -1,6 +1,7 @@
 """`signoff prune` and `signoff outbox`."""
 
 import asyncio
+import json
 import random
 import stat
 from types import SimpleNamespace
@@ -11,6 +12,9 @@ from aiohttp.test_utils import TestServer
 from standardwebhooks import Webhook
 
 from bot.clock import Clock
+from bot.ledger import open_database
+from storage import upkeep
+from storage.history import frozen
 
 DAY = 86400
 
@@ -33,7 +37,8 @@ async def receiver(signoff):
     app = web.Application()
     app.router.add_post("/", take)
     async with TestServer(app) as server:
-        state.key = await signoff.add_key("caller", str(server.make_url("/")))
+        state.url = str(server.make_url("/"))
+        state.key = await signoff.add_key("caller", state.url)
         yield state
 
 
@@ -99,7 +104,7 @@ async def test_an_unclear_age_is_refused(cli, age):
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-async def test_erased_text_is_gone_from_the_files(signoff, cli, tmp_path):
+async def test_erased_text_is_gone_from_the_files(signoff, cli, tmp_path, monkeypatch):
     async def holding():
         """By another process: closing a file here would drop SQLite's locks on it."""
         grep = await asyncio.create_subprocess_exec("grep", "-rq", "Quartz", tmp_path)
@@ -115,7 +120,14 @@ async def test_erased_text_is_gone_from_the_files(signoff, cli, tmp_path):
     await asyncio.gather(*map(run, [3000, *random.Random(1).choices(range(1, 40), k=249)]))
     await signoff.advance(DAY)
     assert await holding()
-    assert "Erased 250 " in (await cli("prune", "--older-than", "2h")).out
+    async with open_database(signoff.database_url) as other, frozen(other) as reader:
+        await reader.count()
+        with monkeypatch.context() as patch:
+            patch.setattr(upkeep, "CHECKPOINT_TRIES", 1)
+            ran = await cli("prune", "--older-than", "2h", code=1)
+        assert "Erased 250 " in ran.out
+        assert "Prune again" in ran.err
+    await cli("prune", "--older-than", "2h")
     assert not await holding()
 
 
@@ -156,3 +168,22 @@ async def test_an_erased_request_cannot_be_sent_again(signoff, cli, receiver):
     request = await given_up(signoff, receiver)
     assert "Erased 1 " in (await cli("prune", "--older-than", "1h")).out
     await cli("outbox", "resend", request["id"], code=1)
+
+
+async def test_nobody_is_paged_again_for_what_has_ended(signoff, cli, receiver, monkeypatch):
+    monkeypatch.delenv("ON_CALL", raising=False)
+    receiver.status, signoff.overrides["pagerduty_url"] = 202, receiver.url
+    await signoff.restart()
+    await signoff.use_policy(
+        "default_route: r\nroutes: {r: {reviewers: [ana@example.com], page: ON_CALL}}"
+    )
+    waiting, ended = await signoff.ask(), await signoff.ask()
+    await signoff.call("POST", f"/v1/requests/{ended['id']}/cancel")
+    await signoff.delivered()
+    assert "ON_CALL is not set" in (await cli("outbox", "failed", code=1)).out
+
+    monkeypatch.setenv("ON_CALL", "a1" * 16)
+    await cli("outbox", "resend", "--agent", "shop")
+    await signoff.delivered()
+    events = [json.loads(body) for body, _, _ in receiver.got]
+    assert [e["dedup_key"] for e in events if e["event_action"] == "trigger"] == [waiting["id"]]

@@ -50,6 +50,7 @@ async def test_list_finds_a_request(signoff, cli, payment):
     for words, expected in [
         ("", [waiting, small, payment]),
         ("--agent other", [small]),
+        ("--agent \udcff", []),
         ("--status Pending", [waiting]),
         ("--status pending --status approved --action REF*", [small, payment]),
         ("--arg A-17", [waiting, payment]),
