@@ -6,6 +6,10 @@ from agent_client.errors import Unreachable
 from agent_client.models import Cancellation, Claim, Outcome, Page, Request
 
 
+class StepKey(str):
+    """The idempotency key of a framework's step, which may resume with another prompt or run."""
+
+
 class Backend(Protocol):
     async def create(self, body: str, key: str, claim_key: str | None) -> tuple[Request, bool]:
         """The request, and whether `claim_key` holds its claim."""

@@ -300,7 +300,7 @@ class _Attempt:
         if key == "":
             raise InvalidRequest("`idempotency_key` is empty", field="idempotency_key")
         # There is always a key, so that a retry after a lost reply posts no second card.
-        self.key = _random_key() if key is None else str(key)
+        self.key = _random_key() if key is None else key if isinstance(key, str) else str(key)
         self.submission, self.body = draft(fields)
         self._started = time.monotonic()
 

@@ -4,11 +4,20 @@ import hashlib
 import string
 from urllib.parse import quote, urlencode
 
+from agent_client._backend import StepKey
 from agent_client._http import Http
 from agent_client._settings import Settings
 from agent_client._watcher import Watcher
 from agent_client.errors import Unreachable, unknown
-from agent_client.models import CLAIM_HEADER, Cancellation, Claim, Outcome, Page, Request
+from agent_client.models import (
+    CLAIM_HEADER,
+    RESUME_HEADER,
+    Cancellation,
+    Claim,
+    Outcome,
+    Page,
+    Request,
+)
 
 _KEY_CHARACTERS = string.punctuation.replace("%", "")
 _LONGEST_KEY = 1000
@@ -23,6 +32,8 @@ class Server:
         headers = _idempotent(key)
         if claim_key:
             headers[CLAIM_HEADER] = claim_key
+        if isinstance(key, StepKey):
+            headers[RESUME_HEADER] = "true"
         request, replied = await self._http.call("POST", "/v1/requests", Request, body, headers)
         return request, claim_key is not None and replied.get(CLAIM_HEADER) == claim_key
 

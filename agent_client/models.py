@@ -25,6 +25,8 @@ MAX_WAIT_IDS = 500
 # Sent with a new request, it holds a claim's idempotency key: what policy approves at once is
 # then claimed in the same trip. The response repeats the header if that key holds the claim.
 CLAIM_HEADER = "Signoff-Claim"
+# "true" lets a repeated request differ in the agent's own state.
+RESUME_HEADER = "Signoff-Resume"
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Score = Annotated[float, Field(ge=0, le=1)]
@@ -96,6 +98,12 @@ class Packet(Model):
     )
     checkpoint: Any = Field(None, description="The agent's own state: returned, never shown.")
     callback_url: str | None = Field(None, max_length=2000)
+
+    def repeats(self, first: "Packet", resumed: bool) -> bool:
+        """Whether it asks what another did. A resumed agent may differ in its own state."""
+        own = {"context", "checkpoint", "run_id"} if resumed else None
+        one, other = (json.dumps(p.model_dump(exclude=own), sort_keys=True) for p in (self, first))
+        return one == other
 
 
 class Submission(Packet, Input):

@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from agent_client import _client
+from agent_client._backend import StepKey
 from agent_client._json import to_json
 from agent_client._portal import Job
 from agent_client.errors import ApiError, Unreachable, unknown
@@ -132,15 +133,14 @@ class _Scripted:
         self.verdicts = verdicts
         self.requests: dict[str, Request] = {}
         self.unscripted: AssertionError | None = None
-        self._keys: dict[str, tuple[str, dict[str, Any]]] = {}
+        self._keys: dict[str, tuple[str, Submission]] = {}
         self._ended: dict[str, asyncio.Event] = {}
 
     async def create(self, body: str, key: str, claim_key: str | None) -> tuple[Request, bool]:
         submission = Submission.model_validate_json(body)
-        content = submission.model_dump(exclude={"context", "checkpoint", "run_id"})
         if key in self._keys:
             request_id, first = self._keys[key]
-            if first != content:
+            if not submission.repeats(first, isinstance(key, StepKey)):
                 raise _conflict("idempotency_conflict", "That key was used for another request")
             return await self.get(request_id), False
         request = Request(
@@ -155,7 +155,7 @@ class _Scripted:
         if verdict.status is None:
             raise self.unreachable()
         self.requests[request.id] = request
-        self._keys[key] = request.id, content
+        self._keys[key] = request.id, submission
         self._ended[request.id] = asyncio.Event()
         return await self.decide(request.id, verdict), False
 

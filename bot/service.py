@@ -61,7 +61,12 @@ class Service:
         raise _unauthorized()
 
     async def submit(
-        self, key: Key, packet: Packet, idempotency_key: str | None, claim_key: str | None
+        self,
+        key: Key,
+        packet: Packet,
+        idempotency_key: str | None,
+        claim_key: str | None,
+        resumed: bool = False,
     ) -> tuple[Request, bool]:
         """A new request, or the earlier one with that idempotency key; and whether it is new."""
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
@@ -74,7 +79,9 @@ class Service:
             self._check_key(key, batch)
             claim = partial(_claim_if_policy_approved, claim_key)
             if first := key_hash and batch.find(key_hash):
-                change = self.ledger.apply(first.id, partial(_repeat, packet, claim), batch)
+                change = self.ledger.apply(
+                    first.id, partial(_repeat, packet, resumed, claim), batch
+                )
             else:
                 change = start(batch)
                 claim(change)
@@ -242,8 +249,8 @@ def _requested_by(packet: Packet) -> str | None:
     raise Refusal("invalid", "Give requested_by as one e-mail or Slack user id.", "requested_by")
 
 
-def _repeat(packet: Packet, claim: Command, change: Change) -> None:
-    if not intake.is_repeat(change.request.packet, packet):
+def _repeat(packet: Packet, resumed: bool, claim: Command, change: Change) -> None:
+    if not packet.repeats(change.request.packet, resumed):
         message = "That Idempotency-Key was used for a different request. Use a new key."
         raise Refusal("idempotency_conflict", message)
     claim(change)

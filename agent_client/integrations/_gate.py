@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, Self, Unpack
 
+from agent_client._backend import StepKey
 from agent_client._client import BaseClient
 from agent_client._fields import ComputedFields, check_names
 from agent_client._json import to_json
@@ -82,7 +83,8 @@ class Gate:
         if scope := self._scope(call):
             # With the prompt, so that a model that reuses its ids is never given an old answer.
             content = json.dumps([call.name, call.args, call.prompt], sort_keys=True, default=str)
-            fields["idempotency_key"] = f"{scope}:{hashlib.sha256(content.encode()).hexdigest()}"
+            key = f"{scope}:{hashlib.sha256(content.encode()).hexdigest()}"
+            fields["idempotency_key"] = StepKey(key)
         return origin.set((call.name, fields))
 
     @contextmanager
@@ -145,7 +147,8 @@ class Verdict(Permit):
             key = self._scope and f"{self._scope}:{digest(self._call.name, self._shown)[:16]}"
         except ValueError as error:
             raise InvalidRequest(f"`args` cannot be sent: {error}", field="args") from None
-        return {"idempotency_key": key, **self._fields, "args": self._shown}
+        key = self._fields.get("idempotency_key", key)
+        return {**self._fields, "idempotency_key": key and StepKey(key), "args": self._shown}
 
     def _take(self, edited: dict[str, Any]) -> None:
         self.args = {

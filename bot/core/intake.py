@@ -1,9 +1,7 @@
 """A new request meets the policy."""
 
-import json
 from dataclasses import replace
 
-from agent_client.models import Packet
 from bot.core.change import Change, Refusal, for_log
 from bot.core.flow import NOBODY, advance, plan, resolve, unheard
 from bot.core.gate import Ruling
@@ -79,16 +77,6 @@ def keep_routes(request: Request, policy: Policy, route: Route) -> None:
     request.routes.setdefault(route.name, route)
     for onward in reachable(policy.routes, route.name):
         request.routes.setdefault(onward.name, onward)
-
-
-def is_repeat(first: Packet, again: Packet) -> bool:
-    """Whether two packets ask the same. A resumed agent may differ in its own state."""
-
-    def content(packet: Packet) -> str:
-        fields = packet.model_dump(exclude={"context", "checkpoint", "run_id"})
-        return json.dumps(fields, sort_keys=True)
-
-    return content(first) == content(again)
 
 
 def _check_requester(request: Request, world: World) -> None:

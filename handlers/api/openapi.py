@@ -27,7 +27,8 @@ def document() -> dict[str, Any]:
         schema["required"] = list(schema["properties"])
     repeat = _header("Idempotency-Key", "A repeat under the same key gets the same answer.")
     claim = _header(wire.CLAIM_HEADER, "Claims what policy approves at once, under this key.")
-    submit = _call("submit", "Send a request", wire.Submission, wire.Request, repeat, claim)
+    resume = _header(wire.RESUME_HEADER, "`true` lets a repeat differ in the agent's own state.")
+    submit = _call("submit", "Send a request", wire.Submission, wire.Request, repeat, claim, resume)
     submit["responses"]["201"] = {"description": "New", "content": _content(wire.Request)}
     held = {"description": "Repeated if that key holds the claim.", "schema": {"type": "string"}}
     for status in ("200", "201"):

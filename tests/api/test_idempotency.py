@@ -1,6 +1,7 @@
 """A request sent twice under one key is one request."""
 
 import asyncio
+import json
 
 from tests.api.support import (
     approve,
@@ -43,6 +44,7 @@ async def test_other_content_is_a_conflict_and_changes_nothing(signoff):
     body = {"action": "deploy", "args": {"n": 1}}
     first = await submit(signoff, body, "k")
     changes = [{"args": {"n": n}} for n in (2, 1.0, True, "1")]
+    changes += [{"context": {"n": 1}}, {"checkpoint": 1}, {"run_id": "a"}]
     for change in [*changes, {"action": "read_x"}, {"goal": "x"}, {"kind": "feedback"}]:
         reply = await submit(signoff, body | change, "k")
         assert_problem(reply, 409, "idempotency_conflict", says="Use a new key")
@@ -51,7 +53,8 @@ async def test_other_content_is_a_conflict_and_changes_nothing(signoff):
 
 async def test_a_resumed_agent_gets_its_first_checkpoint_back(signoff):
     first = await submit(signoff, BODY | {"checkpoint": 1, "run_id": "a"}, "k")
-    assert await submit(signoff, BODY | {"checkpoint": 2, "run_id": "b"}, "k") == first
+    again = json.dumps(BODY | {"checkpoint": 2, "run_id": "b", "context": {"n": 1}}).encode()
+    assert await send(signoff, again, {"Idempotency-Key": "k", "Signoff-Resume": "true"}) == first
 
 
 @both_databases
