@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import Table, insert, select, update
-from sqlalchemy.ext.asyncio import AsyncConnection
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from bench import load
 from bench.processes import ROOT
@@ -54,17 +54,22 @@ async def give(signoff: Signoff, count: int) -> int:
 
 async def write(url: str, count: int) -> None:
     """Fill an empty database of either kind."""
-    block, blocks = await _play(), count // BLOCK
-    head = {"seq": 0, "hash": GENESIS}
-    async with open_database(url, create=True) as database, database.transaction() as connection:
-        if database.path:  # so that the indexes stay in memory
-            await connection.exec_driver_sql("PRAGMA cache_size=-1000000")
-        for copy in _copies(block, blocks):
+    block = await _play()
+    async with open_database(url, create=True) as database:
+        engine = create_async_engine(database.url)
+    async with engine.begin() as connection:
+        if database.path:  # a draft needs no journal, and its indexes fit in memory
+            for pragma in ("journal_mode=OFF", "synchronous=OFF", "cache_size=-500000"):
+                await connection.exec_driver_sql(f"PRAGMA {pragma}")
+        for copy in _copies(block, count // BLOCK):
             await _insert(connection, tables.requests, copy.requests)
             await _insert(connection, tables.events, copy.events)
             await _insert(connection, tables.cards, copy.cards)
-            head = {"seq": copy.events[-1].seq, "hash": copy.events[-1].hash}
-        await connection.execute(update(tables.head).values(head))
+        last = copy.events[-1]
+        await connection.execute(update(tables.head).values(seq=last.seq, hash=last.hash))
+        if not database.path:  # as autovacuum would have done during the day
+            await connection.exec_driver_sql("ANALYZE")
+    await engine.dispose()
 
 
 async def _cached(count: int) -> Path:

@@ -156,7 +156,8 @@ async def parked(system: System, ids: Sequence[str]) -> AsyncIterator[list[async
                 if number % 500 == 499 or number == len(ids) - 1:  # within any listen backlog
                     while open_files(system.pid) < sum(not w.done() for w in waiters):  # noqa: ASYNC110
                         await asyncio.sleep(0.02)
-        await asyncio.sleep(2)
+        await system.poll(ids[-1], 1)  # it queues behind all that the others have set off
+        await asyncio.sleep(1)
         yield waiters
     finally:
         for waiter in waiters:
