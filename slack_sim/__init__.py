@@ -36,7 +36,10 @@ Faults
         after=True lets the call take effect first. When: until cleared, or times=N,
         probability=0.1 (seeded), when=lambda args: ...
     down = True                Every call gets an HTML 503.
-    refresh(), go_silent(), drop_connections(), connections       Socket Mode.
+    refresh(), go_silent(), drop_connections(), connections       Socket Mode. A frame of 20 KiB
+        or more from the app closes its socket.
+    set_strays(n)              Slack also counts n sockets that died unnoticed, or that are another
+        install's. Each loses its share of the payloads, and only hello's count shows them.
 
 User: dms, ephemerals (lists of messages), modal, home, and these coroutines
     click(surface, label, near=None)   On a message, a modal, Home, or an older copy() of one.

@@ -95,6 +95,10 @@ class Slack(Workspace, Gateway):
         for connection in self.transport.connections:
             connection.silent = True
 
+    def set_strays(self, count: int) -> None:
+        """Connections that Slack counts and gives payloads to, though the app has none of them."""
+        self.transport.strays = count
+
     async def drop_connections(self) -> None:
         """Cut every socket without a word."""
         old = set(self.transport.connections)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 MAX_CONNECTIONS = 10
+MAX_FRAME_BYTES = 20 * 1024  # undocumented, but Slack names it as it closes with code 1009
 
 
 @dataclass(eq=False)
@@ -47,6 +48,7 @@ class Transport:
         self._tickets: set[str] = set()
         self._session: ClientSession | None = None
         self.connections: list[Connection] = []
+        self.strays = 0
 
     def socket_url(self) -> str:
         ticket = secrets.token_hex(12)
@@ -57,10 +59,12 @@ class Transport:
         if request.query.get("ticket") not in self._tickets:
             raise web.HTTPUnauthorized(text="Get a fresh address from apps.connections.open")
         self._tickets.remove(request.query["ticket"])
-        socket = web.WebSocketResponse(autoping=False, compress=False, timeout=1)
+        socket = web.WebSocketResponse(
+            autoping=False, compress=False, timeout=1, max_msg_size=MAX_FRAME_BYTES
+        )
         await socket.prepare(request)
         connection = Connection(socket, request)
-        if len(self.connections) >= MAX_CONNECTIONS:
+        if len(self.connections) + self.strays >= MAX_CONNECTIONS:
             await connection.send({"type": "disconnect", "reason": "too_many_websockets"})
             return socket
         self.connections.append(connection)
@@ -68,7 +72,7 @@ class Transport:
             await connection.send(
                 {
                     "type": "hello",
-                    "num_connections": len(self.connections),
+                    "num_connections": len(self.connections) + self.strays,
                     "connection_info": {"app_id": self._slack.app_id},
                     "debug_info": {"approximate_connection_time": 18060},
                 }
@@ -95,6 +99,8 @@ class Transport:
                 ack = connection.acks.get(answer.get("envelope_id"))
                 if ack and not ack.done():
                     ack.set_result(answer.get("payload") or {})
+            elif frame.type is WSMsgType.ERROR:
+                self._slack.recent_refusals.append(f"Socket Mode: {frame.data}")
 
     async def refresh(self, grace: float) -> None:
         old = list(self.connections)
@@ -148,7 +154,9 @@ class Transport:
     async def _by_socket(self, kind: str, payload: Json, retry: int) -> Json:
         if not self.connections:
             raise NoAck("The app has no Socket Mode connection, and there is no request URL")
-        connection = self._slack.random.choice(self.connections)
+        connection = self._slack.random.choice([*self.connections, *[None] * self.strays])
+        if connection is None:
+            raise NoAck("Slack gave it to a stray connection, where nobody listens")
         envelope_id = secrets.token_hex(12)
         envelope = {
             "envelope_id": envelope_id,

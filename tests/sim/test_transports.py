@@ -3,8 +3,9 @@
 import asyncio
 
 import pytest
+from aiohttp import ClientSession
 
-from slack_sim import NoAck, StoryError
+from slack_sim import Message, NoAck, StoryError
 
 
 @pytest.fixture(autouse=True)
@@ -62,6 +63,36 @@ async def test_a_cut_socket_loses_what_was_in_flight(slack, bolt, connect, ana):
     await slack.drop_connections()
     with pytest.raises(NoAck, match="socket closed"):
         await asking
+
+
+async def test_an_ack_of_20_kib_closes_the_socket(slack, bolt, connect, ana):
+    @bolt.command("/long")
+    async def long(ack, command):
+        await ack("x" * int(command["text"]))
+
+    await connect()
+    assert len((await ana.command("/long", "20000")).text) == 20_000
+    with pytest.raises(NoAck, match="socket closed"):
+        await ana.command("/long", "20480")
+    assert "20480" in slack.recent_refusals[-1]
+
+
+async def test_a_stray_connection_loses_its_share_of_the_payloads(slack, connect, ana):
+    await connect()
+    slack.set_strays(1)
+    pings = (ana.command("/ping") for _ in range(12))
+    replies = await asyncio.gather(*pings, return_exceptions=True)
+    assert {type(reply) for reply in replies} == {Message, NoAck}
+
+
+@pytest.mark.parametrize(
+    ("strays", "first"), [(2, {"num_connections": 3}), (10, {"reason": "too_many_websockets"})]
+)
+async def test_a_new_socket_is_told_of_strays(slack, client, strays, first):
+    slack.set_strays(strays)
+    opened = await client.apps_connections_open(app_token=slack.app_token)
+    async with ClientSession() as http, http.ws_connect(opened["url"]) as socket:
+        assert first.items() <= (await socket.receive_json()).items()
 
 
 async def test_bolt_checks_the_signature(slack, request_url, ana):
