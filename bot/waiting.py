@@ -1,13 +1,16 @@
 """Agents that wait for a decision. They wait in memory, and cost no query while nothing happens."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
 from typing import NamedTuple
 
+from agent_client.models import MAX_WAIT_IDS
 from bot.core.request import Request
+from bot.errors import Tampered
 from bot.ledger import Ledger
 from bot.records import to_wire_json
+from bot.shared import Shared
 
 MAX_REPLY_BYTES = 1_000_000
 _MAX_KEPT = 50_000
@@ -25,6 +28,8 @@ class Waiting:
         self._ledger = ledger
         self._bells: dict[str, set[asyncio.Event]] = {}
         self._kept: dict[str, Answer | object] = {}  # any other object marks a read under way
+        self._lone: set[str] = set()  # what waits for a single request are about to read
+        self._load_lone = Shared(self._load_all_lone)
         self._closing = False
 
     async def wait(self, agent: str, ids: Collection[str], seconds: float) -> dict[str, Answer]:
@@ -71,18 +76,37 @@ class Waiting:
             mark = object()
             self._kept.update(dict.fromkeys(missing, mark))
             room = MAX_REPLY_BYTES
-            async for request in self._ledger.each_of(missing):
-                answers[request.id] = answer = _answer(request)
-                if len(ids) > 1 and (request.pending or room <= 0):
+            async for request_id, answer in self._load(missing):
+                answers[request_id] = answer
+                if len(ids) > 1 and (answer.pending or room <= 0):
                     # A wait for many sends no pending one, and leaves the overflow to the next.
-                    answers[request.id] = Answer(request.agent, True, b"")
-                    if not request.pending:
+                    answers[request_id] = Answer(answer.agent, True, b"")
+                    if not answer.pending:
                         continue
-                elif not request.pending:
+                elif not answer.pending:
                     room -= len(answer.json)
-                if self._kept.get(request.id) is mark:  # it has not changed since the read began
-                    self._keep(request.id, answer)
+                if self._kept.get(request_id) is mark:  # it has not changed since the read began
+                    self._keep(request_id, answer)
         return answers
+
+    async def _load(self, ids: list[str]) -> AsyncIterator[tuple[str, Answer]]:
+        if len(ids) == 1:
+            self._lone.update(ids)
+            # One that was tampered with must not fail the others, who then read their own.
+            with suppress(Tampered):
+                if answer := (await self._load_lone()).get(ids[0]):
+                    yield ids[0], answer
+                return
+        async for request in self._ledger.each_of(ids):
+            yield request.id, _answer(request)
+
+    async def _load_all_lone(self) -> dict[str, Answer]:
+        ids, self._lone = list(self._lone), set()
+        return {
+            request.id: _answer(request)
+            for at in range(0, len(ids), MAX_WAIT_IDS)
+            async for request in self._ledger.each_of(ids[at : at + MAX_WAIT_IDS])
+        }
 
     def _keep(self, request_id: str, answer: Answer) -> None:
         if not answer.pending or len(answer.json) <= _MAX_KEPT_BYTES:

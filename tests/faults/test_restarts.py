@@ -2,7 +2,10 @@
 
 import asyncio
 
+from sqlalchemy import event
+
 from agent_client import AsyncClient
+from bot.errors import Tampered
 from tests.faults.support import SILENCE_APPROVES, on_both, standing_card, types_of
 
 
@@ -87,3 +90,25 @@ async def test_a_callback_is_tried_for_a_day_and_its_failure_is_kept(signoff, re
     signoff.clock.jump(3600)
     assert await signoff.eventually(failures) == [("callback", "HTTP 500")]
     assert len({webhook_id for _, webhook_id, _ in receiver.calls}) == 1
+
+
+@on_both
+async def test_a_crowd_that_returns_shares_its_reads_and_not_its_faults(signoff):
+    ids = [(await signoff.ask("read_logs"))["id"] for _ in range(100)]
+    reads = []
+
+    @event.listens_for(signoff.ledger.database._reader.sync_engine, "before_cursor_execute")
+    def count(_, __, statement, *___):
+        reads.extend([statement] if "requests.body" in statement else [])
+
+    def return_together():
+        waits = (signoff.service.waiting.wait("shop", [each], 1) for each in ids)
+        return asyncio.gather(*waits, return_exceptions=True)
+
+    assert [list(answers) for answers in await return_together()] == [[each] for each in ids]
+    assert len(reads) == 2
+
+    await signoff.sql("UPDATE requests SET status = 'rejected' WHERE id = :id", id=ids[0])
+    first, *others = await return_together()
+    assert isinstance(first, Tampered)
+    assert [list(answers) for answers in others] == [[each] for each in ids[1:]]
