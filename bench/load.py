@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from bench.processes import open_files
 from bench.systems.base import Json, System
-from bench.workload import CLIENTS, POLL_SECONDS, desk
+from bench.workload import CLIENTS, DESKS, POLL_SECONDS, desk
 
 T = TypeVar("T")
 
@@ -176,6 +176,6 @@ async def dropped(waiters: Sequence[asyncio.Task[T]], woken: int) -> list[str]:
 async def warm_up(system: System) -> None:
     """Run each path once, so that no figure includes an import or a first look-up."""
     await many(CLIENTS, lambda _: system.allow())
-    for each in await cards(system, 2):
+    for each in await cards(system, len(DESKS)):
         await system.last_click(each)
         await system.wait(each, "approved")

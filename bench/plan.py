@@ -14,7 +14,7 @@ class Sizes:
     runs: int = 3
     seconds: float = 3  # of each stretch of load, or of rest
     clicks: int = 100
-    cards: int = 66  # Signoff's pace lets 75 out at once, and warming up takes a few
+    cards: int = 44  # few enough that Signoff's pace lets them out in seconds
     waiting: int = 2000
     crowd: int = 20_000  # a quarter of it in one SDK process
     due: int = 5000

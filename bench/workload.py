@@ -8,8 +8,9 @@ ROUTINE = "tool_1_run"  # an action that a rule allows whatever its arguments
 AGENT = "shop"
 ALLOWED, ASKED = 20, 400  # amounts
 CHANNEL = "#approvals"
-# Slack takes three posts at once in a channel, so cards that are to be clicked go to many.
-DESKS = [f"#desk-{number}" for number in range(24)]
+# A channel gets about a post a second, so cards that are to be clicked go to several. With more
+# than these, Signoff would wait its turn to look them up.
+DESKS = [f"#desk-{number}" for number in range(11)]
 CLIENTS = 32
 POLL_SECONDS = 25  # as both SDKs ask
 

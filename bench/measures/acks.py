@@ -11,7 +11,8 @@ from bench.processes import Failure
 from bench.systems.signoff import Signoff
 
 _SLOW_SECONDS = 2
-_GAP = 0.025
+_GAP = 0.02
+_CLICKS = ("Details", "Edit", "Forward", "Reject", "Approve")
 
 
 async def under_load(plan: Plan) -> None:
@@ -57,16 +58,17 @@ async def _all_due_at_once(signoff: Signoff, count: int) -> float:
 
 
 async def _acks(signoff: Signoff, ids: Sequence[str]) -> list[float]:
-    """Two clicks that open a modal and one that votes, on each card, at a fixed pace."""
+    """A reviewer starts on another card at a fixed pace, opens its modals, and then votes."""
 
     async def review(request_id: str) -> list[float]:
         return [
             await load.between(load.after(_GAP, partial(signoff.slack, "click", request_id, label)))
-            for label in ("Details", "Reject", "Approve")
+            for label in _CLICKS
         ]
 
     reviews = await load.together(
-        load.after(3 * _GAP * number, partial(review, each)) for number, each in enumerate(ids)
+        load.after(len(_CLICKS) * _GAP * number, partial(review, each))
+        for number, each in enumerate(ids)
     )
     for each in ids:
         await signoff.wait(each, "approved")

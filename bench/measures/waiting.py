@@ -29,7 +29,7 @@ async def _stock(system: System, count: int) -> list[str]:
         await load.warm_up(system)
         if isinstance(system, Peer):  # it is slow to post, and a request waits as well without
             return load.ids_of(await load.many(count, lambda _: system.allow()))
-        ids = load.ids_of(await load.many(count, lambda n: system.ask(desk(n // 100))))
+        ids = load.ids_of(await load.many(count, lambda n: system.ask(desk(n))))
         await system.slack("shown", ids)
         await asyncio.sleep(0.2)
         return ids

@@ -1,6 +1,7 @@
 """An agent's process: it makes calls through the SDK and the adapters, and times them."""
 
 import asyncio
+import gc
 import inspect
 import os
 import secrets
@@ -35,7 +36,10 @@ class Agent:
         if way not in TURNS:
             return await _time(self._ways()[way], args, count)
         # What the gate adds to a whole turn of an agent.
-        gated, plain = [await _time(TURNS[way](gate), args, count) for gate in (True, False)]
+        turns = [TURNS[way](gate) for gate in (True, False)]
+        gc.collect()
+        gc.freeze()  # or one collection among the frameworks' objects would outweigh the gate
+        gated, plain = [await _time(turn, args, count) for turn in turns]
         return gated[0] - plain[0], gated[1] - plain[1]
 
     async def park(self, ids: list[str]) -> None:

@@ -72,8 +72,10 @@ class Workspace:
     async def submit(self, request_id: str, values: dict[str, Any]) -> tuple[float, float]:
         """Submit the request's open form, after turning any pages before it."""
         form = self._forms.pop(request_id)
-        while form.submit_label == "Next":
-            await self._reviewer.submit(modal=form)
+        while "Next" in form.buttons:
+            before = form.hash
+            await self._reviewer.click(form, "Next")
+            await self._slack.until(lambda before=before: form.hash != before)  # type: ignore[misc]
         start = time.monotonic()
         result = await self._reviewer.submit(values, modal=form)
         if result.errors:

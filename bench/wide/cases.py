@@ -60,4 +60,7 @@ class Cells:
         try:
             yield
         except Failure as failure:
-            self.plan.failures.append(f"wide, {self.case}, {row}: {failure}")
+            log = (self.signoff.folder / "log").read_text().splitlines()
+            trouble = [line for line in log if " request=" not in line][-5:]
+            where = f"wide, {self.case}, {row}: {failure}"
+            self.plan.failures.append("\n".join([where, *trouble]))

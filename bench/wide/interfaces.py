@@ -85,6 +85,7 @@ async def slack(cells: Cells, transport: str) -> None:
             waiting.cancel()
         return float(time.monotonic() - start)
 
+    await load.cards(signoff, count)  # so that each of these channels has been looked up
     await cells.time(f"{transport}: request to card", _timed(card))
     for turn in range(count, 3 * count):
         await card(turn)
