@@ -1,13 +1,16 @@
 """Finding what waits for a person, however much waits for others."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from bot.cards.card import DIGEST_ROWS
 from bot.cards.home import Desk, Overview
+from bot.core.change import Change, Job
 from bot.core.policy import Route
 from bot.core.request import Request
-from bot.core.seats import awaits, can_see
+from bot.core.seats import awaits, can_see, open_tables
 from bot.core.world import World
 from bot.directory.directory import admins
 from bot.records import pool_of
@@ -45,6 +48,20 @@ class Desks:
             )
         return desk
 
+    async def send_missing_cards(self, user: str) -> None:
+        """For someone who has just come into a seat, or back to it. Home has the less urgent."""
+        requests = (await self.waiting(user)).waiting
+        cards = await queries.cards_of(self._ledger.database, [each.id for each in requests])
+        sent = {card.request_id for card in cards if card.place == user}
+
+        def send(change: Change) -> None:
+            tables = open_tables(change.request, change.world)
+            jobs = [Job("card", user, at.route.name) for at in tables if user in at.by_dm]
+            change.jobs += jobs[:1]
+
+        runs = (partial(self._ledger.run, r.id, send) for r in requests if r.id not in sent)
+        await asyncio.gather(*map(self._directory.informed, runs))
+
     async def same_run(self, request: Request, user: str) -> list[Request]:
         if request.packet.run_id is None:
             return []
@@ -66,7 +83,8 @@ class Desks:
 
         return await self._directory.knowing(sift)
 
-    async def _pools_of(self, user: str) -> list[str]:
+    async def _pools_of(self, user: str) -> dict[str, list[str]]:
+        """The pools in which a person can vote, by the seat that they would take."""
         samples = await queries.queue_pools(self._ledger.database)
         pools = {pool: self._pools.get(pool) for pool in samples}
         new = [request_id for pool, request_id in samples.items() if pool not in self._pools]
@@ -74,17 +92,19 @@ class Desks:
             pools |= {pool_of(r): r for r in request.routes.values() if pool_of(r) in samples}
         self._pools = pools
 
-        def sits_in(route: Route) -> bool:
+        def seats_in(route: Route) -> list[str]:
             world, roster = self._ledger.world(), self._directory.roster(route)
-            absent = (
-                seat
-                for seat, away in world.away.items()
-                if away.stand_in == user and away.until > world.now
-            )
-            stands_in = user in roster.delegates and not roster.members.isdisjoint(absent)
-            can_look = roster.audience is None or user in roster.audience
-            return can_look and (user in roster.members or stands_in)
+            seats = [user] if roster.audience is None or user in roster.audience else []
+            if user in roster.delegates:
+                absences = world.away.items()
+                seats += [s for s, a in absences if a.stand_in == user and a.until > world.now]
+            return [seat for seat in seats if seat in roster.members]
 
-        return await self._directory.knowing(
-            lambda: [user, *(pool for pool, route in pools.items() if route and sits_in(route))]
-        )
+        def find() -> dict[str, list[str]]:
+            by_seat = {user: [user]}
+            for pool, route in pools.items():
+                for seat in seats_in(route) if route else ():
+                    by_seat.setdefault(seat, []).append(pool)
+            return by_seat
+
+        return await self._directory.knowing(find)

@@ -67,7 +67,8 @@ class Ledger:
     def world(self, batch: Batch | None = None) -> World:
         known = self.registry(batch)
         now, policy = self.clock.now(), self.policy()
-        return World(now, policy, self.people, known.away, known.paused, self.hearing.since)
+        hearing = self.hearing.since
+        return World(now, policy, self.people, known.away, known.paused, hearing, known.resumed_at)
 
     def run(self, request_id: str, command: Command) -> asyncio.Future[Change]:
         return self.writer.write(partial(self.apply, request_id, command), [request_id])

@@ -33,6 +33,7 @@ class Registry:
         self.values = values
         self.keys = {name: Key(**value) for name, value in self._of("key")}
         self.paused = {name for name, _ in self._of("paused")}
+        self.resumed_at = dict(self._of("resumed"))
         self.away = {name: Away(**value) for name, value in self._of("away")}
         self._by_hash = {key.hash: key for key in self.keys.values() if not key.revoked_at}
 
@@ -79,7 +80,11 @@ def _put_key(batch: Batch, now: float, key: Key, event: str) -> None:
 
 
 def set_paused(batch: Batch, now: float, agent: str, paused: bool, admin: str) -> None:
+    if paused == (("paused", agent) in batch.registry.values):
+        return
     batch.register("paused", agent, "true" if paused else None)
+    if not paused:
+        batch.register("resumed", agent, json.dumps(now))
     _log(batch, now, "paused" if paused else "resumed", admin, agent)
 
 

@@ -23,6 +23,7 @@ from bot.ledger import Ledger, is_id
 from bot.policy import normalise_channel, normalise_person
 from bot.records import short_hash
 from bot.registry import Key, callback_for
+from bot.shared import Shared
 from bot.waiting import Waiting
 from storage import queries
 from storage.batch import Batch
@@ -47,6 +48,7 @@ class Service:
         self.waiting = Waiting(ledger)
         self.deadlines = Deadlines(ledger)
         self.jobs_waiting = asyncio.Event()
+        self.catch_up = Shared(self._catch_up)  # a crowd of agents needs one read
         self._seen: int | None = None  # the last event whose request's waiters have been woken
         self._last_job = 0
         ledger.on_change.append(self._changed)
@@ -144,7 +146,7 @@ class Service:
             except Unavailable:
                 self.ledger.hearing.missed_a_click()
 
-    async def catch_up(self) -> None:
+    async def _catch_up(self) -> None:
         database = self.ledger.database
         head = await queries.read_head(database)
         await self.ledger.read_registry(head.registry)
@@ -166,7 +168,7 @@ class Service:
         requested_by = _requested_by(packet)
         ruling = judge(policy, key.agent, packet)
         route = None
-        if ruling.route and intake.is_sampled(ruling, salt):
+        if ruling.route:
             route = _route_for(packet, policy, policy.routes[ruling.route])
             check_length(packet, packet.args)
             with suppress(SlackFault):  # the outbox seats the reviewers once Slack is back

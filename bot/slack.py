@@ -1,12 +1,14 @@
 """Calls to Slack, paced to its limits. Every failure comes out as a SlackFault."""
 
 import asyncio
+import re
 from collections import Counter, defaultdict
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import structlog
 from aiolimiter import AsyncLimiter
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
@@ -16,6 +18,7 @@ from bot.errors import SlackFault
 
 # Calls a minute. A method that is not here serves a person who is waiting, and goes at once.
 _PACE = {
+    "apps.connections.open": 50,
     "chat.postMessage": 300,
     "chat.update": 50,
     "conversations.info": 50,
@@ -29,6 +32,8 @@ _PACE = {
 _CHANNEL_BURST = 2  # then one post a second
 _BURST_SECONDS = 15
 _AS_JSON = ("chat.postMessage", "chat.update", "views.")
+
+log = structlog.get_logger()
 
 
 def proxy_for(url: str) -> str | None:
@@ -128,9 +133,11 @@ class SlackApi:
             self._barred_until[method, channel] = self._clock.now() + seconds
             return self._fault(method, "ratelimited")
         data = getattr(reply, "data", None)
-        return self._fault(
-            method, data.get("error", "unreachable") if isinstance(data, dict) else "unreachable"
-        )
+        data = data if isinstance(data, dict) else {}
+        code = data.get("error", "unreachable")
+        if places := re.findall(r"json-pointer:([\w/]+)", str(data)):  # the rest may quote content
+            log.error("Slack refuses blocks", method=method, why=code, at=places[:5])
+        return self._fault(method, code)
 
     def _fault(self, method: str, code: str) -> SlackFault:
         self.errors[method, code] += 1

@@ -129,21 +129,6 @@ def conversation_members(slack: Workspace, args: Json) -> Json:
 
 @method("conversations.list", TIER_2)
 def list_conversations(slack: Workspace, args: Json) -> Json:
-    return _page(slack, args, "channels", _listed(slack, args), _channel_json)
-
-
-@method("users.conversations", TIER_3)
-def own_conversations(slack: Workspace, args: Json) -> Json:
-    user = _user(slack, args.get("user", slack.bot_user_id))
-    joined = [
-        channel
-        for channel in _listed(slack, args)
-        if (channel.bot_joined if user is slack.bot else user in channel.members)
-    ]
-    return _page(slack, args, "channels", joined, _channel_json)
-
-
-def _listed(slack: Workspace, args: Json) -> list[Channel]:
     kinds = [kind.strip() for kind in args.get("types", "public_channel").split(",")]
     for kind in kinds:
         if kind not in READ_SCOPES:
@@ -151,13 +136,14 @@ def _listed(slack: Workspace, args: Json) -> list[Channel]:
         _need(slack, READ_SCOPES[kind])
     if _limit(args) >= 1000:
         raise Refusal("invalid_limit")
-    return [
+    channels = [
         channel
         for channel in slack.channels.values()
         if _kind(channel) in kinds
         and (channel.bot_joined or not channel.private)
         and not (channel.archived and is_on(args, "exclude_archived"))
     ]
+    return _page(slack, args, "channels", channels, _channel_json)
 
 
 @method("users.info", TIER_4, "users:read", ("user",))

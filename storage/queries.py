@@ -1,8 +1,8 @@
 """What the running server reads."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from sqlalchemy import BindParameter, ColumnElement, bindparam, distinct, func, select
+from sqlalchemy import BindParameter, ColumnElement, bindparam, distinct, func, or_, select
 
 from storage.database import Database
 from storage.errors import Tampered
@@ -10,6 +10,8 @@ from storage.rows import CardRow, Head, JobRow, RequestRow
 from storage.tables import cards, events, head, outbox, queue, registry, requests
 
 JOBS_AT_ONCE = 2000
+
+Pools = Mapping[str, Collection[str]]  # by the seat that a person would take in them
 
 LAST_SEAL = (
     select(events.c.seal)
@@ -97,7 +99,7 @@ async def queue_pools(database: Database) -> dict[str, str]:
 
 
 async def queue_for(
-    database: Database, user: str, pools: Collection[str], limit: int, escalated: bool = False
+    database: Database, user: str, pools: Pools, limit: int, escalated: bool = False
 ) -> list[str]:
     """The ids of what waits for a person in these pools, most urgent first."""
     query = select(queue.c.request_id).where(*_waits_for(user, pools))
@@ -107,13 +109,17 @@ async def queue_for(
     return list(dict.fromkeys(request_id for (request_id,) in rows))
 
 
-async def queue_length(database: Database, user: str, pools: Collection[str]) -> int:
+async def queue_length(database: Database, user: str, pools: Pools) -> int:
     query = select(func.count(distinct(queue.c.request_id))).where(*_waits_for(user, pools))
     return int((await database.read(query))[0][0])
 
 
-def _waits_for(user: str, pools: Collection[str]) -> tuple[ColumnElement[bool], ...]:
-    return queue.c.pool.in_(pools), ~queue.c.excused.contains(f" {user} ", autoescape=True)
+def _waits_for(user: str, pools: Pools) -> tuple[ColumnElement[bool], ...]:
+    def is_needed(seat: str) -> ColumnElement[bool]:
+        return ~queue.c.excused.contains(f" {seat} ", autoescape=True)
+
+    seats = (queue.c.pool.in_(names) & is_needed(seat) for seat, names in pools.items())
+    return or_(*seats), is_needed(user)
 
 
 async def last_voted_on(database: Database, user: str, limit: int) -> list[str]:

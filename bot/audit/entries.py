@@ -8,7 +8,12 @@ from typing import Any
 
 from storage.rows import EventRow
 
-_NOUNS = {"key": "Key", "paused": "The pause of agent", "away": "The absence of"}
+_NOUNS = {
+    "key": "Key",
+    "paused": "The pause of agent",
+    "resumed": "The resumption of agent",
+    "away": "The absence of",
+}
 
 
 class Entries:
@@ -26,6 +31,7 @@ class Entries:
                     self._logged["paused", str(event.agent)] = True
                 case "resumed":
                     del self._logged["paused", str(event.agent)]
+                    self._logged["resumed", str(event.agent)] = event.at
                 case "away":
                     self._logged["away", str(event.actor)] = data
                 case "back":

@@ -70,6 +70,11 @@ def words(text: str, *styles: str) -> Block:
     return {"type": "text", "text": text, **style}
 
 
+def passage(text: str, *styles: str) -> list[Block]:
+    """Words of any length."""
+    return [words(text[at : at + _CHUNK], *styles) for at in range(0, len(text), _CHUNK)]
+
+
 def person(user: str) -> Block:
     return {"type": "user", "user_id": user}
 
@@ -83,8 +88,7 @@ def quote(*elements: Block) -> Block:
 
 
 def code(text: str) -> Block:
-    pieces = [words(text[at : at + _CHUNK]) for at in range(0, len(text), _CHUNK)]
-    return {"type": "rich_text_preformatted", "elements": pieces}
+    return {"type": "rich_text_preformatted", "elements": passage(text)}
 
 
 def rich(*parts: Block) -> Block:

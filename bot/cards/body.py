@@ -9,6 +9,7 @@ from bot.cards.blocks import (
     context,
     count,
     line,
+    passage,
     person,
     plain,
     quote,
@@ -50,18 +51,25 @@ def _opening(request: Request) -> str:
     return opening.format(action_of(request))
 
 
-def body(request: Request, show: Collection[str] = (), brief: bool = False) -> list[Block]:
-    """`brief` leaves out the background, for a request that nobody has to weigh any more."""
+def body(
+    request: Request, show: Collection[str] = (), brief: bool = False, whole: bool = False
+) -> list[Block]:
+    """`brief` leaves out the background, and `whole` cuts none of it."""
+
+    def fit(text: str, size: int) -> tuple[str, int]:
+        return (text, 0) if whole else clip(text, size)
+
     question = question_of(request, "question" not in show)
     # On one line, so that it cannot pass for the bot's own lines below.
-    question, hidden = clip(" ".join(question.split()), _QUESTION_SIZE)
-    lead = [words(question, "bold")]
+    question, hidden = fit(" ".join(question.split()), _QUESTION_SIZE)
+    lead = passage(question, "bold")
     is_unnamed = request.packet.action == request.packet.kind != "approval"
-    if question != _opening(request) and not is_unnamed:
-        lead += [words("\nAction: "), words(action_of(request), "code")]
+    action = " ".join(show_text(request.packet.action).split())
+    if not is_unnamed and (question != _opening(request) or action not in question):
+        lead += [words("\nAction: "), *passage(action, "code")]
     parts = [line(*lead)]
     if request.edits:  # the old values go first, so that the last box is always what would run
-        before, cut = clip(before_edit(request, show), _BEFORE_SIZE)
+        before, cut = fit(before_edit(request, show), _BEFORE_SIZE)
         hidden += cut
         editor = person(request.edits[-1].user)
         caution = ", so the agent's words may no longer fit" if request.pending else ""
@@ -76,10 +84,10 @@ def body(request: Request, show: Collection[str] = (), brief: bool = False) -> l
         parts.append(code(args))
     said: list[Block] = []
     for label, text in () if brief else background(request.packet, True, show):
-        text, cut = clip(text, _PART_SIZES.get(label, _PART_SIZE))
+        text, cut = fit(text, _PART_SIZES.get(label, _PART_SIZE))
         hidden += cut
         gap = "\n" if "\n" in text else " "
-        said += [words(f"\n{label}:" if said else f"{label}:", "bold"), words(f"{gap}{text}")]
+        said += [words(f"\n{label}:" if said else f"{label}:", "bold"), *passage(f"{gap}{text}")]
     if said:
         parts.append(quote(*said))
     cut_note = context(plain(f"✂ {count(hidden, 'more character')} hidden. Details shows it all."))
@@ -97,7 +105,7 @@ def warnings(request: Request) -> list[Block]:
     if not (paths := suspicious(request.args) + suspicious(request.packet.context)):
         return []
     names = short(", ".join(paths), 150)
-    text = f"⚠ Masked as a secret, but with spaces or shell characters, like a command: {names}"
+    text = f"⚠ Masked as a secret, but may hide more, such as a command: {names}"
     return [section(plain(text))]
 
 

@@ -27,6 +27,7 @@ from bot.core.votes import invites_hindsight
 from bot.core.world import World
 
 DIGEST_ROWS = 24  # what a message has room for, and a modal can decide together
+_CALLS_A_TEXT = 3  # routes whose mentions are sure to fit
 
 
 class Message(NamedTuple):
@@ -59,13 +60,18 @@ def card_message(request: Request, world: World, route: str | None, link: str | 
 def digest_message(requests: Sequence[Request], world: World) -> Message:
     pending = [request for request in requests if request.pending]
     title = f"*{count(len(requests), 'request')}*"
+    people: list[str] = []
     if pending:
         tables = (open_tables(request, world)[-1] for request in pending if not request.taken_by)
-        people = list(dict.fromkeys(map(called, tables)))[:2]
-        title += f", {len(pending)} waiting{' for ' if people else ''}{'; '.join(people)}"
+        people = list(dict.fromkeys(map(called, tables)))
+        title += f", {len(pending)} waiting"
         if deadlines := [request.deadline for request in pending if request.deadline]:
             title += f"\nFirst deadline: {moment(min(deadlines))}"
-    blocks = [section(markup(title)), *map(row, requests), *together(pending)]
+    needed = [
+        section(markup(f"For {'; '.join(people[at : at + _CALLS_A_TEXT])}"))
+        for at in range(0, len(people), _CALLS_A_TEXT)
+    ]
+    blocks = [section(markup(title)), *needed, *map(row, requests), *together(pending)]
     return Message(count(len(requests), "request"), blocks)
 
 

@@ -16,12 +16,15 @@ from bot.cards.blocks import (
     count,
     fitting,
     handle,
+    line,
     markup,
     plain,
+    rich,
     section,
     short,
     some_of,
     weight,
+    words,
 )
 from bot.cards.body import body, footer, summary, warnings
 from bot.cards.inputs import choice_input, form, person_input, text_input
@@ -36,6 +39,8 @@ from bot.core.text import show_text
 from bot.core.votes import Verdict, needs_reason
 
 VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
+_LONGEST_SHARED = MAX_VIEW_BYTES // 5
+_OPTION_SIZE = 75
 _VERDICT_LABELS = ("Approve", "Reject")
 
 
@@ -43,7 +48,6 @@ class Slip(BaseModel):
     """What a modal remembers, in its private metadata. The core checks all of it again."""
 
     handle: str = ""
-    next_page: int | None = None  # there is more to read before the form
     ways: list[Forwarding] = []
     reason_for: list[Verdict] = []
     clicked: tuple[str, str, str] | None = None  # the card's channel, ts and response_url
@@ -79,7 +83,11 @@ def reject(request: Request, tables: list[Table], slip: Slip) -> Block:
         text_input("reason", "Reason", needs_reason(tables, "reject")),
     ]
     if request.pending and (alternatives := request.packet.alternatives):
-        options = [short(f"{show_text(text)}", 75) for text in alternatives]
+        texts = [" ".join(show_text(text).split()) for text in alternatives]
+        if any(short(text, _OPTION_SIZE) != text for text in texts):  # numbered, to be read above
+            texts = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
+            blocks.append(rich(*(line(words(short(text, 1000))) for text in texts)))
+        options = [short(text, _OPTION_SIZE) for text in texts]
         blocks.append(choice_input("alternative", "Do this instead", options, required=False))
     return modal("Reject", blocks, slip, Action.REJECT, "Reject")
 
@@ -116,10 +124,9 @@ def _after_reading(
     page = min(page, len(pages) - 1)
     blocks = [*_page_number(page, len(pages)), *pages[page]]
     if page + 1 < len(pages):
-        return modal(
-            title, blocks, slip.model_copy(update={"next_page": page + 1}), purpose, "Next"
-        )
-    slip = slip.model_copy(update={"next_page": None})
+        # Not a submit button: its ack would carry the page, and Socket Mode takes only 20 KiB.
+        onward = button("Next", f"{purpose}:{page + 1}", handle(request))
+        return modal(title, [*blocks, actions([onward])], slip)
     return modal(title, blocks + inputs, slip, purpose, "Approve")
 
 
@@ -144,7 +151,7 @@ def forward(request: Request, tables: list[Table], user: str, slip: Slip) -> Blo
     ways = ways_forward(request, tables, user)
     labels = {
         "escalate": short(
-            f"Escalate now to {request.routes[request.rounds[-1].route].escalate_to}", 75
+            f"Escalate now to {request.routes[request.rounds[-1].route].escalate_to}", _OPTION_SIZE
         ),
         "call": "Call another reviewer",
         "hand": "Hand my seat to a delegate",
@@ -189,7 +196,9 @@ def together(seated: Sequence[tuple[Request, list[Table]]], listed: int, slip: S
         text_input("reason", "Reason", required=False),
     ]
     whole = (_with_choice(request, number) for number, (request, _) in enumerate(seated, 1))
-    groups = list(fitting(whole, [*last, DIVIDER]))
+    groups = list(
+        fitting((each for each in whole if weight(each) < _LONGEST_SHARED), [*last, DIVIDER])
+    )
     blocks = [block for group in groups for block in group]
     if left_out := listed - len(groups):
         why = "decided, not yours to decide, or too long to show here"
@@ -202,7 +211,7 @@ def together(seated: Sequence[tuple[Request, list[Table]]], listed: int, slip: S
 
 def _with_choice(request: Request, number: int) -> list[Block]:
     choice = choice_input(handle(request), f"Decision {number}", _VERDICT_LABELS, required=False)
-    return [*body(request), footer(request), choice, DIVIDER]
+    return [*body(request, whole=True), footer(request), choice, DIVIDER]
 
 
 def _page_number(page: int, pages: int) -> list[Block]:

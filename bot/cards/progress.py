@@ -30,10 +30,12 @@ def progress(
 def called(at: Table) -> str:
     """Those who have yet to vote, mentioned so that Slack notifies them."""
     if at.anyone:
-        return f"anyone in <#{at.roster.channel}>"
+        return f"anyone in <#{at.roster.channel}>" if at.roster.channel else "anyone"
     waiting = at.waiting
     if len(waiting) > MAX_MENTIONS and at.roster.groups:
-        return ", ".join(f"<!subteam^{group}>" for group in at.roster.groups[:MAX_MENTIONS])
+        groups = [f"<!subteam^{group}>" for group in at.roster.groups[:MAX_MENTIONS]]
+        named = [each for each in waiting if each in at.roster.named]
+        return ", ".join([*groups, some_of(named)] if named else groups)
     return some_of(waiting)
 
 

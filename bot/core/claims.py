@@ -20,6 +20,8 @@ def claim(change: Change, digest: str, key: str | None) -> None:
         raise Refusal("already_claimed", "The approval has been used. Ask again to run it again.")
     if request.agent in world.paused:
         raise Refusal("paused", PAUSED)
+    if (request.resolved_at or 0) < world.resumed_at.get(request.agent, 0):
+        raise Refusal("paused", "A pause of this agent has voided the approval. Ask again.")
     if request.valid_until is None or world.now >= request.valid_until:
         raise Refusal("lapsed", "The approval has lapsed. Ask again, and claim it sooner.")
     request.claimed_at, request.claim_key = world.now, key

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from agent_client.models import digest
@@ -9,11 +10,12 @@ from bot.core.change import Change, Job, Refusal
 from bot.core.flow import advance, plan, tally
 from bot.core.forms import Entry, can_edit, read_edit
 from bot.core.gate import judge
-from bot.core.intake import keep_routes
+from bot.core.policy import Policy, reachable
 from bot.core.request import Edit, Request
 from bot.core.seats import Table, open_tables
 from bot.core.shown import check_length
-from bot.core.votes import add_vote, cast, needs_reason, read, seats_for
+from bot.core.timeouts import doubt
+from bot.core.votes import add_vote, cast, needs_reason, read, seats_for, spare_for_later
 from bot.core.world import World
 
 
@@ -29,6 +31,7 @@ def begin_edit(change: Change, user: str, revision: int) -> None:
     """Open the form, which shows personal data whole."""
     _editors_seats(change.request, change.world, user, revision)
     read(change, user)
+    doubt(change, user)
 
 
 def edit(
@@ -45,6 +48,7 @@ def edit(
         change.needs_form = True
         return
     check_length(request.packet, args)
+    spare_for_later(request, tables, user)
     ruling = judge(world.policy, request.agent, request.packet.model_copy(update={"args": args}))
     if ruling.effect == "deny":
         raise Refusal(
@@ -67,9 +71,8 @@ def _revise(
     index = request.stage
     cleared = any(vote.user != user and vote.stage == index for vote in request.counted)
     request.edits.append(Edit(user, args, world.now))
-    if route:
-        keep_routes(request, world.policy, world.policy.routes[route])
-        plan(request, route, added=True)
+    if route and all(stage.route != route for stage in request.stages):
+        plan(request, _copy_routes(request, world.policy, route), added=True)
     change.record(
         "edited",
         user,
@@ -90,6 +93,18 @@ def _revise(
     if not tally(change, index) and cleared and index == 0:
         change.jobs += [Job("nudge", route=at.route.name, detail="edited") for at in tables]
     advance(change)
+
+
+def _copy_routes(request: Request, policy: Policy, start: str) -> str:
+    """Copy routes as the policy has them now. Older copies stay, so the new may need new names."""
+    routes = list(reachable(policy.routes, start))
+    has_changed = any(request.routes.get(route.name, route) != route for route in routes)
+    names = {r.name: f"{r.name} ({policy.version[:6]})" if has_changed else r.name for r in routes}
+    for route in routes:
+        onward, next = names.get(route.escalate_to or ""), names.get(route.next or "")
+        name = names[route.name]
+        request.routes[name] = replace(route, name=name, escalate_to=onward, next=next)
+    return names[start]
 
 
 def _editors_seats(request: Request, world: World, user: str, revision: int) -> list[Table]:

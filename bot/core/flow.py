@@ -4,8 +4,10 @@ from agent_client.models import Decider, Status
 from bot.core.change import Change, Job, for_log
 from bot.core.policy import HOUR, Route
 from bot.core.request import Cause, Request, Round, Stage, Vote
-from bot.core.seats import Table, all_tables, table
+from bot.core.seats import Table, all_tables, open_tables, table
 from bot.core.world import Unknown
+
+_RELATIVE = ("all", "majority")
 
 
 def advance(change: Change) -> None:
@@ -41,7 +43,8 @@ def seat(change: Change) -> None:
             if fault := fault_of(last):
                 _give_up(change, last, fault)
             else:
-                _ask(change, last)
+                for at in open_tables(request, change.world):  # an outage may have skipped some
+                    _ask(change, at)
                 return
 
 
@@ -177,7 +180,9 @@ def _give_up(change: Change, at: Table, fault: str) -> None:
     at.round.fault = fault
     # Else an agent could pick its reviewers by lying about who asked.
     blamed = _requester_is_barred(at) and at.capacity + 1 == at.needed
-    if not blamed and (round := escalation(request, "fault")):
+    # Without the size of "all", an escalation cannot be held to as many approvals.
+    is_unsized = at.roster.fault and not at.roster.members and at.route.quorum in _RELATIVE
+    if not blamed and not is_unsized and (round := escalation(request, "fault")):
         escalate(change, round)
         return
     # A Forward that leads nowhere must not end what the route before it can still decide.
@@ -211,12 +216,12 @@ NOBODY = "requested_by names nobody in Slack. Give the e-mail or user id of an a
 
 
 def _ask(change: Change, at: Table) -> None:
-    if at.round.asked:
+    if at.round.asked or at.round.fault or at.roster.fault:
         return
     at.round.asked = True
     route = at.route
     change.record("opened", route=route.name, needed=at.round.needed or None)
-    places = [at.roster.channel] if at.roster.channel else at.waiting
+    places = [at.roster.channel, *at.by_dm] if at.roster.channel else at.by_dm
     change.jobs += [Job("card", to=place, route=route.name) for place in places]
     _page(change, route)
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from bot.core.change import Change, Refusal, for_log
 from bot.core.flow import NOBODY, advance, plan, resolve, unheard
 from bot.core.gate import Ruling
-from bot.core.policy import ANYONE, Policy, Route, reachable
+from bot.core.policy import ANYONE, Route, reachable
 from bot.core.request import Request, Round, Stage
 from bot.core.seats import table
 from bot.core.world import Unknown, World
 
 
 def admit(request: Request, ruling: Ruling, route: Route | None, world: World) -> Change:
-    """Start a request. `route` is where it is shown, if anywhere, with the agent's own choices."""
+    """Start a request. `route` is the ruling's, with the agent's own choices."""
     change = Change(request, world)
     if request.agent in world.paused:
         ruling = Ruling("deny", reason=PAUSED)
@@ -33,8 +33,12 @@ def admit(request: Request, ruling: Ruling, route: Route | None, world: World) -
     else:
         _check_requester(request, world)
         if ruling.effect == "ask" and request.packet.kind != "inform":
-            keep_routes(request, world.policy, route)
+            # Copies, so that a later policy cannot change them.
+            request.routes = {r.name: r for r in reachable(world.policy.routes, route.name)}
+            request.routes[route.name] = route
             plan(request, route.name)
+        elif not _is_sampled(ruling, request.salt):  # only now, or a refusal would give it away
+            resolve(change, "approved", "policy", ruling.reason)
         else:
             request.routes[route.name] = route
             request.stages.append(Stage(route.name, [Round(route.name)]))
@@ -48,7 +52,7 @@ def admit(request: Request, ruling: Ruling, route: Route | None, world: World) -
 PAUSED = "An admin has paused this agent. It can ask again after `/signoff resume`."
 
 
-def is_sampled(ruling: Ruling, salt: str) -> bool:
+def _is_sampled(ruling: Ruling, salt: str) -> bool:
     """Whether people see this one. The salt is random, and the agent never learns it."""
     return ruling.effect != "review" or int(salt[:8], 16) < ruling.sample * 16**8
 
@@ -70,13 +74,6 @@ def chosen_route(route: Route, channel: str | None, reviewers: tuple[str, ...] |
         message = "`anyone` means the members of a channel: give a channel, and no other names."
         raise Refusal("invalid", message, "reviewers")
     return route
-
-
-def keep_routes(request: Request, policy: Policy, route: Route) -> None:
-    """Copy a route, and all that it leads to, so that a later policy cannot change them."""
-    request.routes.setdefault(route.name, route)
-    for onward in reachable(policy.routes, route.name):
-        request.routes.setdefault(onward.name, onward)
 
 
 def _check_requester(request: Request, world: World) -> None:

@@ -1,8 +1,11 @@
 """What delivery tells a request about its cards."""
 
-from bot.core.change import Change, for_log
+from bot.core.change import Change, Job, for_log
 from bot.core.flow import advance
+from bot.core.request import Round
+from bot.core.seats import table
 from bot.core.timeouts import silence_approves
+from bot.core.world import Unknown
 
 
 def shown(change: Change, route: str, revision: int) -> None:
@@ -26,8 +29,20 @@ def undelivered(change: Change, route: str, place: str, fault: str) -> None:
     if not is_person(place):
         round.fault = fault
     elif not request.routes[route].channel:
-        round.unreached.append(place)
+        _do_without(change, round, place)
     advance(change)
+
+
+def _do_without(change: Change, round: Round, user: str) -> None:
+    """A seat that an unreachable person stood in for goes back to its owner."""
+    try:
+        at = table(change.request, change.world, round, change.request.stage)
+    except Unknown:
+        round.unreached.append(user)
+        return
+    asked = at.waiting
+    round.unreached.append(user)
+    change.jobs += [Job("card", owner, round.route) for owner in at.waiting if owner not in asked]
 
 
 def is_person(place: str) -> bool:

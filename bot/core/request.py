@@ -96,6 +96,7 @@ class Request:
     hindsight: list[Vote] = field(default_factory=list)  # verdicts that change no outcome
     paged: list[str] = field(default_factory=list)
     taken_by: str | None = None
+    doubted: bool = False  # someone began to reject or edit it
     status: Status = "pending"
     decided_by: Decider | None = None
     reason: str | None = None

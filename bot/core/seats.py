@@ -43,7 +43,13 @@ class Table:
         return heir if heir and self._may_stand_in(heir) else None
 
     def _may_stand_in(self, user: str) -> bool:
-        return user in self.roster.delegates and user not in self.barred
+        requester = self.request.requester
+        return (
+            user in self.roster.delegates
+            and user not in self.barred
+            and user not in self.round.unreached
+            and not (requester and requester.id == user)
+        )
 
     @property
     def empty_seats(self) -> frozenset[str]:
@@ -59,6 +65,14 @@ class Table:
                 people.remove(seat)
                 people.add(holder)
         return sorted(people)
+
+    @property
+    def by_dm(self) -> list[str]:
+        """Those of them who need a card of their own. A stand-in may not be in the channel."""
+        if not self.roster.channel:
+            return self.waiting
+        has_stand_ins = self.roster.delegates and (self.request.handovers or self.world.away)
+        return [p for p in self.waiting if p not in self.roster.members] if has_stand_ins else []
 
     @property
     def needed(self) -> int:
@@ -96,7 +110,8 @@ class Table:
 def table(request: Request, world: World, round: Round, stage: int) -> Table:
     route, counted = request.routes[round.route], request.counted
     barred = {who for v in counted if v.stage != stage for who in (v.user, *v.seats.values())}
-    if request.requester and not route.allow_self_approval:
+    only_tells = request.packet.kind == "inform" or request.effect == "notify"
+    if request.requester and not route.allow_self_approval and not only_tells:
         barred.add(request.requester.id)
     votes = [vote for vote in counted if vote.stage == stage and route.name in vote.seats]
     return Table(request, world, round, route, world.people.roster(route), votes, barred)
@@ -123,10 +138,12 @@ def can_see(request: Request, world: World, user: str) -> bool:
     if any(forward.to == user for forward in request.forwards):
         return True
     for at in all_tables(request, world):
+        if at.seat_of(user) not in (None, user):
+            return True  # a stand-in gets a card of their own
         if at.roster.audience is not None:
             if user in at.roster.audience:
                 return True
-        elif user in at.roster.members or at.seat_of(user):
+        elif user in at.roster.members:
             return True
         elif at.roster.channel and (person := world.people.find(user)) and not person.guest:
             return True  # any full member can read a public channel

@@ -3,6 +3,7 @@
 from bot.core.change import Change, Job
 from bot.core.flow import advance, escalate, escalation, pass_stage, resolve
 from bot.core.request import Request, Round
+from bot.core.seats import table
 from bot.core.shown import is_cut
 
 _LOOK_SECONDS = 30
@@ -38,7 +39,10 @@ def looked(change: Change, route: str, card_stands: bool) -> None:
     request = change.request
     if not request.pending or not (round := request.rounds[-1]).closing or round.route != route:
         return
-    if not card_stands or not _stood_in_sight(change, round):
+    at = table(request, change.world, round, request.stage)
+    audience = at.roster.audience
+    could_object = at.waiting if audience is None else audience.intersection(at.waiting) or at.by_dm
+    if not (card_stands and could_object and _stood_in_sight(change, round)):
         resolve(change, "expired", "timeout", _NOBODY_DECIDED)
         return
     pass_stage(change, request.stages[request.stage], request.routes[route])
@@ -48,12 +52,21 @@ def looked(change: Change, route: str, card_stands: bool) -> None:
         advance(change)
 
 
+def doubt(change: Change, user: str) -> None:
+    """A reviewer has begun to reject or edit. The deadline must not approve while they type."""
+    request = change.request
+    if not request.doubted and any(r.on_timeout == "approve" for r in request.routes.values()):
+        request.doubted = True
+        change.record("doubted", user)
+
+
 def silence_approves(request: Request, round: Round) -> bool:
     """Whether the deadline can approve, given that the card stands in sight until then."""
     return (
         request.routes[round.route].on_timeout == "approve"
         and request.packet.kind == "approval"
         and not round.early
+        and not request.doubted
         and all(vote.choice != "reject" for vote in request.votes)
         and not is_cut(request.args)
     )

@@ -6,9 +6,10 @@ from typing import Any, Literal
 from agent_client.models import Choice
 from bot.core.change import Change, Refusal, for_log
 from bot.core.flow import advance, resolve
-from bot.core.request import Request, Vote
-from bot.core.seats import Table, is_reviewer, open_tables
+from bot.core.request import Request, Round, Vote
+from bot.core.seats import Table, is_reviewer, open_tables, table
 from bot.core.shown import is_cut
+from bot.core.timeouts import doubt
 from bot.core.world import World
 
 Verdict = Literal["approve", "reject"]
@@ -42,19 +43,24 @@ def cast(
         tables = seats_for(request, change.world, user, revision)
         if request.packet.kind != "approval":
             raise Refusal("wrong_kind", "This request asks for an answer, not for approval.")
-        if _confirm(change, tables, user, choice):
+        if _confirm(change, tables, user, choice, reason):
             return
+        if choice == "approve":
+            spare_for_later(request, tables, user)
     must_read = choice == "approve" and is_cut(request.args)
     may_pick = choice == "reject" and request.pending and request.packet.alternatives
     if (needs_reason(tables, choice) and not reason) or ((must_read or may_pick) and not in_form):
         change.needs_form = True
+        if choice == "reject" and request.pending:
+            doubt(change, user)
         if must_read and not in_form:
             read(change, user)
     elif request.effect == "review":
         judge_afterwards(change, user, choice, reason)
     else:
-        if may_pick and alternative is not None:
-            request.alternative = request.packet.alternatives[alternative]
+        if may_pick:
+            offered = request.packet.alternatives
+            request.alternative = None if alternative is None else offered[alternative]
         add_vote(change, tables, user, choice, reason)
         advance(change)
 
@@ -75,7 +81,7 @@ def take_over(change: Change, user: str, revision: int) -> None:
     seats_for(request, change.world, user, revision)
     if request.packet.kind != "handoff":
         raise Refusal("wrong_kind", "Only a handoff can be taken over.")
-    if request.taken_by:
+    if request.taken_by == user:
         raise Refusal("repeat", "You have already taken this over. Close it when you are done.")
     request.taken_by = user
     change.record("taken", user)
@@ -103,13 +109,29 @@ def seats_for(request: Request, world: World, user: str, revision: int) -> list[
         raise Refusal("late", f"{_ENDINGS[request.status]}, so your click did not count.")
     if request.rounds[-1].closing:
         raise Refusal("late", "The deadline has passed, so your click did not count.")
-    if request.taken_by not in (None, user):
+    taker = request.taken_by
+    if taker and taker != user and any(at.seat_of(taker) for at in open_tables(request, world)):
         raise Refusal("taken", "Someone else has already taken this over.")
     tables = _seats(request, world, user)
     if revision != request.revision:
         message = "The request was edited after you saw it. Read it again, then decide."
         raise Refusal("stale", message)
     return tables
+
+
+def spare_for_later(request: Request, tables: list[Table], user: str) -> None:
+    """Refuse a vote that this stage can do without, if a later one could then never finish."""
+    if any(at.capacity <= at.needed for at in tables):
+        return
+    for index, stage in enumerate(request.stages):
+        if index > request.stage and not stage.added:
+            later = table(request, tables[0].world, Round(stage.route), index)
+            if user in later.empty_seats and later.capacity == later.needed:
+                raise Refusal(
+                    "needed_later",
+                    f"Route {stage.route} needs you next, and nobody approves twice. Leave this "
+                    "stage to a colleague.",
+                )
 
 
 def needs_reason(tables: list[Table], choice: Choice) -> bool:
@@ -145,12 +167,15 @@ def _count(request: Request, tables: list[Table], vote: Vote) -> None:
     earlier = [other for other in request.counted if other.stage == vote.stage]
     for at in tables:
         for each in (vote, *earlier):
-            if at.route.name not in each.seats and (seat := at.seat_of(each.user)):
+            fits = each is vote or each.reason or not needs_reason([at], each.choice)
+            if fits and at.route.name not in each.seats and (seat := at.seat_of(each.user)):
                 each.seats[at.route.name] = seat
                 at.votes.append(each)
 
 
-def _confirm(change: Change, tables: list[Table], user: str, choice: Choice) -> bool:
+def _confirm(
+    change: Change, tables: list[Table], user: str, choice: Choice, reason: str | None
+) -> bool:
     """Let someone who has voted carry that vote into an escalation that also names them."""
     request = change.request
     vote = next((vote for vote in request.counted if vote.user == user), None)
@@ -159,8 +184,12 @@ def _confirm(change: Change, tables: list[Table], user: str, choice: Choice) -> 
     if vote.choice != choice or all(at.route.name in vote.seats for at in tables):
         done = "approved" if vote.choice == "approve" else "rejected"
         raise Refusal("repeat", f"You have already {done} this request, and that vote stands.")
+    if needs_reason(tables, choice) and not (vote.reason or reason):
+        change.needs_form = True
+        return True
+    vote.reason = vote.reason or reason
     _count(request, tables, vote)
-    change.record("confirmed", user, seats=dict(vote.seats))
+    change.record("confirmed", user, seats=dict(vote.seats), reason=for_log(reason))
     advance(change)
     return True
 

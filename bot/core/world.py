@@ -1,7 +1,7 @@
 """What the rules may know of the outside, handed to them as plain facts."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from bot.core.policy import Policy, Route
@@ -23,6 +23,7 @@ class Roster:
     delegates: frozenset[str] = frozenset()
     missing: tuple[str, ...] = ()  # names that stand for nobody who can vote
     groups: tuple[str, ...] = ()  # ids of the user groups that it names
+    named: frozenset[str] = frozenset()  # the members whom it names one by one
     channel: str | None = None
     audience: frozenset[str] | None = None  # the members of a private channel
     fault: str | None = None  # why nothing can be posted, with the remedy
@@ -54,3 +55,4 @@ class World:
     away: Mapping[str, Away]
     paused: Collection[str]
     hearing_since: float | None  # since when every click could reach the bot
+    resumed_at: Mapping[str, float] = field(default_factory=dict)  # each agent's last pause's end

@@ -6,15 +6,18 @@ import structlog
 
 from bot.cards import notices
 from bot.cards.card import Message
+from bot.core.change import Job
 from bot.core.receipts import is_person
-from bot.core.seats import open_tables
-from bot.delivery.lanes import Lane, finish
+from bot.core.seats import Table, open_tables
+from bot.delivery.lanes import Lane, finish, record
 from bot.delivery.posts import post
 from bot.directory.directory import auditors
 from bot.errors import SlackFault
 from bot.service import Service
 from bot.slack import SlackApi
 from storage import queries
+from storage.batch import Batch
+from storage.rows import JobRow
 
 log = structlog.get_logger()
 
@@ -29,25 +32,30 @@ class Notices:
         (job,) = lane.take()
         request = await self._ledger.get(job.request_id)
         if request.pending and not request.taken_by:
-            tables = await self._directory.knowing(
-                lambda: open_tables(request, self._ledger.world())
-            )
-            at = next((at for at in tables if at.route.name == job.route), None)
-            cards = await queries.cards_of(self._ledger.database, [request.id])
-            for card in {card.place: card for card in cards if card.route == job.route}.values():
-                place = card.place or card.channel
-                once = (card.channel, card.ts, "digest" if card.digest else str(job.id))
-                if (
-                    at is None
-                    or once in self._nudged
-                    or (is_person(place) and place not in at.waiting)
-                ):
-                    continue
-                people = [place] if is_person(place) else [] if at.anyone else at.waiting
-                message = notices.nudge(request, people, edited=job.detail == "edited")
+            world = self._ledger.world
+            for at in await self._directory.knowing(lambda: open_tables(request, world())):
+                if at.route.name == job.route:
+                    await self._nudge(job, at)
+        await finish(self._ledger, [job])
+
+    async def _nudge(self, job: JobRow, at: Table) -> None:
+        cards = await queries.cards_of(self._ledger.database, [job.request_id])
+        latest = {card.place or card.channel: card for card in cards if card.route == job.route}
+        waiting = at.waiting
+        for place, card in latest.items():
+            once = (card.channel, card.ts, "digest" if card.digest else str(job.id))
+            if once not in self._nudged and (place in waiting or not is_person(place)):
+                people = [place] if is_person(place) else [] if at.anyone else waiting
+                message = notices.nudge(at.request, people, edited=job.detail == "edited")
                 await self._say(place, message, thread_ts=card.ts, reply_broadcast=not people)
                 self._nudged.append(once)
-        await finish(self._ledger, [job])
+
+        def send_missing(batch: Batch) -> None:  # to those who have come into a seat since
+            for place in at.by_dm:
+                if place not in latest and place not in at.round.unreached:
+                    self._ledger.enqueue(Job("card", place, job.route), batch, job.request_id)
+
+        await record(self._ledger, send_missing)
 
     async def tell(self, lane: Lane) -> None:
         (job,) = lane.take()

@@ -35,7 +35,7 @@ class Outbox:
     def __init__(self, service: Service, slack: SlackApi, settings: Settings) -> None:
         self._service, self._ledger = service, service.ledger
         drawer = Drawer(service, slack)
-        updates, notices = Updates(self._ledger, slack, drawer), Notices(service, slack)
+        updates, notices = Updates(service, slack, drawer), Notices(service, slack)
         webhooks = Webhooks(self._ledger, slack, settings)
         # For each kind of job: its courier, and the column that says which lane it takes.
         self._couriers: dict[str, tuple[Courier, str]] = {

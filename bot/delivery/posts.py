@@ -65,6 +65,7 @@ class Posts:
             if fault.code not in REFUSED_BLOCKS or cards[0].digest:
                 raise
             # Slack does not publish all its limits. One row, which opens the card, always fits.
+            log.warning("A card goes out as a row", request=requests[0].id, why=fault.code)
             await self._send(place, [cards[0]._replace(digest=True)], requests, jobs)
             return
         posted = [card._replace(channel=channel, ts=ts) for card in drawing.cards]

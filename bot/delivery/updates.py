@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import starmap
 from weakref import WeakValueDictionary
 
 import structlog
@@ -13,21 +14,23 @@ from bot.delivery.drawing import Drawer, Drawing
 from bot.delivery.lanes import Lane, finish, record
 from bot.delivery.posts import REFUSED_BLOCKS
 from bot.errors import SlackFault
-from bot.ledger import Ledger
+from bot.service import Service
 from bot.slack import SlackApi
 from storage import queries
 from storage.batch import Batch
 from storage.rows import CardRow
 
 _AT_ONCE = 4
+_MOST_FAULTS = 12  # then it is Slack that is failing, not a card
 _FINAL_AT_ONCE = 100  # rows of one digest often end together, and then share one update
 
 log = structlog.get_logger()
 
 
 class Updates:
-    def __init__(self, ledger: Ledger, slack: SlackApi, drawer: Drawer) -> None:
-        self._ledger, self._slack, self._drawer = ledger, slack, drawer
+    def __init__(self, service: Service, slack: SlackApi, drawer: Drawer) -> None:
+        self._ledger, self._directory = service.ledger, service.directory
+        self._slack, self._drawer = slack, drawer
         self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def refresh(self, lane: Lane) -> None:
@@ -37,12 +40,20 @@ class Updates:
             lane.add(jobs.pop())
         cards = await queries.cards_of(self._ledger.database, {job.request_id for job in jobs})
         messages = list(dict.fromkeys((card.channel, card.ts) for card in cards))
-        for at in range(0, len(messages), _AT_ONCE):
-            updates = (self._update(*message) for message in messages[at : at + _AT_ONCE])
-            for result in await asyncio.gather(*updates, return_exceptions=True):
-                if result:
-                    raise result
-        await finish(self._ledger, jobs)
+        faults: dict[tuple[str, str], BaseException] = {}
+        while messages and len(faults) < _MOST_FAULTS:  # one stuck card holds up no other
+            if jobs[0].detail != "final" and lane and lane.next.detail == "final":
+                break
+            some, messages = messages[:_AT_ONCE], messages[_AT_ONCE:]
+            results = await asyncio.gather(*starmap(self._update, some), return_exceptions=True)
+            faults |= {each: fault for each, fault in zip(some, results, strict=True) if fault}
+        stale = {*messages, *faults}
+        unfinished = {card.request_id for card in cards if (card.channel, card.ts) in stale}
+        await finish(self._ledger, [job for job in jobs if job.request_id not in unfinished])
+        lane.taken = [job for job in jobs if job.request_id in unfinished]
+        for fault in faults.values():
+            raise fault
+        lane.let_go(done=False)
 
     async def redraw(self, lane: Lane) -> None:
         """Redraw a clicked card through the click's own address, which is not rationed."""
@@ -78,12 +89,8 @@ class Updates:
             if not stands and card.route == job.route and not card.digest:
                 stands = await self._slack.permalink(card.channel, card.ts) is not None
         command = partial(timeouts.looked, route=job.route, card_stands=stands)
-
-        def note(batch: Batch) -> None:
-            self._ledger.apply(job.request_id, command, batch)
-            batch.finish([job])
-
-        await record(self._ledger, note, [job.request_id])
+        await self._directory.informed(partial(self._ledger.run, job.request_id, command))
+        await finish(self._ledger, [job])
 
     async def _update(self, channel: str, ts: str) -> None:
         async def update(drawing: Drawing) -> None:

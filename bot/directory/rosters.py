@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from bot.core.policy import ANYONE, Route
@@ -12,6 +13,7 @@ from bot.errors import SlackFault
 
 _FEW = 5  # with more people than this to look up, the whole list is quicker
 _CHANNEL_NAMES_AGE = 10  # times the age allowed to a membership
+_PRIVACY_AGE = 3
 _ENTRIES_AN_AGE = 4000  # a longer list of people is read that much less often
 
 
@@ -23,21 +25,24 @@ class Survey:
         self._facts, self._now, self._max_age = facts, now, max_age
 
     def roster(self, route: Route) -> Roster:
+        roster = Roster(frozenset())
         try:
-            channel = self._channel(route.channel) if route.channel else None
-            is_private = channel and self._get(("private", channel), _CHANNEL_NAMES_AGE)
-            audience = self._get(("members", channel)) if channel and is_private else None
-            if channel and route.reviewers == (ANYONE,):
-                members = self._full_members(self._get(("members", channel)))
-                missing: tuple[str, ...] = ()
-                groups: tuple[str, ...] = ()
-            else:
-                members, missing, groups = self._expand(route.reviewers)
-            delegates = self._expand(route.delegates)[0]
+            # The people come first, so that a faulty channel does not hide the quorum's size.
+            if route.reviewers != (ANYONE,):
+                roster = self._expand(route.reviewers)
+            roster = replace(roster, delegates=self._expand(route.delegates).members)
+            return self._in_channel(route, route.channel, roster) if route.channel else roster
         except SlackFault as fault:
             self.valid_until = min(self.valid_until, self._now + RECHECK_SECONDS)
-            return Roster(frozenset(), fault=fault.remedy(route.channel or f"route {route.name}"))
-        return Roster(members, delegates, missing, groups, channel, audience)
+            return replace(roster, fault=fault.remedy(route.channel or f"route {route.name}"))
+
+    def _in_channel(self, route: Route, name: str, roster: Roster) -> Roster:
+        channel = self._channel(name)
+        if self._get(("private", channel), _PRIVACY_AGE):
+            roster = replace(roster, audience=self._get(("members", channel)))
+        if route.reviewers == (ANYONE,):
+            roster = replace(roster, members=self._full_members(self._get(("members", channel))))
+        return replace(roster, channel=channel)
 
     def people(self, names: Collection[str]) -> dict[str, Person | None]:
         everyone = self._everyone()
@@ -66,19 +71,22 @@ class Survey:
         except Unknown:
             return None
 
-    def _expand(
-        self, names: tuple[str, ...]
-    ) -> tuple[frozenset[str], tuple[str, ...], tuple[str, ...]]:
-        """The people that names stand for, the names that stand for none, and the groups' ids."""
+    def _expand(self, names: tuple[str, ...]) -> Roster:
         handles = [name for name in names if name.startswith("@")]
         known = self._get(("groups", "")) if handles else {}
+        if len(handles) == len(names) > 0 and known.keys().isdisjoint(handles):
+            known = self._facts.get(("groups", ""), RECHECK_SECONDS).value  # they may be new
         groups = [known[handle] for handle in handles if handle in known]
-        named = self.people([name for name in names if not name.startswith("@")])
-        members = self._full_members({user for group in groups for user in group.members})
-        members |= {person.id for person in named.values() if person}
-        missing = [name for name, person in named.items() if not person]
+        people = self.people([name for name in names if not name.startswith("@")])
+        named = frozenset(person.id for person in people.values() if person)
+        missing = [name for name, person in people.items() if not person]
         missing += [handle for handle in handles if handle not in known]
-        return members, tuple(missing), tuple(group.id for group in groups)
+        return Roster(
+            named | self._full_members({user for group in groups for user in group.members}),
+            missing=tuple(missing),
+            groups=tuple(group.id for group in groups),
+            named=named,
+        )
 
     def _full_members(self, ids: Collection[str]) -> frozenset[str]:
         everyone = self._everyone()

@@ -11,6 +11,7 @@ import structlog
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from bot.cards.blocks import weight
 from bot.core.change import Refusal
 from bot.errors import NotFound, SlackFault, Unavailable
 from handlers.slack import commands
@@ -20,7 +21,7 @@ from handlers.slack.visit import Office, Response, Visit, explain, private_reply
 
 HOME_EVENT = "app_home_opened"
 _ACK_SECONDS = 2
-_NOT_OPENED = "That took too long to open, and no vote was recorded. Please click again."
+_ACK_BYTES = 20_000  # Slack closes a socket that sends it 20 KiB at once
 
 log = structlog.get_logger()
 
@@ -56,7 +57,8 @@ def build_app(office: Office, signing_secret: str | None) -> AsyncApp:
     @app.command(commands.COMMAND)
     async def command(ack: AsyncAck, body: dict[str, Any]) -> None:
         work = asyncio.ensure_future(_reply(office, body))
-        if (await asyncio.wait([work], timeout=_ACK_SECONDS))[0]:
+        await asyncio.wait([work], timeout=_ACK_SECONDS)
+        if work.done() and weight(work.result()) < _ACK_BYTES:
             await ack(text=work.result())
             return
         await ack()
@@ -84,7 +86,7 @@ def _listener(office: Office, act: Response) -> Callable[..., Awaitable[None]]:
                 if not visit.acked:
                     raise
                 if fault.method == "views.open":
-                    await visit.tell_outside_modals(_NOT_OPENED)
+                    await visit.tell_outside_modals(_not_opened(fault))
                 log.warning("Slack did not take an answer to a click", why=str(fault))
         except Exception as error:
             tell = visit.tell if isinstance(error, Refusal | NotFound) else visit.own_up
@@ -92,3 +94,9 @@ def _listener(office: Office, act: Response) -> Callable[..., Awaitable[None]]:
                 await tell(explain(error))
 
     return listen
+
+
+def _not_opened(fault: SlackFault) -> str:
+    if fault.permanent and "trigger" not in fault.code:
+        return f"Slack refused to open that ({fault.code}). Tell whoever runs the bot."
+    return "That took too long to open, and no vote was recorded. Please click again."

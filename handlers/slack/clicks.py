@@ -18,7 +18,7 @@ async def vote(choice: Verdict, visit: Visit) -> None:
     cast = partial(votes.cast, user=visit.user, revision=visit.revision, choice=choice)
     change = await visit.run(cast)
     if change.needs_form:
-        draw = modals.approve if choice == "approve" else modals.reject
+        draw = partial(modals.approve, page=_page(visit)) if choice == "approve" else modals.reject
         await visit.show(draw(change.request, await seats(visit, change.request), visit.slip))
     else:
         await visit.done(change.request)
@@ -26,7 +26,8 @@ async def vote(choice: Verdict, visit: Visit) -> None:
 
 async def edit(visit: Visit) -> None:
     change = await visit.run(partial(edits.begin_edit, user=visit.user, revision=visit.revision))
-    await visit.show(modals.edit(change.request, await seats(visit, change.request), visit.slip))
+    tables = await seats(visit, change.request)
+    await visit.show(modals.edit(change.request, tables, visit.slip, _page(visit)))
 
 
 async def answer(visit: Visit) -> None:
@@ -49,10 +50,9 @@ async def judge(choice: Verdict, visit: Visit) -> None:
 
 
 async def details(visit: Visit) -> None:
-    page = visit.body["actions"][0]["action_id"].partition(":")[2]
     request = (await visit.run(partial(votes.read, user=visit.user))).request
     run = await visit.office.desks.same_run(request, visit.user)
-    await visit.show(modals.details(request, run, int(page or 0)))
+    await visit.show(modals.details(request, run, _page(visit)))
 
 
 async def open_card(visit: Visit) -> None:
@@ -92,6 +92,10 @@ async def seats(visit: Visit, request: Request) -> list[Table]:
 
 def _seats(request: Request, user: str, world: World) -> list[Table]:
     return [at for at in open_tables(request, world) if at.seat_of(user)]
+
+
+def _page(visit: Visit) -> int:
+    return int(visit.body["actions"][0]["action_id"].partition(":")[2] or 0)
 
 
 def _off_the_digest(visit: Visit) -> modals.Slip:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 
@@ -11,7 +12,7 @@ from bot.cards.home import pending_list
 from bot.cards.stats import stats_reply
 from bot.core.change import Refusal
 from bot.core.world import Away, World
-from bot.errors import NotFound
+from bot.errors import NotFound, SlackFault
 from bot.insights.history import gather_stats
 from bot.insights.window import read_window
 from handlers.slack.visit import Office
@@ -63,6 +64,7 @@ async def away(office: Office, user: str, rest: str) -> list[Block]:
     await ledger.writer.write(
         partial(registry.set_away, now=ledger.clock.now(), user=user, away=Away(stand_in, until))
     )
+    await _send_cards(office, stand_in)
     lines = [f"You are away until {moment(until)}."]
     if covered:
         lines.append(f"<@{stand_in}> takes your seat on: {_names(covered)}.")
@@ -81,6 +83,7 @@ async def back(office: Office, user: str, rest: str) -> list[Block]:
     await ledger.writer.write(
         partial(registry.set_away, now=ledger.clock.now(), user=user, away=None)
     )
+    await _send_cards(office, user)
     return _say("Welcome back. Nobody stands in for you now.")
 
 
@@ -99,7 +102,7 @@ async def pause(paused: bool, office: Office, user: str, agent: str) -> list[Blo
     )
     if paused:
         return _say(f"Paused `{agent}`. Its new requests and its unclaimed approvals are denied.")
-    return _say(f"Resumed `{agent}`. It can ask again.")
+    return _say(f"Resumed `{agent}`. It can ask again. Earlier approvals stay void.")
 
 
 async def stats(office: Office, user: str, age: str) -> list[Block]:
@@ -112,6 +115,11 @@ async def stats(office: Office, user: str, age: str) -> list[Block]:
 async def _require_admin(office: Office, user: str) -> None:
     if not await office.desks.is_admin(user):
         raise Refusal("not_admin", "Only the policy's admins can do that.")
+
+
+async def _send_cards(office: Office, user: str) -> None:
+    with suppress(SlackFault):  # the command has taken effect, and Home has them anyway
+        await office.desks.send_missing_cards(user)
 
 
 def _cover(user: str, stand_in: str, world: World) -> tuple[list[str], list[str]]:

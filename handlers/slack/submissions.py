@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
 
 from bot.cards import modals
 from bot.cards.blocks import Action, count, read_handle
@@ -13,15 +12,12 @@ from bot.core.change import Change, Refusal
 from bot.core.decide import Command
 from bot.core.forms import Entry, FormError, answer_form, read_answer
 from bot.core.votes import Verdict
-from handlers.slack.clicks import seated, seats
 from handlers.slack.visit import Response, Visit, explain
 
 _NO_REASON = "Give a reason. The agent and the audit log will have it."
 
 
 async def vote(choice: Verdict, visit: Visit) -> None:
-    if await _turned_page(visit, modals.approve):
-        return
     entries = read_entries(visit.body["view"])
     cast = partial(
         votes.cast,
@@ -36,8 +32,6 @@ async def vote(choice: Verdict, visit: Visit) -> None:
 
 
 async def edit(visit: Visit) -> None:
-    if await _turned_page(visit, modals.edit):
-        return
     entries = read_entries(visit.body["view"])
     names = list((await visit.office.service.ledger.get(visit.request_id)).packet.args)
     typed, reason = _by_name(entries, names), _text(entries, "reason")
@@ -118,16 +112,6 @@ async def together(visit: Visit) -> None:
         await visit.tell(f"{count(len(chosen) - len(faults), 'vote')} counted. {' '.join(faults)}")
     else:
         await visit.done()
-
-
-async def _turned_page(visit: Visit, draw: Any) -> bool:
-    if visit.slip.next_page is None:
-        return False
-    request = await visit.office.service.ledger.get(visit.request_id)
-    if request.effect != "review":
-        request = await seated(visit)
-    await visit.show(draw(request, await seats(visit, request), visit.slip, visit.slip.next_page))
-    return True
 
 
 async def _submit(visit: Visit, command: Command, names: Sequence[str] = ()) -> None:

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.harness import Signoff
+from tests.harness import Signoff, names
 
 
 async def burst(signoff, count, action="restock", **args):
@@ -90,3 +90,38 @@ async def test_final_states_are_updated_before_news_of_a_vote(signoff):
     await signoff.delivered()
     order = ["withdrawn" in repr(call.args) for call in signoff.slack.calls_to("chat.update")]
     assert order.index(True) <= 4
+
+
+async def test_news_for_many_dms_makes_way_for_a_final_state(signoff):
+    people = [signoff.slack.add_user(f"u{n}") for n in range(30)]
+    signoff.slack.add_group("all", people)
+    await signoff.advance(60)
+    await signoff.use_routes(
+        [{"action": "poll", "route": "crowd"}],
+        team={"channel": "#approvals", "reviewers": "anyone"},
+        crowd={"reviewers": "@all", "quorum": 3},
+    )
+    small, large = await signoff.ask(), await signoff.ask("poll")
+    await signoff.delivered()
+    slow = signoff.slack.fail("chat.update", hold=True)
+    await people[0].click(await signoff.card(large, people[0]), "Approve")
+    await signoff.eventually(lambda: slow.hits)
+    await signoff.call("POST", f"/v1/requests/{small['id']}/cancel")
+    slow.clear()
+    await signoff.delivered()
+    order = ["withdrawn" in repr(call.args) for call in signoff.slack.calls_to("chat.update")]
+    assert (order.index(True) <= 8, len(order)) == (True, 30)
+
+
+async def test_a_digest_mentions_every_routes_reviewers_and_its_modal_cuts_nothing(signoff):
+    routes = {p.name: {"channel": "#approvals", "reviewers": names(p)} for p in signoff.people}
+    await signoff.use_routes([{"action": name, "route": name} for name in routes], **routes)
+    slow = signoff.slack.fail("chat.postMessage", hold=True)
+    for name in [*routes] * 3:
+        await signoff.ask(name, consequence="Routine. " * 200 + "Deletes the backups.")
+    slow.clear()
+    await signoff.delivered()
+    digest = digest_in(signoff.approvals)
+    assert digest.pinged == {person.id for person in signoff.people}
+    await signoff.ben.click(digest, "Decide together")
+    assert (await signoff.ben.sees_modal()).text.count("Deletes the backups.") == 3

@@ -110,19 +110,23 @@ async def test_cut_arguments_are_read_whole_before_approving(signoff, letter):
     card, ana = await signoff.card(request), signoff.ana
     assert "more characters hidden" in card.text
 
-    async def next_in_details():
+    async def turn():
         return "Next" in ana.modal.buttons and not await ana.click(ana.modal, "Next")
 
-    async def next_in_approve():
-        return ana.modal.submit_label == "Next" and await ana.submit()
-
-    for button, turn in (("Details", next_in_details), ("Approve", next_in_approve)):
+    for button in ("Details", "Approve"):
         await ana.click(card, button)
         shown = "".join(await pages_of(ana, turn))
         assert all(line in shown for line in lines)
     assert await signoff.status(request) == "pending"
     await ana.submit()
     assert await signoff.status(request) == "approved"
+
+
+async def test_a_reply_too_long_for_an_ack_still_arrives(signoff):
+    texts = dict.fromkeys(TEXTS, "語" * 600)
+    request = await signoff.ask(args={"text": "語" * 1900}, **texts)
+    await signoff.ana.command("/signoff", f"show {request['id']}")
+    await signoff.told(signoff.ana, request["id"])
 
 
 async def test_more_than_anyone_could_read_is_refused(signoff):
@@ -151,3 +155,23 @@ async def test_no_content_makes_slack_refuse_a_surface(signoff, filler):
     await signoff.ana.submit({"Reason": "No" + text})
     await signoff.sees(card, "Rejected")
     assert [call for call in signoff.slack.calls if call.error] == []
+
+
+async def test_an_object_that_is_masked_whole_gets_a_warning(signoff):
+    request = await signoff.ask(args={"authorization": {"amount": 99_000, "payee": "Acme"}})
+    assert "may hide more, such as a command: authorization" in (await signoff.card(request)).text
+
+
+async def test_padding_hides_no_part_of_an_action(signoff):
+    request = await signoff.ask("restart" + "\u200b" * 150 + "_and_wipe")
+    assert "_and_wipe" in (await signoff.card(request)).text
+
+
+async def test_long_alternatives_can_be_told_apart(signoff):
+    offers = [f"{'Wait for the parcel, ' * 5}then refund {amount}" for amount in (50, 5000)]
+    request = await signoff.ask(alternatives=offers)
+    await signoff.ana.click(await signoff.card(request), "Reject")
+    modal = await signoff.ana.sees_modal(f"2. {offers[1]}")
+    second = list(modal.inputs["Do this instead"].options)[1]
+    await signoff.ana.submit({"Reason": "Not yet", "Do this instead": second})
+    assert (await signoff.get(request))["alternative"] == offers[1]

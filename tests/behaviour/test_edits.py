@@ -145,3 +145,31 @@ async def test_an_edit_in_a_later_stage_goes_back_to_the_earlier_one(signoff):
     await signoff.ana.click(again, "Approve")
     answer = await signoff.get(request)
     assert (answer["status"], answer["args"]) == ("approved", {"amount": 900})
+
+
+async def test_an_edit_that_is_no_longer_allowed_does_not_approve_the_original(signoff):
+    team = OPEN | {"timeout": "10m", "on_timeout": "escalate", "escalate_to": "managers"}
+    await signoff.use_routes(
+        team=team, managers={"reviewers": names(signoff.lee), "editable": "to"}
+    )
+    request = await signoff.ask("refund", args={"amount": 40_000, "to": "Acme"})
+    await signoff.lee.click(await signoff.card(request), "Edit")
+    await signoff.lee.sees_modal()
+    await signoff.advance(600)
+    assert (
+        "does not let this change" in (await signoff.lee.submit({"amount": "400"})).errors["amount"]
+    )
+    assert await signoff.status(request) == "pending"
+
+
+async def test_an_edit_adds_a_route_as_the_policy_has_it_now(signoff):
+    rules = [{"when": "args.amount > 500", "route": "large"}]
+    team = OPEN | {"on_timeout": "block", "escalate_to": "large"}
+    await signoff.use_routes(rules, team=team, large={"reviewers": names(signoff.cy)})
+    request, card = await refund(signoff, 400)
+    await signoff.use_routes(rules, team=team, large={"reviewers": names(signoff.lee)})
+    await signoff.fill(signoff.sam, card, "Edit", {"amount": "40000"})
+    await signoff.cy.click(card, "Approve")
+    assert await signoff.status(request) == "pending"
+    await signoff.lee.click(await signoff.card(request, signoff.lee), "Approve")
+    assert await signoff.status(request) == "approved"

@@ -129,3 +129,62 @@ async def test_an_absence_ends(signoff, asked, ending):
 )
 async def test_a_slip_in_away_is_named(signoff, text, words):
     assert words in (await signoff.ana.command("/signoff", text)).text
+
+
+@pytest.fixture
+async def by_dm(signoff):
+    """Ana decides by DM, and Sam may stand in."""
+    team = {"reviewers": names(signoff.ana), "delegates": names(signoff.sam)}
+    team |= {"timeout": "3 days", "remind": "2 days", "allow_self_approval": True}
+    await signoff.use_routes(team=team)
+
+
+async def test_a_card_follows_its_seat(signoff, by_dm):
+    before = await signoff.ask()
+    await signoff.ana.command("/signoff", "away @sam until tomorrow")
+    during = await signoff.ask()
+    await signoff.delivered()
+    assert (len(signoff.ana.dms), len(signoff.sam.dms)) == (1, 2)
+    await signoff.ana.command("/signoff", "back")
+    await signoff.delivered()
+    assert [before["id"] in dm.text or during["id"] in dm.text for dm in signoff.ana.dms] == [
+        True
+    ] * 2
+
+
+async def test_the_reminder_reaches_someone_whose_absence_has_run_out(signoff, by_dm):
+    await signoff.ana.command("/signoff", "away @sam until today")
+    request = await signoff.ask()
+    await signoff.card(request, signoff.sam)
+    await signoff.advance(2 * 24 * 3600)
+    assert "Approve" in (await signoff.card(request, signoff.ana)).buttons
+
+
+@pytest.mark.parametrize("obstacle", ["unreachable", "requester"])
+async def test_a_seat_stays_with_its_owner_if_the_stand_in_cannot_take_it(signoff, by_dm, obstacle):
+    await signoff.ana.command("/signoff", "away @sam until tomorrow")
+    if obstacle == "unreachable":
+        signoff.slack.fail("chat.postMessage", "user_disabled", times=1)
+    request = await signoff.ask(requested_by=signoff.sam.id if obstacle == "requester" else None)
+    assert "from @ana" in (await signoff.card(request, signoff.ana)).text
+
+
+async def test_a_stand_in_outside_a_private_channel_gets_a_card(signoff):
+    signoff.slack.add_channel("vault", members=[signoff.ana], private=True)
+    await signoff.advance(5)
+    team = {"channel": "#vault", "reviewers": names(signoff.ana), "delegates": names(signoff.sam)}
+    await signoff.use_routes(team=team)
+    await signoff.ana.command("/signoff", "away @sam until tomorrow")
+    request = await signoff.ask()
+    await signoff.sam.click(await signoff.card(request, signoff.sam), "Approve")
+    assert await signoff.status(request) == "approved"
+
+
+async def test_a_stand_ins_home_skips_what_the_absent_person_has_voted_on(signoff, asked):
+    for _ in range(49):
+        shown = await signoff.ana.command(
+            "/signoff", f"show {(await signoff.ask(timeout=60))['id']}"
+        )
+        await signoff.ana.click(shown, "Approve")
+    await signoff.ana.command("/signoff", "away @sam until tomorrow")
+    assert "Waiting for you (1)" in (await signoff.sam.open_home()).text

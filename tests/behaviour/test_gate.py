@@ -109,3 +109,10 @@ async def test_the_card_shows_a_withdrawal_and_an_outcome(signoff):
     await signoff.call("POST", f"/v1/requests/{ran['id']}/outcome", outcome)
     await signoff.sees(cards[1], "It ran and failed")
     assert "The disk is full" in cards[1].text
+
+
+@pytest.mark.parametrize("slip", [{"channel": "#finance"}, {"requested_by": "ghost@example.com"}])
+async def test_a_refusal_does_not_tell_an_agent_what_is_sampled(signoff, slip):
+    await signoff.use_routes([{"then": "review", "sample": 0.001}], team=OPEN)
+    reply = await signoff.call("POST", "/v1/requests", {"action": "deploy", **slip})
+    assert reply.http_status == 422

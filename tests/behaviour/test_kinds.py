@@ -83,3 +83,20 @@ async def test_one_person_takes_a_handoff_over_and_closes_it(signoff):
 async def test_an_allow_rule_invents_no_answer(signoff):
     await signoff.use_routes([{"then": "allow"}], team={"reviewers": names(signoff.ana)})
     assert (await signoff.ask(kind="feedback"))["status"] == "pending"
+
+
+async def test_a_handoff_does_not_stay_with_someone_who_has_left(signoff):
+    request = await signoff.ask(kind="handoff")
+    card = await signoff.card(request)
+    await signoff.ana.click(card, "Take over")
+    await signoff.sees(card, "Taken over")
+    signoff.ana.deleted = True
+    await signoff.advance(60)
+    await signoff.fill(signoff.ben, card, "Close", {"Note": "Ana has left"})
+    assert await signoff.status(request) == "answered"
+
+
+async def test_the_requester_can_be_informed(signoff):
+    await signoff.use_routes(team={"reviewers": names(signoff.ana)})
+    answer = await signoff.ask(kind="inform", requested_by=signoff.ana.id)
+    assert "No decision is needed" in (await signoff.card(answer, signoff.ana)).text

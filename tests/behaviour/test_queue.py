@@ -97,4 +97,5 @@ async def test_a_pause_denies_new_requests_and_unclaimed_approvals(signoff):
     other = await signoff.add_key("other")
     assert (await signoff.ask("read_file", other["key"]))["status"] == "approved"
     await signoff.lee.command("/signoff", "resume shop")
+    assert (await signoff.call("POST", *claim)).http_status == 409
     assert (await signoff.ask("read_file"))["status"] == "approved"

@@ -204,3 +204,53 @@ async def test_stages_run_in_order_and_need_different_people(signoff):
     await signoff.ben.click(second, "Approve")
     assert await signoff.status(request) == "approved"
     await signoff.sees(first, "Approved by @ana, @ben")
+
+
+@pytest.mark.parametrize(("quorum", "needed"), [("all", 3), ("majority", 2)])
+async def test_a_faulty_channel_does_not_shrink_the_quorum(signoff, quorum, needed):
+    team = {"channel": "#typo", "reviewers": names(*signoff.people[:3]), "quorum": quorum}
+    await signoff.use_routes(
+        team=team | {"on_timeout": "escalate", "escalate_to": "managers"},
+        managers={"reviewers": names(signoff.lee)},
+    )
+    answer = await signoff.ask()
+    assert answer["status"] == "failed"
+    assert f"managers needs {needed}" in answer["reason"]
+
+
+async def test_a_quorum_of_unknown_size_does_not_escalate(signoff):
+    signoff.slack.fail("usergroups.list", "missing_scope")
+    team = {"reviewers": "@payers", "quorum": "all", "on_timeout": "escalate"}
+    await signoff.use_routes(
+        team=team | {"escalate_to": "managers"}, managers={"reviewers": names(signoff.lee)}
+    )
+    assert (await signoff.ask())["status"] == "failed"
+
+
+async def test_a_group_counts_as_soon_as_it_is_made(signoff, vote_on):
+    for handle in ("old", "new"):
+        signoff.slack.add_group(handle, [signoff.ana])
+        await signoff.advance(5)
+        request, _ = await vote_on(reviewers=f"@{handle}")
+        assert request["status"] == "pending"
+
+
+async def test_a_large_group_is_mentioned_as_one_beside_those_who_are_named(signoff, vote_on):
+    group = signoff.slack.add_group("all", [signoff.slack.add_user(f"u{n}") for n in range(25)])
+    await signoff.advance(60)
+    _, card = await vote_on(reviewers=["@all", signoff.lee.email])
+    assert card.pinged >= {group.id, signoff.lee.id}
+
+
+async def test_someone_whom_the_next_stage_needs_cannot_spend_their_vote(signoff):
+    await signoff.use_routes(
+        first={"channel": "#approvals", "reviewers": "anyone", "next": "second"},
+        second={"reviewers": names(signoff.lee)},
+    )
+    request = await signoff.ask()
+    card = await signoff.card(request)
+    await signoff.lee.click(card, "Approve")
+    await signoff.told(signoff.lee, "needs you next")
+    await signoff.ana.click(card, "Approve")
+    await signoff.lee.click(await signoff.card(request, signoff.lee), "Approve")
+    assert await signoff.status(request) == "approved"

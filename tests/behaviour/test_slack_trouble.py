@@ -137,3 +137,27 @@ async def test_an_expired_trigger_records_no_vote(signoff):
     await signoff.ana.click(await signoff.card(request), "Reject")
     await signoff.told(signoff.ana, "click again")
     assert (await signoff.get(request))["votes"] == []
+
+
+async def test_a_stuck_card_leaves_no_other_stale(signoff):
+    requests = [await signoff.ask("refund", args={"amount": n}) for n in (850, *[100] * 6)]
+    await signoff.delivered()
+    signoff.slack.fail("chat.update", status=503, when=lambda a: a["channel"] == signoff.finance.id)
+    for request in requests:
+        await signoff.call("POST", f"/v1/requests/{request['id']}/cancel")
+    cards = signoff.approvals.messages
+    await signoff.eventually(
+        lambda: all("withdrawn" in card.text for card in cards) or signoff.clock.jump(1)
+    )
+    assert "Approve" in signoff.finance.messages[0].buttons
+
+
+async def test_a_route_whose_time_ran_out_in_an_outage_is_still_asked(signoff):
+    signoff.slack.down = True
+    await signoff.advance(60)
+    await signoff.ask("refund", args={"amount": 850})
+    await signoff.advance(1800)
+    signoff.slack.down = False
+    await signoff.eventually(lambda: signoff.lee.dms or signoff.clock.jump(1))
+    await signoff.delivered()
+    assert "You can still decide here" in signoff.finance.messages[0].text

@@ -86,15 +86,16 @@ async def test_an_earlier_vote_decides_an_escalation_only_on_a_fresh_click(signo
     team = OPEN | {"reviewers": names(signoff.ana, signoff.lee), "quorum": 2}
     await signoff.use_routes(
         team=team | {"on_timeout": "escalate", "escalate_to": "managers"},
-        managers={"reviewers": names(signoff.lee)},
+        managers={"reviewers": names(signoff.lee), "require_reason": "always"},
     )
     request = await signoff.ask()
     await signoff.lee.click(await signoff.card(request), "Approve")
     await signoff.advance(600)
     assert await signoff.status(request) == "pending"
-    await signoff.lee.click(await signoff.card(request, signoff.lee), "Approve")
+    dm = await signoff.card(request, signoff.lee)
+    await signoff.fill(signoff.lee, dm, "Approve", {"Reason": "Checked"})
     answer = await signoff.get(request)
-    assert (answer["status"], len(answer["votes"])) == ("approved", 1)
+    assert (answer["status"], [v["reason"] for v in answer["votes"]]) == ("approved", ["Checked"])
 
 
 async def test_after_downtime_an_escalation_gets_its_full_time(signoff):
@@ -156,6 +157,27 @@ async def test_silence_approves_nothing_in_doubt(signoff, doubt):
         await signoff.ana.click(card, "Reject")
     if doubt == "deleted":
         card.delete()
+    await signoff.advance(600)
+    assert (await signoff.decided(request))["status"] == "expired"
+
+
+@pytest.mark.parametrize("button", ["Reject", "Edit"])
+async def test_silence_approves_nothing_while_someone_types_an_objection(signoff, button):
+    await signoff.use_routes(team=LENIENT)
+    request = await signoff.ask(args={"n": 1})
+    card = await signoff.card(request)
+    await signoff.ana.click(card, button)
+    await signoff.sees(card, "Expires")
+    await signoff.advance(600)
+    assert (await signoff.decided(request))["status"] == "expired"
+
+
+async def test_silence_approves_nothing_that_no_reviewer_can_see(signoff):
+    signoff.slack.add_channel("vault", members=[signoff.sam], private=True)
+    await signoff.advance(5)
+    await signoff.use_routes(team=LENIENT | {"channel": "#vault", "reviewers": names(signoff.ana)})
+    request = await signoff.ask()
+    await signoff.delivered()
     await signoff.advance(600)
     assert (await signoff.decided(request))["status"] == "expired"
 

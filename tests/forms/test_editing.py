@@ -187,7 +187,9 @@ def test_what_an_input_cannot_hold_is_fixed_and_passes_through(args):
     assert field.kind == "fixed"
     assert "hunter2" not in field.initial
     assert not can_edit(args, None, None)
-    assert read_edit(args, None, None, {field.name: MASK, "unknown": "1"}) == args
+    assert read_edit(args, None, None, {"unknown": "1"}) == args
+    with pytest.raises(FormError):
+        read_edit(args, None, None, {field.name: MASK})
 
 
 def test_personal_data_is_whole():
@@ -200,7 +202,8 @@ def test_personal_data_is_whole():
 )
 def test_the_policy_outranks_read_only(editable, edited):
     args, schema = {"a": 1, "b": 2}, {"properties": {"a": {"readOnly": True}}}
-    assert read_edit(args, schema, editable, {"a": "9", "b": "9"}) == edited
+    inputs = [field.name for field in edit_form(args, schema, editable) if field.kind != "fixed"]
+    assert read_edit(args, schema, editable, dict.fromkeys(inputs, "9")) == edited
     assert can_edit(args, schema, editable) == (edited != args)
 
 
@@ -220,11 +223,24 @@ def test_options_that_look_alike_are_told_apart():
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.dictionaries(TEXT, JSON, max_size=4), st.booleans())
-def test_an_untouched_form_returns_the_very_same_values(args, trimmed):
+def test_untouched_inputs_return_the_very_same_values(args, trimmed):
     def as_slack_returns(entry):
         if trimmed and isinstance(entry, str):
             return entry.strip().replace("\n", "\r\n") or None
         return entry
 
-    entries = {field.name: as_slack_returns(field.initial) for field in edit_form(args, None, None)}
-    assert repr(read_edit(args, None, None, entries)) == repr(args)
+    inputs = [field for field in edit_form(args, None, None) if field.kind != "fixed"]
+    entries = {field.name: as_slack_returns(field.initial) for field in inputs}
+    edited = read_edit(args | {"added": 1}, None, None, entries | {"added": "2"})
+    assert repr(edited) == repr(args | {"added": 2})
+
+
+def test_an_edit_of_nothing_but_outer_spaces_is_not_taken_for_an_approval():
+    with pytest.raises(FormError, match="Only outer spaces"):
+        read_edit({"yaml": "  admin: true"}, None, None, {"yaml": "admin: true"})
+
+
+@pytest.mark.parametrize(("old", "new"), [("DB_PASSWORD", "DB_LOGIN"), ("DB_LOGIN", "DB_PASSWORD")])
+def test_an_edit_cannot_mask_or_unmask_another_argument(old, new):
+    with pytest.raises(FormError, match="what is masked"):
+        read_edit({"name": old, "value": "hunter2horse"}, None, None, {"name": new})

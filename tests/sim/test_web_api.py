@@ -168,15 +168,3 @@ async def test_a_benchmark_can_keep_counts_alone(slack, post):
     slack.watch(watched.append)
     assert [await post()] == watched
     assert (slack.calls, slack.counts) == ([], {"chat.postMessage": 1})
-
-
-async def test_own_conversations_are_those_joined(slack, client, ana, finance):
-    slack.add_channel("unjoined", members=[ana], bot_joined=False)
-    slack.add_channel("secret", private=True)
-
-    async def names(**whose):
-        reply = await client.users_conversations(types="public_channel,private_channel", **whose)
-        return [channel["name"] for channel in reply["channels"]]
-
-    assert await names() == ["finance", "secret"]
-    assert await names(user=ana.id) == ["finance", "unjoined"]

@@ -29,6 +29,10 @@ _ACROSS_FIELDS = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 
 Args = dict[str, Any]
 Editable = tuple[str, ...] | None
+_ONLY_SPACES = (
+    "Only outer spaces differ, and Slack can change those by itself. Cancel, then approve it as "
+    "it is, or reject it and say what to change."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,22 +72,37 @@ def read_edit(
     checker = Checker(schema)
     changes: Args = {}
     errors: dict[str, str] = {}
+    respaced: list[str] = []
     for row in _rows(args, schema, editable):
-        if isinstance(row, _Fixed) or (name := row.field.name) not in entries:
+        if (name := row.name if isinstance(row, _Fixed) else row.field.name) not in entries:
             continue
-        if _essence(entries[name]) == _essence(row.field.initial):
-            continue
-        try:
-            changes[name] = _read(row, entries[name], args[name], checker)
-        except ValueError as error:
-            errors[name] = str(error)
+        entry = entries[name]
+        if isinstance(row, _Fixed):  # the rules have changed since the form was drawn
+            errors[name] = f"{row.why}. Cancel, and look at the card again."
+        elif _essence(entry) != _essence(row.field.initial):
+            try:
+                changes[name] = _read(row, entry, args[name], checker)
+            except ValueError as error:
+                errors[name] = str(error)
+        elif _lines(entry) != _lines(row.field.initial):
+            respaced.append(name)
+    if respaced and not changes and not errors:
+        errors[respaced[0]] = _ONLY_SPACES
     edited = args | changes
+    if changes and not errors and _masks(edited, changes) != _masks(args, changes):
+        errors[next(iter(changes))] = "This would change what is masked in another argument."
     across = {key: schema[key] for key in _ACROSS_FIELDS if key in schema}
     if changes and across and not errors and (problem := checker.problem(across, edited)):
         errors[next(iter(changes))] = f"The arguments do not go together. {problem}"
     if errors:
         raise FormError(errors)
     return edited
+
+
+def _masks(args: Args, skipped: Args) -> list[Any]:
+    """How the other arguments are shown, since one can name the next as a secret."""
+    shown = redact_value(args, personal=False).values()
+    return [value for name, value in zip(args, shown, strict=True) if name not in skipped]
 
 
 def _rows(args: Args, schema: Schema, editable: Editable) -> Iterator[_Input | _Fixed]:
@@ -131,6 +150,10 @@ def _essence(entry: Entry) -> list[str] | list[int]:
     if isinstance(entry, str):
         return [line.rstrip() for line in entry.strip().splitlines()]
     return sorted(entry or ())
+
+
+def _lines(entry: Entry) -> list[str]:
+    return entry.splitlines() if isinstance(entry, str) else []
 
 
 def _read(row: _Input, entry: Entry, old: Any, checker: Checker) -> Any:

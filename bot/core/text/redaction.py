@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +18,7 @@ MASK = "••••"
 
 # Most text is a few plain words, and has none of the signs that every finder needs.
 _WORTH_A_LOOK = re.compile(r"[=:@>'\d]|-(?<![\w]-)|[\w-]{13}")
+_LONG = 500
 _SHELL_OR_SPACE = re.compile(rf"[\s{SHELL}]+")
 _KEY_ALONE = re.compile(rf"\s*-----BEGIN [A-Z0-9 ]+-----\s*{MASK}\s*-----END [A-Z0-9 ]+-----\s*")
 _OPTION = re.compile(r"--?[\w-]+|(?i:authorization|cookie|x-[\w-]+)")
@@ -38,10 +40,17 @@ def suspicious(value: Any) -> list[str]:
 
 
 def _redact(text: str, personal: bool, kind: Sensitivity | None) -> str:
+    return (_remembered if len(text) > _LONG else _mask)(text, personal, kind)
+
+
+def _mask(text: str, personal: bool, kind: Sensitivity | None) -> str:
     spans = _find(text, personal, kind)
     if not is_plain(text):
         spans += _find_through_invisibles(text, personal, kind)
     return _cover(text, spans) if spans else text
+
+
+_remembered = lru_cache(maxsize=128)(_mask)  # drawing one card reads its arguments several times
 
 
 def _find(text: str, personal: bool, kind: Sensitivity | None) -> list[Span]:
@@ -136,6 +145,9 @@ Path = tuple[str | int, ...]
 
 def _suspicious(value: Any, path: Path, kind: Sensitivity | None) -> Iterator[Path]:
     if isinstance(value, Mapping | list | tuple):
+        if kind == "secret" and isinstance(value, Mapping) and not all(map(sensitivity, value)):
+            yield path  # such as a payment's "authorization", with its amount and its payee
+            return
         children = _fields(value, kind) if isinstance(value, Mapping) else _items(value, kind)
         for step, item, inner in children:
             yield from _suspicious(item, (*path, step), inner)
