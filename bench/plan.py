@@ -21,7 +21,7 @@ class Sizes:
     calls: int = 200
     history: int = 1_000_000
     usual_history: int = 5000
-    repeats: int = 5  # of each cell of the wide matrix
+    repeats: int = 3  # of each cell of the wide matrix
 
 
 FULL = Sizes()

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import json
 import secrets
 import tempfile
 import time
@@ -12,8 +11,9 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import aiohttp
+from pydantic_core import from_json, to_json
 
+from bench.connections import Connections
 from bench.processes import ROOT, Command, Failure, cpu_seconds, failure, started
 from bench.remote import remote
 from bench.workload import ACTION, ALLOWED, ASKED, POLL_SECONDS, Shape
@@ -58,14 +58,11 @@ class System(ABC):
     async def running(self) -> AsyncIterator[Self]:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        async with (
-            aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=3),
-                cookie_jar=aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(total=120),
-            ) as self._http,
-            started(self.command(), self.folder, self.settings()) as process,
-        ):
+        self._http = Connections(self.port)
+        async with AsyncExitStack() as stack:
+            server = started(self.command(), self.folder, self.settings())
+            process = await stack.enter_async_context(server)
+            stack.callback(self._http.close)
             self.pid, start = process.pid, time.monotonic()
             async with asyncio.timeout(120):
                 while not await self._answers():
@@ -125,24 +122,23 @@ class System(ABC):
         return self.shape.args(amount, next(self._orders))
 
     async def call(self, method: str, path: str, body: Json | None = None) -> Json:
-        return dict(json.loads(await self.fetch(method, path, body)))
+        return dict(from_json(await self.fetch(method, path, body)))
 
     async def fetch(self, method: str, path: str, body: Json | None = None) -> bytes:
-        headers = {"Authorization": f"Bearer {self.token}"}
-        if method == "POST":  # as Signoff's SDK does
-            headers["Idempotency-Key"] = secrets.token_hex(16)
-        async with self._http.request(method, self.url + path, json=body, headers=headers) as reply:
-            text = await reply.read()
-        if not reply.ok:
-            raise Failure(
-                f"{self.name} answered {method} {path} with {reply.status}: {text[:300]!r}"
-            )
+        headers = f"Authorization: Bearer {self.token}\r\n"
+        if body is not None:
+            headers += "Content-Type: application/json\r\n"
+            headers += f"Idempotency-Key: {secrets.token_hex(16)}\r\n"
+        data = b"" if body is None else to_json(body)
+        status, text = await self._http.send(method, path, headers, data)
+        if status not in (200, 201):
+            raise Failure(f"{self.name} answered {method} {path} with {status}: {text[:300]!r}")
         return text
 
     async def _answers(self) -> bool:
-        with suppress(aiohttp.ClientConnectionError):
-            async with self._http.get(f"{self.url}/healthz", allow_redirects=False):
-                return True
+        with suppress(ConnectionRefusedError):
+            await self._http.send("GET", "/healthz", "", b"")
+            return True
         return False
 
 
