@@ -31,6 +31,9 @@ class Ear(Protocol):
 
     def listen(self, wanted: bool) -> None: ...
 
+    def has_strays(self, peers: int) -> bool:
+        """Whether Slack gives clicks to more connections than this one and those of its peers."""
+
 
 class Hearing:
     def __init__(self, database: Database, clock: Clock) -> None:
@@ -96,6 +99,7 @@ class Hearing:
             self._beat_at = at = time.time()
             if self.ear:
                 await self.ear.probe()
+            peers = 0
             for other in await self._report(ReplicaRow(self._id, at, self.here_since, False)):
                 is_lost = not other.stopped and time.time() - other.at > STALLED_SECONDS
                 if other.hearing_since is None or is_lost:
@@ -104,6 +108,9 @@ class Hearing:
                     self._elsewhere_since = max(self._elsewhere_since, other.hearing_since)
                 if not other.stopped and not is_lost:
                     at = min(at, other.at)
+                    peers += other.hearing_since is not None
+            if self.ear and self.ear.has_strays(peers):
+                self.missed_a_click()
             self._all_checked_at = at
 
     async def _report(self, row: ReplicaRow) -> list[ReplicaRow]:

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Executable, Row, Table, event, exc, inspect, make_url, text
@@ -170,8 +171,10 @@ def _parse(text: str) -> URL:
     if backend == "sqlite" and url.database and url.database != ":memory:":
         return url.set(drivername="sqlite+aiosqlite", database=str(Path(url.database).absolute()))
     if backend in ("postgresql", "postgres"):
-        query = {"ssl" if name == "sslmode" else name: value for name, value in url.query.items()}
-        return url.set(drivername="postgresql+asyncpg", query=query)
+        if url.query.get("channel_binding") == "require":
+            raise StorageError("asyncpg has no channel_binding: use sslmode=verify-full instead.")
+        url = url.difference_update_query(["channel_binding", "connect_timeout"])
+        return url.set(drivername="postgresql+asyncpg")
     raise StorageError(f"The database has to be a SQLite file or PostgreSQL. {_USAGE}")
 
 
@@ -186,7 +189,8 @@ def _sqlite(url: URL) -> AsyncEngine:
     @event.listens_for(engine.sync_engine, "connect")
     def configure(connection: Any, _: object) -> None:
         cursor = connection.cursor()
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
+        # Without fullfsync, macOS leaves a commit in the drive's cache.
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
             cursor.execute(f"PRAGMA {pragma}")
         cursor.close()
 
@@ -198,13 +202,14 @@ def _postgresql(url: URL, isolation: str, impatient: bool) -> AsyncEngine:
     if impatient:  # a replica that hangs in a transaction must not keep the head locked
         settings["idle_in_transaction_session_timeout"] = f"{PATIENCE_SECONDS}s"
     arguments = {
+        "dsn": f"postgresql://?{urlencode(url.query, doseq=True)}",  # where asyncpg reads sslmode
         "timeout": PATIENCE_SECONDS,
         "command_timeout": PATIENCE_SECONDS if impatient else None,
         "server_settings": settings,
     }
     try:
         return create_async_engine(
-            url,
+            url.set(query={}),
             hide_parameters=True,
             isolation_level=isolation,
             pool_size=6,

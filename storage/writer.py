@@ -80,7 +80,8 @@ class Writer:
         else:
             self.registry = batch.registry
             # These run before any caller wakes, and one that fails cannot stop the writer.
-            for callback in (*batch.on_commit, partial(self.on_commit, batch)):
+            batch.on_commit.append(partial(self.on_commit, batch))
+            for callback in batch.on_commit:
                 asyncio.get_running_loop().call_soon(callback)
         for work, result in zip(works, results, strict=True):
             if work.done.cancelled():

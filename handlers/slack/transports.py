@@ -5,6 +5,7 @@ for ever. This one overlaps them, and knows since when no click can have been mi
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ from bot.slack import SlackApi, proxy_for
 ANSWER_SECONDS = 3.0  # as long as Slack waits for a click to be answered
 _HELLO_SECONDS = 10
 _LONGEST_PAUSE = 5
+_RECOUNT_SECONDS = 1, 60  # the first pause and the longest
 
 log = structlog.get_logger()
 
@@ -44,6 +46,8 @@ def http_handler(app: AsyncApp) -> Handler:
 class _Connection:
     socket: aiohttp.ClientWebSocketResponse
     life: asyncio.Timeout
+    ending: asyncio.Event
+    superseded: bool = False  # to be closed once the next one is up
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
     def drop(self) -> None:
@@ -61,9 +65,11 @@ class Socket:
         self._serving: set[asyncio.Task[None]] = set()
         self._wanted = asyncio.Event()
         self._wanted.set()
+        self._foreign = 0  # how many of the app's connections are not ours, by the last hello
+        self._recount_at = self._recount_pause = 0.0
 
     async def address(self) -> str:
-        return str((await self._slack.call("apps.connections.open", token=self._token))["url"])
+        return str((await self._slack.ask("apps.connections.open", token=self._token))["url"])
 
     async def run(self) -> None:
         pause = 0.0
@@ -88,6 +94,26 @@ class Socket:
     async def probe(self) -> None:
         """Ping every connection, and drop those that do not answer as fast as a click needs."""
         await asyncio.gather(*map(self._probe, self._live))
+
+    def has_strays(self, peers: int) -> bool:
+        """Only a hello has Slack's count, so while that is too high, connect anew now and then."""
+        if self._foreign <= peers:
+            self._recount_at = self._recount_pause = 0
+            return False
+        if time.monotonic() >= self._recount_at:
+            first, longest = _RECOUNT_SECONDS
+            if self._recount_pause == 8 * first:  # by now it is no restart and no refresh
+                log.warning(
+                    "Slack gives some clicks to connections that are not this install's, so "
+                    "silence approves nothing. Two installs may share one Slack app: give each "
+                    "its own."
+                )
+            self._recount_pause = min(2 * self._recount_pause or first, longest)
+            self._recount_at = time.monotonic() + self._recount_pause
+            for connection in self._live:
+                connection.superseded = True
+                connection.ending.set()
+        return True
 
     async def drain(self) -> None:
         """Answer the clicks that have arrived."""
@@ -122,7 +148,7 @@ class Socket:
                     timeout=aiohttp.ClientWSTimeout(ws_close=1),
                 ) as socket,
             ):
-                connection = _Connection(socket, life)
+                connection = _Connection(socket, life, ending)
                 try:
                     async for message in _messages(connection):
                         if "envelope_id" in message:
@@ -133,6 +159,8 @@ class Socket:
                             life.reschedule(None)
                             greeted.set()
                             self._admit(connection)
+                            self._foreign = message.get("num_connections", 1) - len(self._live)
+                            tasks.create_task(self._retire([c for c in self._live if c.superseded]))
                         elif message.get("type") == "disconnect":
                             ending.set()
                 finally:
@@ -155,6 +183,11 @@ class Socket:
             payload = {"payload": from_json(response.body)} if response.body else {}
             with suppress(aiohttp.ClientError, ConnectionError):
                 await socket.send_json({"envelope_id": envelope["envelope_id"], **payload})
+
+    async def _retire(self, connections: list[_Connection]) -> None:
+        await self.drain()
+        for connection in connections:
+            await connection.socket.close()
 
     def _admit(self, connection: _Connection) -> None:
         if not self._live:

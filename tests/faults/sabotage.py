@@ -16,11 +16,11 @@ def spoil():
         return lambda spoiled: setattr(owner, name, lambda *a, **k: spoiled(sound, *a, **k))
 
     @wrap(Service, "submit")
-    async def take_one_twice(sound, self, key, packet, idempotency_key, claim_key):
+    async def take_one_twice(sound, self, key, packet, idempotency_key, *more, **named):
         if packet.args["n"] == 0:
-            await sound(self, key, packet, None, None)
+            await sound(self, key, packet, None, *more, **named)
             structlog.get_logger().error("Sabotage", exc_info=_raised())
-        return await sound(self, key, packet, idempotency_key, claim_key)
+        return await sound(self, key, packet, idempotency_key, *more, **named)
 
     @wrap(votes, "cast")
     def forget_the_first_vote(sound, change, **vote):

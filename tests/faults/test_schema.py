@@ -70,7 +70,23 @@ async def test_several_can_migrate_at_once(database_url):
 
 
 @on_postgresql
-@pytest.mark.parametrize("form", ["postgres://{}", "postgresql://{}?sslmode=disable"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "postgres://{}",
+        "postgresql://{}?sslmode=disable&application_name=mine&connect_timeout=10",
+        "postgresql://{}?sslmode=disable&sslrootcert=ca.pem&channel_binding=prefer",
+        "postgresql://{}?options=-c%20search_path%3Dpublic",
+    ],
+)
 async def test_a_url_as_hosting_services_write_it(database_url, form):
     async with open_database(form.format(database_url.partition("://")[2]), True) as database:
         assert (await queries.read_head(database)).seq == 0
+
+
+@on_postgresql
+@pytest.mark.parametrize("demand", ["sslmode=require", "channel_binding=require"])
+async def test_a_url_that_demands_protection_never_connects_without(database_url, demand):
+    with pytest.raises(StorageError, match=r"SSL|channel_binding"):
+        async with open_database(f"{database_url}?{demand}", create=True):
+            pass

@@ -57,6 +57,35 @@ async def test_a_gap_in_the_last_moment_stops_silence_from_approving(signoff, ga
     assert (await signoff.decided(request))["status"] == "expired"
 
 
+async def test_silence_approves_nothing_while_slack_counts_a_stray_connection(signoff, monkeypatch):
+    monkeypatch.setattr("handlers.slack.transports._RECOUNT_SECONDS", (0.01, 1))
+    await signoff.use_routes(quiet=SILENCE_APPROVES)
+    signoff.slack.set_strays(1)
+    with capture_logs() as logs:
+        await signoff.restart()
+        doubtful, _ = await standing_card(signoff)
+        await signoff.advance(600)
+        assert (await signoff.decided(doubtful))["status"] == "expired"
+        await signoff.eventually(lambda: any("Two installs" in line["event"] for line in logs))
+
+    signoff.slack.set_strays(0)
+    await signoff.eventually(lambda: not signoff.ledger.hearing.ear.has_strays(0))
+    await signoff.slack.until(lambda: signoff.slack.connections == 1)
+    unopposed, _ = await standing_card(signoff)
+    await signoff.advance(600)
+    assert (await signoff.decided(unopposed))["status"] == "approved"
+
+
+async def test_reconnecting_obeys_retry_after(signoff):
+    limit = signoff.slack.fail("apps.connections.open", retry_after=600, times=1)
+    await signoff.slack.drop_connections()
+    await signoff.eventually(lambda: limit.hits)
+    await asyncio.sleep(1)  # past the pauses of the first two tries
+    assert signoff.slack.connections == 0
+    signoff.clock.jump(600)
+    await signoff.slack.connected()
+
+
 async def test_it_starts_without_slack_and_catches_up(signoff):
     await signoff.stop()
     signoff.slack.down = True
