@@ -5,11 +5,11 @@ import secrets
 import subprocess
 import venv
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from bench.processes import ROOT, Command
+from bench.processes import ROOT, Command, Failure
 from bench.systems.base import Json, System
 from bench.workload import ACTION, ALLOWED, ASKED, CHANNEL, email
 
@@ -22,6 +22,7 @@ _PACKAGES = {
     SERVER: [f"awaithumans[server]=={VERSION}", "fastapi==0.117.1", "starlette==0.48.0"],
     SDK: [f"awaithumans=={VERSION}"],
 }
+_RETRIES = 4
 _STATUSES = {"completed": "approved", "timed_out": "expired", "cancelled": "cancelled"}
 _FORM = {"version": 1, "fields": [{"kind": "switch", "name": "approved", "label": "Approved"}]}
 
@@ -90,6 +91,13 @@ class Peer(System):
 
     async def last_click(self, request_id: str) -> float:
         return float((await self.slack("submit", request_id, {"Approved": "Yes"}))[0])
+
+    async def fetch(self, method: str, path: str, body: Json | None = None) -> bytes:
+        """Under load it now and then answers 500. That costs it time, not the whole measure."""
+        for _ in range(_RETRIES):
+            with suppress(Failure):
+                return await super().fetch(method, path, body)
+        return await super().fetch(method, path, body)
 
     async def _create(self, amount: int, timeout: float | None, **more: object) -> Json:
         task = {
