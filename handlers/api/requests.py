@@ -61,7 +61,7 @@ class Requests:
 
     async def submit(self, http: web.Request) -> web.Response:
         key, claim_key = await self._key(http), _header(http, wire.CLAIM_HEADER)
-        resumed = http.headers.get(wire.RESUME_HEADER) == "true"
+        resumed = _header(http, wire.RESUME_HEADER) == "true"
         async with self._bodies.read(http, key.agent, wire.Submission) as packet:
             request, is_new = await self._service.submit(
                 key, packet, _header(http, "Idempotency-Key"), claim_key, resumed
