@@ -22,16 +22,21 @@ class Stretch(NamedTuple):
     last_number: int
     first_at: float
     last_at: float
+    without: str  # an agent whose requests are no part of it
 
 
-async def find_stretch(database: Database, since: float, until: float) -> Stretch | None:
+async def find_stretch(
+    database: Database, since: float, until: float, without: str
+) -> Stretch | None:
+    # Asking by number keeps to the indexes, where asking for the agent would read every row.
+    theirs = select(_number).where(requests.c.agent == without).correlate(None)
     query = select(func.min(_number), func.max(_number), func.min(_at), func.max(_at))
-    [found] = await database.read(query.where(_at >= since, _at < until))
-    return None if found[0] is None else Stretch(*found)
+    [found] = await database.read(query.where(_at >= since, _at < until, _number.not_in(theirs)))
+    return None if found[0] is None else Stretch._make((*found, without))
 
 
-async def began_before(database: Database, moment: float) -> bool:
-    query = select(_at).order_by(_number).limit(1)
+async def began_before(database: Database, moment: float, without: str) -> bool:
+    query = select(_at).where(requests.c.agent != without).order_by(_number).limit(1)
     return any(at < moment for (at,) in await database.read(query))
 
 
@@ -75,4 +80,5 @@ def _within(stretch: Stretch) -> tuple[ColumnElement[bool], ...]:
     return (
         _number.between(stretch.first_number, stretch.last_number),
         (_at + 0.0).between(stretch.first_at, stretch.last_at),
+        requests.c.agent != stretch.without,
     )

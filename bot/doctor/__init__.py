@@ -1,6 +1,3 @@
 """Looking an install over before agents depend on it. Every fault comes with its remedy."""
 
-from bot.doctor.findings import Finding
-from bot.doctor.rounds import examine
-
-__all__ = ["Finding", "examine"]
+DOCTOR = "signoff:doctor"  # the agent, rule and route of a test request: no key can have this name

@@ -16,8 +16,9 @@ from bot.core.change import Refusal
 from bot.core.gate import Ruling
 from bot.core.policy import Policy, Route
 from bot.core.request import Request
+from bot.doctor import DOCTOR
+from bot.doctor.examination import SLACK_TIMEOUT
 from bot.doctor.findings import Finding, fault, ok
-from bot.doctor.rounds import SLACK_TIMEOUT
 from bot.errors import SlackFault
 from bot.ledger import Ledger
 from bot.settings import Settings
@@ -26,7 +27,6 @@ from storage import queries, upkeep
 from storage.batch import Batch
 
 CHECK = "test card"
-NAME = "signoff:doctor"  # of its agent, rule and route: no key can have it
 _LOOK_SECONDS = 0.2
 _PACKET = Packet(
     action="signoff_test",
@@ -43,7 +43,7 @@ def route_for(policy: Policy, name: str | None, seconds: float) -> Route:
         choice = f"Give --route one of: {', '.join(enabled)}." if enabled else "Add one."
         raise Refusal("invalid", f"The policy has no such route to test. {choice}")
     route = policy.routes[name]
-    return Route(NAME, route.reviewers, route.channel, require_reason="never", timeout=seconds)
+    return Route(DOCTOR, route.reviewers, route.channel, require_reason="never", timeout=seconds)
 
 
 async def is_served(ledger: Ledger) -> bool:
@@ -96,9 +96,10 @@ async def send_test(ledger: Ledger, route: Route) -> Finding:
 
 
 def _submit(ledger: Ledger, route: Route, batch: Batch) -> str:
-    world = replace(ledger.world(batch), policy=Policy("", {NAME: route}, (), {}))
+    world = replace(ledger.world(batch), policy=Policy("", {DOCTOR: route}, (), {}))
     request = Request(
-        f"req_{secrets.token_hex(12)}", NAME, _PACKET, world.now, secrets.token_hex(16)
+        f"req_{secrets.token_hex(12)}", DOCTOR, _PACKET, world.now, secrets.token_hex(16)
     )
-    ledger.save(intake.admit(request, Ruling("ask", rule=NAME, route=NAME), route, world), batch)
+    ruling = Ruling("ask", rule=DOCTOR, route=DOCTOR)
+    ledger.save(intake.admit(request, ruling, route, world), batch)
     return request.id

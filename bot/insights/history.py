@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from pydantic import ValidationError
 
 from bot.core.request import Request
+from bot.doctor import DOCTOR
 from bot.insights.stats import Stats
 from bot.insights.window import Span, Window
 from bot.records import from_row
@@ -55,14 +56,15 @@ class History:
 
 
 async def open_history(database: Database, window: Window) -> History:
-    stretch = await stored.find_stretch(database, window.since, window.until)
+    """The doctor's tests are left out: they say nothing about the gate."""
+    stretch = await stored.find_stretch(database, window.since, window.until, without=DOCTOR)
     end = min(window.until, window.now)
     if stretch is None:
         return History(
             database, None, Span(end if window.since == -inf else window.since, end, end)
         )
     # Days before the first request of all were not quiet days: Signoff was not there.
-    is_older = await stored.began_before(database, window.since)
+    is_older = await stored.began_before(database, window.since, without=DOCTOR)
     start = window.since if is_older else stretch.first_at
     return History(database, stretch, Span(start, max(end, stretch.last_at), stretch.last_at))
 

@@ -12,7 +12,7 @@ from handlers.cli.output import JsonFlag, count, inert, print_json
 from handlers.cli.running import run
 
 if TYPE_CHECKING:
-    from bot.doctor import Finding
+    from bot.doctor.findings import Finding
     from bot.settings import Settings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
@@ -54,7 +54,9 @@ def doctor(
 
 async def _findings(send_test: bool, route: str | None, wait: float) -> AsyncIterator["Finding"]:
     from bot.core.change import Refusal
-    from bot.doctor import Finding, examine, trial
+    from bot.doctor import trial
+    from bot.doctor.examination import examine
+    from bot.doctor.findings import Finding
     from bot.errors import StorageError
     from bot.policy import PolicyError
     from bot.settings import SettingsError, load_settings
@@ -82,7 +84,8 @@ async def _findings(send_test: bool, route: str | None, wait: float) -> AsyncIte
 async def _test(settings: "Settings", name: str | None, wait: float) -> "Finding":
     from contextlib import AsyncExitStack
 
-    from bot.doctor import Finding, trial
+    from bot.doctor import trial
+    from bot.doctor.findings import Finding
     from bot.ledger import open_ledger
     from bot.policy import load_policy
     from handlers.server import running

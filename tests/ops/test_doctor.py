@@ -146,3 +146,29 @@ async def test_another_installs_clicks_are_left_alone(signoff, cli):
     faults = await found(cli, "--send-test", SIGNOFF_DATABASE_URL="sqlite:///other.db")
     assert "Another process is connected" in faults["test card"]
     assert not signoff.approvals.messages
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+async def test_a_test_card_is_in_the_audit_log_and_in_no_report(signoff, cli):
+    async def try_the_install():
+        before = len(signoff.approvals.messages)
+        doctor = asyncio.create_task(cli("doctor", "--send-test"))
+        card = await signoff.slack.until(lambda: signoff.approvals.messages[before], 30)
+        await signoff.ana.click(card, "Approve")
+        await doctor
+
+    real = []
+    await try_the_install()
+    assert "No requests in this window." in (await cli("stats")).out
+    for _ in range(2):
+        real.append((await signoff.ask(confidence=0.5))["id"])
+        await signoff.delivered()
+        await try_the_install()
+
+    stats = (await cli("stats", "--json")).json
+    assert (stats["total"]["requests"], stats["reviewers"]) == (2, [])
+    assert (await cli("policy", "tune", "--on", "confidence", "--json")).json["requests"] == 2
+    assert (await cli("policy", "replay", signoff.policy_path, "--json")).json["requests"] == 2
+    assert [each["id"] for each in (await cli("export", "evals", "--unjudged")).lines] == real
+    events = (await cli("audit", "export", "--agent", "signoff:doctor")).lines
+    assert sum(event["type"] == "voted" for event in events) == 3
