@@ -6,10 +6,11 @@ Secrets are masked as they are in Slack. Personal data is whole, as it is in a c
 from typing import Any
 
 from agent_client.models import digest
-from bot.audit.export import Record, Scope, records, utc
+from bot.audit.export import Record, Scope, records
 from bot.core.request import Request, Vote
 from bot.core.text import redact_value
 from bot.ledger import Ledger
+from bot.times import iso
 
 # No reviewer sees a checkpoint or a callback's URL, and either may hold anything.
 _NOT_BACKGROUND = {"action", "kind", "args", "checkpoint", "callback_url", "json_schema"}
@@ -18,7 +19,7 @@ _NOT_BACKGROUND = {"action", "kind", "args", "checkpoint", "callback_url", "json
 def summary(request: Request) -> Record:
     return {
         "id": request.id,
-        "created_at": utc(request.created_at),
+        "created_at": iso(request.created_at),
         "agent": request.agent,
         "kind": request.packet.kind,
         "action": _masked(request.packet.action),
@@ -40,10 +41,10 @@ async def dossier(ledger: Ledger, request_id: str) -> Record:
         "rule": request.rule,
         "route": request.route,
         "policy_version": request.policy_version,
-        "deadline": utc(request.deadline),
-        "resolved_at": utc(request.resolved_at),
-        "valid_until": utc(request.valid_until),
-        "claimed_at": utc(request.claimed_at),
+        "deadline": iso(request.deadline),
+        "resolved_at": iso(request.resolved_at),
+        "valid_until": iso(request.valid_until),
+        "claimed_at": iso(request.claimed_at),
         "outcome": request.outcome and _masked(request.outcome.model_dump(exclude_none=True)),
         "answer": _masked(request.answer),
         "alternative": _masked(request.alternative),
@@ -64,7 +65,7 @@ def _revisions(request: Request) -> list[Record]:
         {
             "revision": number,
             "edited_by": user,
-            "at": utc(at),
+            "at": iso(at),
             "args": None if request.erased else _masked(args),
             "digest": None if request.erased else digest(request.packet.action, args),
         }
@@ -78,7 +79,7 @@ def _vote(vote: Vote) -> Record:
         "name": vote.name,
         "choice": vote.choice,
         "reason": _masked(vote.reason),
-        "at": utc(vote.at),
+        "at": iso(vote.at),
         "revision": vote.revision,
         "seats": vote.seats,
     }

@@ -4,19 +4,19 @@ import csv
 import json
 import re
 from collections.abc import AsyncIterator, Callable
-from datetime import UTC, datetime
 from typing import Any, TextIO
 
 from bot.audit.verify import Progress
 from bot.core.text import visible
 from bot.errors import NotFound, StorageError
 from bot.ledger import is_id
+from bot.times import iso
 from storage import queries
 from storage.database import Database
 from storage.history import History, Scope
 from storage.rows import EventRow
 
-__all__ = ["Scope", "as_csv", "as_lines", "as_text", "export", "records", "utc"]
+__all__ = ["Scope", "as_csv", "as_lines", "as_text", "export", "records"]
 
 Record = dict[str, Any]
 
@@ -74,10 +74,6 @@ def as_csv(file: TextIO) -> Callable[[Record], object]:
     return write
 
 
-def utc(at: float | None) -> str | None:
-    return None if at is None else datetime.fromtimestamp(at, UTC).isoformat("T", "seconds")
-
-
 def as_text(cell: str) -> str:
     """On one line, and nothing that a spreadsheet would take for a formula."""
     if not cell.isprintable():
@@ -89,7 +85,7 @@ def _record(event: EventRow, previous: str) -> Record:
     try:
         return {
             "seq": event.seq,
-            "time": utc(event.at),
+            "time": iso(event.at),
             "at": event.at,
             "type": event.type,
             "request_id": event.request_id,

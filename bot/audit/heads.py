@@ -6,16 +6,16 @@ from functools import partial
 from bot.core.change import Job
 from bot.errors import Unavailable
 from bot.ledger import Ledger
+from bot.times import DAY
 from storage.batch import Batch
 
-_DAY = 86400
 _LOOK_SECONDS = 60
 _ENTRY = ("audit", "head_posted_on")
 
 
 async def post_daily(ledger: Ledger) -> None:
     while True:
-        today = str(int(ledger.clock.now() // _DAY))
+        today = str(int(ledger.clock.now() // DAY))
         if ledger.policy().audit_channel and ledger.registry().values.get(_ENTRY) != today:
             with suppress(Unavailable):
                 await ledger.writer.write(partial(_post, ledger, today))

@@ -6,7 +6,8 @@ from typing import Any
 from bot.core.change import Refusal
 from bot.insights.figures import Table, amount, percent
 from bot.insights.sweep import DOUBT, ENOUGH, Row, Sweep, Terms, cheapest
-from bot.insights.window import Span, minute
+from bot.insights.window import Span
+from bot.times import minute
 
 _COLUMNS = ("Let through", "Asked", "Reviews", "People", "Bad", "At most + unjudged", "Verdicts")
 

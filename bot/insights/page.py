@@ -11,7 +11,7 @@ from bot.core.text import visible
 from bot.insights.figures import Table, amount, duration, percent
 from bot.insights.stats import Stats, Tally
 from bot.insights.summary import breakdown, headlines, load
-from bot.insights.window import DAY, HOUR, minute
+from bot.times import DAY, HOUR, minute
 
 Column = tuple[str, Mapping[str, int]]  # its label, and its height in each series
 

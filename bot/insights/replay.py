@@ -9,7 +9,8 @@ from bot.core.policy import Effect, Policy
 from bot.core.request import Request
 from bot.insights.evidence import BAD, Quorums, verdict_of, was_paused
 from bot.insights.figures import Table, amount
-from bot.insights.window import Span, minute
+from bot.insights.window import Span
+from bot.times import minute
 
 _EFFECTS = get_args(Effect)
 _VERDICTS = ("approved", "rejected", "edited", "answered", "unjudged")

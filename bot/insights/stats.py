@@ -6,7 +6,8 @@ from itertools import accumulate
 from typing import Any
 
 from bot.core.request import Request
-from bot.insights.window import DAY, HOUR, Span, iso
+from bot.insights.window import Span
+from bot.times import DAY, HOUR, iso
 
 # What was asked ends in exactly one of these. The rest of the counts overlap them.
 ENDINGS = (

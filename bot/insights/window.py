@@ -1,14 +1,11 @@
 """The stretch of time that a report is about, and its rates by the day."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from math import inf
 
 from agent_client.durations import to_seconds
 from bot.core.change import Refusal
-
-HOUR = 3600
-DAY = 24 * HOUR
+from bot.times import DAY, iso, minute
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +56,3 @@ def read_window(now: float, age: str) -> Window:
         return Window(now, now - to_seconds(age))
     except ValueError:
         raise Refusal("invalid", "Say how far back, up to 366 days, as in 12h or 7d.") from None
-
-
-def iso(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
-
-
-def minute(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC")

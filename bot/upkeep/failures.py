@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from bot.audit.export import utc
 from bot.core.change import Refusal
 from bot.ledger import Ledger
 from bot.records import from_row
+from bot.times import iso
 from storage import upkeep
 from storage.batch import Batch
 from storage.rows import JobRow
@@ -64,4 +64,4 @@ async def _chosen(ledger: Ledger, ids: Collection[str], agent: str | None) -> li
 
 
 def _failure(job: JobRow) -> Failure:
-    return Failure(job.kind, job.request_id, job.agent, utc(job.created_at), job.failure)
+    return Failure(job.kind, job.request_id, job.agent, iso(job.created_at), job.failure)

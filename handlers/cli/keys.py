@@ -1,11 +1,11 @@
 """`signoff keys`."""
 
-from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bot.times import iso
 from handlers.cli.output import JsonFlag, fail, print_json, print_table
 from handlers.cli.running import with_ledger
 
@@ -79,13 +79,10 @@ def _print(keys: list["Key"], as_json: bool) -> None:
 
 
 def _public(key: "Key") -> dict[str, str | None]:
-    def when(at: float | None) -> str | None:
-        return None if at is None else datetime.fromtimestamp(int(at), UTC).isoformat()
-
     return {
         "id": key.id,
         "agent": key.agent,
         "callback": key.callback,
-        "created_at": when(key.created_at),
-        "revoked_at": when(key.revoked_at),
+        "created_at": iso(key.created_at),
+        "revoked_at": iso(key.revoked_at),
     }

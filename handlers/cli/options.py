@@ -7,9 +7,8 @@ from typing import Annotated
 
 import typer
 
+from bot.times import DAY
 from handlers.cli.output import inert
-
-_DAY = 86400
 
 
 def seconds(text: str) -> float:
@@ -37,7 +36,7 @@ def _until(text: str) -> float:
         date.fromisoformat(text.strip())
     except ValueError:
         return _since(text)
-    return _since(text) + _DAY
+    return _since(text) + DAY
 
 
 Since = Annotated[

@@ -22,7 +22,8 @@ LAST_MONTH: Any = "30d"  # a default for --since, which is parsed like any other
 
 
 def window(since: float | None, until: float | None) -> "Window":
-    from bot.insights.window import Window, minute
+    from bot.insights.window import Window
+    from bot.times import minute
 
     asked = Window(time.time(), -inf if since is None else since, inf if until is None else until)
     if asked.since >= min(asked.until, asked.now):

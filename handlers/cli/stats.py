@@ -40,7 +40,7 @@ def stats(
 
 def _print(stats: "Stats") -> None:
     from bot.insights.summary import breakdown, headlines, load
-    from bot.insights.window import minute
+    from bot.times import minute
 
     print(f"{minute(stats.span.start)} to {minute(stats.span.end)}")
     print_lines(headlines(total := stats.total))

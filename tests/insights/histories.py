@@ -5,9 +5,10 @@ from itertools import count
 from agent_client.models import Packet
 from bot.core.policy import Route
 from bot.core.request import Edit, Request, Round, Stage, Vote
-from bot.insights.window import DAY, Span
+from bot.insights.window import Span
 from bot.ledger import open_database
 from bot.records import to_row
+from bot.times import DAY
 from storage.tables import requests
 
 START = 1_700_006_400.0  # a midnight

@@ -14,8 +14,9 @@ from bot.core.intake import PAUSED
 from bot.insights import history as reading
 from bot.insights.figures import Table
 from bot.insights.stats import ENDINGS
-from bot.insights.window import DAY, HOUR, Window
+from bot.insights.window import Window
 from bot.ledger import open_database
+from bot.times import DAY, HOUR
 from handlers.cli.reporting import print_figures
 from tests.browser import PHONE, open_page
 from tests.insights.histories import START, SUPPORT, made, store

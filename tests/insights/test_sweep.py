@@ -14,7 +14,8 @@ from bot.insights.advice import Advice
 from bot.insights.bounds import highest_share
 from bot.insights.measure import Measure
 from bot.insights.sweep import Sweep, Terms
-from bot.insights.window import DAY, HOUR, Span
+from bot.insights.window import Span
+from bot.times import DAY, HOUR
 from tests.insights.histories import ONE_DAY, START, SUPPORT, made
 
 
