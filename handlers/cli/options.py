@@ -13,12 +13,11 @@ from handlers.cli.output import inert
 
 def seconds(text: str) -> float:
     """A duration. Unlike a timeout, it may span years."""
-    from pytimeparse.timeparse import timeparse
+    from agent_client.durations import read_duration
 
     with suppress(ValueError):
-        # The parser would take "1:30" for 90 seconds, where its writer may mean 90 minutes.
-        if len(text) <= 40 and ":" not in text and (span := timeparse(text) or 0) > 0:
-            return float(span)
+        if (span := read_duration(text)) > 0:
+            return span
     raise typer.BadParameter("give a duration in s, m, h, d or w, such as 90d or '12 hours'")
 
 
