@@ -10,6 +10,8 @@ import typer
 from bot.times import DAY
 from handlers.cli.output import inert
 
+_LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+
 
 def seconds(text: str) -> float:
     """A duration. Unlike a timeout, it may span years."""
@@ -22,6 +24,11 @@ def seconds(text: str) -> float:
 
 
 def _since(text: str) -> float:
+    """Kept to the years that a report can write. No request lies beyond them."""
+    return min(max(_moment(text), 0), _LATEST)
+
+
+def _moment(text: str) -> float:
     with suppress(ValueError):
         moment = datetime.fromisoformat(text.strip().upper())
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

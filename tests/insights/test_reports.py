@@ -195,3 +195,20 @@ async def test_the_manual_is_true(database_url, command, tmp_path):
         printed = (await command(shlex.split(words), exits=int("replay" in words))).stdout
         assert set(shown.splitlines()) <= {line.rstrip() for line in printed.splitlines()}
     assert not [field for field in json.loads(printed.splitlines()[0]) if f"`{field}`" not in DOCS]
+
+
+@pytest.mark.parametrize(
+    ("window", "exits"),
+    [
+        ("--since 999999999d", 0),
+        ("--since 0001-01-01T00:00+05:00 --until 9999-12-31", 0),
+        ("--since 99999999d --until 999999999d", 1),
+        ("--since 9999-12-31T23:00-05:00", 1),
+    ],
+)
+async def test_a_window_may_reach_beyond_the_calendar(database_url, command, window, exits):
+    async with open_database(database_url, create=True):
+        pass
+    for form in ("", "--json", "--html"):
+        ran = await command(f"stats {window} {form}", exits)
+        assert ("Give an earlier --since" in ran.stderr) == bool(exits)
