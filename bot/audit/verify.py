@@ -42,7 +42,7 @@ class Fault:
 
 
 @dataclass(slots=True)
-class Verdict:
+class Verification:
     ok: bool = True
     events: int = 0
     requests: int = 0
@@ -61,36 +61,39 @@ class Verdict:
 
 async def verify(
     database: Database, kept: Collection[Mark] = (), progress: Progress = lambda *_: None
-) -> Verdict:
+) -> Verification:
     """Check one moment of the database. `kept` are heads that were noted down elsewhere."""
-    verdict, done = Verdict(), 0
+    verification, done = Verification(), 0
 
     def advance(count: int) -> None:
         nonlocal done
         done += count
-        progress(done, verdict.events + verdict.requests)
+        progress(done, verification.events + verification.requests)
 
     async with frozen(database) as history:
-        verdict.events, verdict.requests = await history.count()
-        entries = await _check_chain(history, kept, verdict, advance)
-        await _check_requests(history, verdict, advance)
+        verification.events, verification.requests = await history.count()
+        entries = await _check_chain(history, kept, verification, advance)
+        await _check_requests(history, verification, advance)
         for message in entries.differences(await history.registry()):
-            verdict.add("entry_changed", message)
-    return verdict
+            verification.add("entry_changed", message)
+    return verification
 
 
 async def _check_chain(
-    history: History, kept: Collection[Mark], verdict: Verdict, advance: Callable[[int], None]
+    history: History,
+    kept: Collection[Mark],
+    verification: Verification,
+    advance: Callable[[int], None],
 ) -> Entries:
     entries, seq, previous = Entries(), 0, GENESIS
     hashes = {mark.seq: None if mark.seq else GENESIS for mark in kept}
     async for rows in history.events():
         for event in map(EventRow._make, rows):
             if event.seq > seq + 1:
-                verdict.add("event_missing", _gap(seq + 1, event.seq - 1), seq + 1)
+                verification.add("event_missing", _gap(seq + 1, event.seq - 1), seq + 1)
             elif event.seq <= seq or not _follows(previous, event):
                 message = f"Event {event.seq} was changed, moved or put in: its hash does not fit."
-                verdict.add("event_changed", message, event.seq)
+                verification.add("event_changed", message, event.seq)
             if event.request_id is None:
                 entries.replay(event)
             if event.seq in hashes:
@@ -98,37 +101,37 @@ async def _check_chain(
             if event.seq > seq:  # going on from the stored hash keeps one fault from being many
                 seq, previous = event.seq, event.hash
         advance(len(rows))
-    verdict.head = str(Mark(seq, previous))
+    verification.head = str(Mark(seq, previous))
     head = await history.head()
     if head and head.seq > seq:
-        verdict.add("truncated", f"The log was cut short. {_gap(seq + 1, head.seq)}", seq + 1)
+        verification.add("truncated", f"The log was cut short. {_gap(seq + 1, head.seq)}", seq + 1)
     elif not head or (head.seq, head.hash) != (seq, previous):
-        verdict.add("head_changed", f"The stored head is not the last event, {seq}.", seq)
+        verification.add("head_changed", f"The stored head is not the last event, {seq}.", seq)
     for mark in kept:
         if mark.seq > seq:
             message = f"The log ends at event {seq}, but the given head is event {mark.seq}."
-            verdict.add("truncated", f"{message} It was cut short, or restored.", seq + 1)
+            verification.add("truncated", f"{message} It was cut short, or restored.", seq + 1)
         elif hashes[mark.seq] != mark.hash:
             message = f"Event {mark.seq} is not the given head: the log was rewritten up to there."
-            verdict.add("rewritten", message, mark.seq)
+            verification.add("rewritten", message, mark.seq)
     return entries
 
 
 async def _check_requests(
-    history: History, verdict: Verdict, advance: Callable[[int], None]
+    history: History, verification: Verification, advance: Callable[[int], None]
 ) -> None:
     async for rows in history.requests(Scope()):
         for row, seal in rows:
             if seal is None:
                 message = f"Request {row.id} is stored, but no event vouches for it."
-                verdict.add("request_unlogged", message, request=str(row.id))
+                verification.add("request_unlogged", message, request=str(row.id))
             elif not is_sealed(row, seal):
                 message = f"Request {row.id} is not what its events say."
-                verdict.add("request_changed", message, request=str(row.id))
+                verification.add("request_changed", message, request=str(row.id))
         advance(len(rows))
     async for request_id in history.lost_requests():
         message = f"Request {request_id} has events, but is no longer stored."
-        verdict.add("request_missing", message, request=str(request_id))
+        verification.add("request_missing", message, request=str(request_id))
 
 
 def is_sealed(row: RequestRow, seal: str | None) -> bool:

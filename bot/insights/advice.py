@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from bot.core.change import Refusal
-from bot.insights.figures import Table, amount, percent
+from bot.insights.figures import Figures, amount, percent
 from bot.insights.sweep import DOUBT, ENOUGH, Row, Sweep, Terms, cheapest
 from bot.insights.window import Span
 from bot.times import minute
@@ -26,14 +26,16 @@ class Advice:
         threshold = self.cheapest.threshold if self.cheapest else None
         return None if threshold is None else self.sweep.measure.condition(threshold)
 
-    def table(self) -> Table:
+    def table(self) -> Figures:
         pace = amount(self.terms.volume or self.sweep.requests / self.span.days)
         title = (
             f"{self.sweep.measure.name} in {self.sweep.requests:,} requests since "
             f"{minute(self.span.start)}, at {pace} a day"
         )
         cost = [] if self.terms.error_cost is None else ["Cost"]
-        return Table(title, [*_COLUMNS, *cost, "Evidence"], [self._cells(row) for row in self.rows])
+        return Figures(
+            title, [*_COLUMNS, *cost, "Evidence"], [self._cells(row) for row in self.rows]
+        )
 
     def _cells(self, row: Row) -> list[str]:
         return [

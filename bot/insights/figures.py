@@ -6,7 +6,7 @@ from typing import NamedTuple
 NONE = "-"
 
 
-class Table(NamedTuple):
+class Figures(NamedTuple):
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]

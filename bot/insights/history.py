@@ -25,7 +25,9 @@ _turns: WeakKeyDictionary[Database, asyncio.Lock] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class Excerpt:
+    """The history within a window."""
+
     database: Database
     stretch: stored.Stretch | None
     span: Span
@@ -55,28 +57,28 @@ class History:
             yield request
 
 
-async def open_history(database: Database, window: Window) -> History:
+async def open_excerpt(database: Database, window: Window) -> Excerpt:
     """The doctor's tests are left out: they say nothing about the gate."""
     stretch = await stored.find_stretch(database, window.since, window.until, without=DOCTOR)
     end = min(window.until, window.now)
     if stretch is None:
-        return History(
+        return Excerpt(
             database, None, Span(end if window.since == -inf else window.since, end, end)
         )
     # Days before the first request of all were not quiet days: Signoff was not there.
     is_older = await stored.began_before(database, window.since, without=DOCTOR)
     start = window.since if is_older else stretch.first_at
-    return History(database, stretch, Span(start, max(end, stretch.last_at), stretch.last_at))
+    return Excerpt(database, stretch, Span(start, max(end, stretch.last_at), stretch.last_at))
 
 
 async def gather_stats(database: Database, window: Window) -> Stats:
     """The database counts what nobody was shown, so that only the rest is read one by one."""
     async with _turns.setdefault(database, asyncio.Lock()):
-        history = await open_history(database, window)
-        stats = Stats(history.span)
-        if history.stretch:
-            for counted in await stored.count_unrouted(database, history.stretch, stats.step):
+        excerpt = await open_excerpt(database, window)
+        stats = Stats(excerpt.span)
+        if excerpt.stretch:
+            for counted in await stored.count_unrouted(database, excerpt.stretch, stats.step):
                 stats.add_unrouted(*counted)
-        async for request in history.requests(routed=True):
+        async for request in excerpt.requests(routed=True):
             stats.add(request)
     return stats

@@ -8,7 +8,7 @@ from html import escape
 from importlib.resources import files
 
 from bot.core.text import visible
-from bot.insights.figures import Table, amount, duration, percent
+from bot.insights.figures import Figures, amount, duration, percent
 from bot.insights.stats import Stats, Tally
 from bot.insights.summary import breakdown, headlines, load
 from bot.times import DAY, HOUR, minute
@@ -119,7 +119,7 @@ def _bars(title: str, bars: Sequence[tuple[str, int]]) -> str:
     return f'<figure>{_tag("figcaption", title)}<div class="bars">{"".join(rows)}</div></figure>'
 
 
-def _table(table: Table) -> str:
+def _table(table: Figures) -> str:
     head = "".join(_tag("th", column) for column in table.columns)
     rows = "\n".join(f"<tr>{''.join(_tag('td', cell) for cell in row)}</tr>" for row in table.rows)
     return (

@@ -8,7 +8,7 @@ from bot.core.gate import APPROVING, Ruling, judge
 from bot.core.policy import Effect, Policy
 from bot.core.request import Request
 from bot.insights.evidence import BAD, Quorums, verdict_of, was_paused
-from bot.insights.figures import Table, amount
+from bot.insights.figures import Figures, amount
 from bot.insights.window import Span
 from bot.times import minute
 
@@ -103,13 +103,13 @@ class Replay:
     def moved(self) -> int:
         return sum(counts.total() for was, would, counts in self._ordered if was != would)
 
-    def table(self) -> Table:
+    def table(self) -> Figures:
         rows = [
             (was, would, f"{counts.total():,}", *(f"{counts[each]:,}" for each in _VERDICTS))
             for was, would, counts in self._ordered
         ]
         columns = "Was", "Would be", "Requests", *map(str.capitalize, _VERDICTS)
-        return Table(f"Requests since {minute(self.span.start)}", columns, rows)
+        return Figures(f"Requests since {minute(self.span.start)}", columns, rows)
 
     def conclusion(self) -> list[str]:
         saved = self.reviews_saved

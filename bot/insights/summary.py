@@ -1,6 +1,6 @@
 """The stats in words and tables, the same for a terminal, a page and Slack."""
 
-from bot.insights.figures import Table, amount, duration, percent
+from bot.insights.figures import Figures, amount, duration, percent
 from bot.insights.stats import Stats, Tally
 
 _COUNTED = ("approved", "rejected", "edited", "expired")
@@ -47,7 +47,7 @@ def headlines(total: Tally) -> list[str]:
     return lines
 
 
-def breakdown(stats: Stats, what: str) -> Table:
+def breakdown(stats: Stats, what: str) -> Figures:
     columns = what, "requests", "policy", "asked", *_COUNTED, "pending", "median", "90%"
     rows = [
         (
@@ -60,10 +60,10 @@ def breakdown(stats: Stats, what: str) -> Table:
         )
         for name, tally in stats.by(what)
     ]
-    return Table(f"By {what}", [column.capitalize() for column in columns], rows)
+    return Figures(f"By {what}", [column.capitalize() for column in columns], rows)
 
 
-def load(stats: Stats) -> Table:
+def load(stats: Stats) -> Figures:
     total = sum(each["reviews"] for each in stats.loads.values())
     deeds = {"approve": "Approved", "reject": "Rejected", "edit": "Edited", "answer": "Answered"}
     deeds["afterwards"] = "Afterwards"
@@ -77,4 +77,4 @@ def load(stats: Stats) -> Table:
         )
         for user, done in stats.reviewers
     ]
-    return Table("By reviewer", ("Reviewer", "Reviews", "A day", "Share", *deeds.values()), rows)
+    return Figures("By reviewer", ("Reviewer", "Reviews", "A day", "Share", *deeds.values()), rows)

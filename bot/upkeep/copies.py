@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
-from bot.audit.verify import Progress, Verdict, is_sealed, verify
+from bot.audit.verify import Progress, Verification, is_sealed, verify
 from bot.clock import Clock
 from bot.core import claims
 from bot.errors import StorageError
@@ -23,7 +23,7 @@ from storage.history import History, Scope
 RESTORED = "Signoff was restored from a backup, which cannot tell if this approval was used."
 
 
-async def back_up(source: Database, file: Path, progress: Progress) -> Verdict:
+async def back_up(source: Database, file: Path, progress: Progress) -> Verification:
     """Write one moment of either database as a SQLite file, which appears whole or not at all."""
     if await asyncio.to_thread(os.path.lexists, file):
         raise StorageError(f"{file} exists, and a backup replaces nothing. Name a new file.")
@@ -33,14 +33,14 @@ async def back_up(source: Database, file: Path, progress: Progress) -> Verdict:
         async with open_database(_url(draft), create=True) as backup:
             if not source.path:
                 await upkeep.copy_rows(source, backup, progress)
-            verdict = await verify(backup, progress=progress)
+            verification = await verify(backup, progress=progress)
         _sync(draft)
         draft.rename(file)
         _sync(file.parent)
-    return verdict
+    return verification
 
 
-async def move(file: Path, url: str, progress: Progress) -> Verdict:
+async def move(file: Path, url: str, progress: Progress) -> Verification:
     """Copy the database of a stopped SQLite install into an empty one."""
     async with open_database(_url(file)) as source, open_database(url, create=True) as target:
         if source.path == target.path:
@@ -56,7 +56,7 @@ async def move(file: Path, url: str, progress: Progress) -> Verdict:
             return await _fill(target, source, progress)
 
 
-async def restore(file: Path, url: str, progress: Progress) -> tuple[Verdict, list[str]]:
+async def restore(file: Path, url: str, progress: Progress) -> tuple[Verification, list[str]]:
     """Fill an empty database from a backup. Also gives the approvals that were withdrawn."""
     # The work is done on a draft, so that a backup is only read, and no server ever sees
     # an approval that is about to be withdrawn.
@@ -87,7 +87,7 @@ async def _withdraw_approvals(ledger: Ledger) -> list[str]:
     return withdrawn
 
 
-async def _fill(target: Database, source: Database, progress: Progress) -> Verdict:
+async def _fill(target: Database, source: Database, progress: Progress) -> Verification:
     if await upkeep.is_served(target):
         raise StorageError(
             f"A server is running on the target, {target}. Set SIGNOFF_DATABASE_URL to a new "

@@ -12,7 +12,7 @@ from handlers.cli.output import JsonFlag, count, fail, inert, print_json, privat
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
-    from bot.audit.verify import Verdict
+    from bot.audit.verify import Verification
 
 app = typer.Typer(help="The audit log: prove it whole, or export it.", no_args_is_help=True)
 
@@ -38,16 +38,16 @@ def verify(
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--head") from None
     with progress_bar("Verifying") as progress:
-        verdict = with_ledger(lambda ledger: verify(ledger.database, kept, progress))
+        verification = with_ledger(lambda ledger: verify(ledger.database, kept, progress))
     if as_json:
-        print_json(verdict)
+        print_json(verification)
     else:
-        print_verdict(verdict)
-        if verdict.ok and kept:
+        print_verification(verification)
+        if verification.ok and kept:
             print(f"It holds the given head, so nothing up to event {max(kept).seq} was rewritten.")
-        elif verdict.ok:
+        elif verification.ok:
             print("Only --head, with a head kept elsewhere, shows that it was not rewritten whole.")
-    raise typer.Exit(not verdict.ok)
+    raise typer.Exit(not verification.ok)
 
 
 @app.command()
@@ -88,16 +88,16 @@ def export(
         print(f"Exported {count(written, 'event')}.", file=sys.stderr)
 
 
-def print_verdict(verdict: "Verdict") -> None:
-    for fault in verdict.faults:
+def print_verification(verification: "Verification") -> None:
+    for fault in verification.faults:
         print(inert(fault.message))
-    if unlisted := verdict.fault_count - len(verdict.faults):
+    if unlisted := verification.fault_count - len(verification.faults):
         print(f"And {unlisted:,} more.")
-    size = f"{count(verdict.events, 'event')} and {count(verdict.requests, 'request')}"
-    if verdict.ok:
-        print(f"The audit log is whole: {size}.\nHead: {verdict.head}")
+    size = f"{count(verification.events, 'event')} and {count(verification.requests, 'request')}"
+    if verification.ok:
+        print(f"The audit log is whole: {size}.\nHead: {verification.head}")
     else:
         print(
-            f"The audit log does not verify: {count(verdict.fault_count, 'fault')} in {size}. "
+            f"The audit log does not verify: {count(verification.fault_count, 'fault')} in {size}. "
             "Keep a copy of the database as evidence, and compare it with a backup."
         )

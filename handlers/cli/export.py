@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handlers.cli.options import Since, Until
-from handlers.cli.reporting import window, with_history
+from handlers.cli.reporting import window, with_excerpt
 
 if TYPE_CHECKING:
-    from bot.insights.history import History
+    from bot.insights.history import Excerpt
 
 app = typer.Typer(help="Take what people decided to other tools.", no_args_is_help=True)
 
@@ -30,9 +30,9 @@ def evals(
     from bot.insights.evidence import verdict_of
     from bot.insights.examples import example
 
-    async def export(history: "History") -> tuple[int, int]:
+    async def export(excerpt: "Excerpt") -> tuple[int, int]:
         written = pruned = 0
-        async for request in history.requests(routed=not unjudged):
+        async for request in excerpt.requests(routed=not unjudged):
             if not (unjudged or verdict_of(request)):
                 continue
             if request.erased:
@@ -42,5 +42,5 @@ def evals(
                 written += 1
         return written, pruned
 
-    written, pruned = with_history(window(since, until), export)
+    written, pruned = with_excerpt(window(since, until), export)
     print(f"Exported: {written:,}. Left out as pruned: {pruned:,}.", file=sys.stderr)

@@ -11,8 +11,8 @@ from handlers.cli.output import fail, inert
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
-    from bot.insights.figures import Table
-    from bot.insights.history import History
+    from bot.insights.figures import Figures
+    from bot.insights.history import Excerpt
     from bot.insights.window import Window
     from bot.ledger import Ledger
 
@@ -31,16 +31,16 @@ def window(since: float | None, until: float | None) -> "Window":
     return asked
 
 
-def with_history(asked: "Window", work: Callable[["History"], Awaitable[T]]) -> T:
-    from bot.insights.history import open_history
+def with_excerpt(asked: "Window", work: Callable[["Excerpt"], Awaitable[T]]) -> T:
+    from bot.insights.history import open_excerpt
 
     async def opened(ledger: "Ledger") -> T:
-        return await work(await open_history(ledger.database, asked))
+        return await work(await open_excerpt(ledger.database, asked))
 
     return with_ledger(opened)
 
 
-def print_figures(table: "Table") -> None:
+def print_figures(table: "Figures") -> None:
     """A table too wide for the terminal goes on below, since a folded number would be misread."""
     from rich.cells import cell_len
 

@@ -11,11 +11,11 @@ import typer
 from handlers.cli.options import Since, Until
 from handlers.cli.output import JsonFlag, fail, print_json, progress_bar
 from handlers.cli.policy import open_policy
-from handlers.cli.reporting import LAST_MONTH, print_figures, print_lines, window, with_history
+from handlers.cli.reporting import LAST_MONTH, print_figures, print_lines, window, with_excerpt
 
 if TYPE_CHECKING:
     from bot.insights.advice import Advice
-    from bot.insights.history import History
+    from bot.insights.history import Excerpt
     from bot.insights.replay import Replay
 
 
@@ -37,18 +37,18 @@ def replay(
     # There may be more misses than fit in memory.
     with TemporaryFile("w+", encoding="utf-8") as misses:
 
-        async def run(history: "History") -> Replay:
-            if history.stretch is None:
+        async def run(excerpt: "Excerpt") -> Replay:
+            if excerpt.stretch is None:
                 fail("This window has no request to replay. Try an earlier --since.")
-            report = Replay(policy, history.span)
+            report = Replay(policy, excerpt.span)
             with progress_bar("Replaying") as progress:
-                async for request in history.requests(progress=progress):
+                async for request in excerpt.requests(progress=progress):
                     if miss := report.add(request):
                         shown = miss_as_json(miss) if as_json else miss_as_lines(miss)
                         print(json.dumps(shown), file=misses)
             return report
 
-        report = with_history(window(since, until), run)
+        report = with_excerpt(window(since, until), run)
         misses.seek(0)
         (_print_replay_as_json if as_json else _print_replay)(report, misses)
     if not report.ok:
@@ -116,14 +116,14 @@ def tune(
     if (review_cost is None) != (error_cost is None):
         fail("Give both --review-cost and --error-cost, in one currency, or neither.")
 
-    async def run(history: "History") -> Advice:
+    async def run(excerpt: "Excerpt") -> Advice:
         sweep = Sweep(Measure(on, above, at or ()), action, agent)
         with progress_bar("Reading") as progress:
-            async for request in history.requests(action=action, progress=progress):
+            async for request in excerpt.requests(action=action, progress=progress):
                 sweep.add(request)
-        return Advice(sweep, history.span, Terms(per_reviewer, review_cost, error_cost, volume))
+        return Advice(sweep, excerpt.span, Terms(per_reviewer, review_cost, error_cost, volume))
 
-    advice = with_history(window(since, until), run)
+    advice = with_excerpt(window(since, until), run)
     if as_json:
         print_json(advice.as_json())
     else:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from handlers.cli.audit import print_verdict
+from handlers.cli.audit import print_verification
 from handlers.cli.options import Agent, seconds
 from handlers.cli.output import (
     JsonFlag,
@@ -20,7 +20,7 @@ from handlers.cli.output import (
 from handlers.cli.running import with_ledger, with_settings
 
 if TYPE_CHECKING:
-    from bot.audit.verify import Verdict
+    from bot.audit.verify import Verification
 
 
 def backup(
@@ -35,8 +35,8 @@ def backup(
     if file.is_dir():
         file /= f"signoff-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
     with progress_bar("Backing up") as progress:
-        verdict = with_ledger(lambda ledger: back_up(ledger.database, file, progress))
-    _report(verdict, as_json, f"Wrote {file}.", file=str(file))
+        verification = with_ledger(lambda ledger: back_up(ledger.database, file, progress))
+    _report(verification, as_json, f"Wrote {file}.", file=str(file))
 
 
 def restore(
@@ -47,12 +47,12 @@ def restore(
     from bot.upkeep.copies import restore
 
     with progress_bar("Restoring") as progress:
-        verdict, withdrawn = with_settings(lambda it: restore(file, it.database_url, progress))
+        verification, withdrawn = with_settings(lambda it: restore(file, it.database_url, progress))
     lines = [f"Restored {file}."]
     if withdrawn:
         lines.append(f"Withdrew {count(len(withdrawn), 'approval')} that may have been used since.")
     lines.append("A key that was revoked since the backup works again: see `signoff keys list`.")
-    _report(verdict, as_json, "\n".join(lines), withdrawn=withdrawn)
+    _report(verification, as_json, "\n".join(lines), withdrawn=withdrawn)
 
 
 def copy(
@@ -63,8 +63,8 @@ def copy(
     from bot.upkeep.copies import move
 
     with progress_bar("Copying") as progress:
-        verdict = with_settings(lambda settings: move(file, settings.database_url, progress))
-    _report(verdict, as_json, f"Copied {file}. Start no server on that file again.")
+        verification = with_settings(lambda settings: move(file, settings.database_url, progress))
+    _report(verification, as_json, f"Copied {file}. Start no server on that file again.")
 
 
 def prune(
@@ -95,10 +95,10 @@ def prune(
         fail("A long read kept erased text in SQLite's journal. Prune again when it has ended.")
 
 
-def _report(verdict: "Verdict", as_json: bool, done: str, **more: Any) -> None:
+def _report(verification: "Verification", as_json: bool, done: str, **more: Any) -> None:
     if as_json:
-        print_json({**more, **asdict(verdict)})
+        print_json({**more, **asdict(verification)})
     else:
         print(inert(done))
-        print_verdict(verdict)
-    raise typer.Exit(not verdict.ok)
+        print_verification(verification)
+    raise typer.Exit(not verification.ok)

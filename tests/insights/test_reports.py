@@ -12,7 +12,7 @@ import pytest
 
 from bot.core.intake import PAUSED
 from bot.insights import history as reading
-from bot.insights.figures import Table
+from bot.insights.figures import Figures
 from bot.insights.stats import ENDINGS
 from bot.insights.window import Window
 from bot.ledger import open_database
@@ -165,7 +165,7 @@ def test_a_narrow_terminal_breaks_no_number(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "24")
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     rows = [("払戻", "1,000,000", "8%", "80,000"), ("a\x1b", "1", "0%", "0")]
-    print_figures(Table("By rule", ("Rule", "Requests", "Share", "Asked"), rows))
+    print_figures(Figures("By rule", ("Rule", "Requests", "Share", "Asked"), rows))
     assert capsys.readouterr().out.splitlines() == [
         "By rule",
         "Rule    Requests  Share",
