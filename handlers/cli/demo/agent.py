@@ -1,4 +1,4 @@
-"""The sample support agent's jobs, on the real SDK. Its tools only say what they would do."""
+"""The sample support agent's chores, on the real SDK. Its tools only say what they would do."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -19,7 +19,7 @@ class Agent:
     waits: Callable[[str], None]  # tells the visitor what for
 
 
-Job = Callable[[Agent], Awaitable[str]]
+Chore = Callable[[Agent], Awaitable[str]]
 
 
 async def refund(order: str, amount: int) -> str:

@@ -11,10 +11,10 @@ from slack_sim import Message, StoryError, User
 
 
 async def play(shop: Shop, scenario: Scenario) -> Ending:
-    """Run the agent's job and the reviewers' steps, and return how it really ended."""
+    """Run the agent's chore and the reviewers' steps, and return how it really ended."""
     earlier = {request.id for request in (await shop.client.list(limit=100)).items}
     since = shop.slack.next_ts()
-    working = asyncio.create_task(shop.work(scenario.job))
+    working = asyncio.create_task(shop.work(scenario.chore))
     try:
         for step in scenario.steps:
             await take(shop, step, since)

@@ -24,7 +24,7 @@ class Step:
 class Scenario:
     title: str
     about: str
-    job: agent.Job
+    chore: agent.Chore
     steps: list[Step]
     ending: Ending
 

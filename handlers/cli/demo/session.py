@@ -58,7 +58,7 @@ def welcome(shop: Shop) -> str:
     panel.title, panel.intro = "A shop's support agent", _INTRO
     for scenario in SCENARIOS:
         hints = [Hint(step.person, step.place, step.text) for step in scenario.steps]
-        panel.button(scenario.title, partial(shop.work, scenario.job), scenario.about, hints)
+        panel.button(scenario.title, partial(shop.work, scenario.chore), scenario.about, hints)
     first = SCENARIOS[0]
     panel.press(first.title)
     return f"{shop.slack.url}/?as={first.steps[0].person}&in={first.steps[0].place}"

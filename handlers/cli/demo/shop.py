@@ -14,7 +14,7 @@ from agent_client import AsyncClient, NotApproved
 from bot import registry
 from bot.clock import Clock
 from bot.settings import Settings, SettingsError
-from handlers.cli.demo.agent import Agent, Job
+from handlers.cli.demo.agent import Agent, Chore
 from handlers.server import Server, running
 from slack_sim import Channel, Slack, User
 
@@ -30,8 +30,8 @@ class Shop:
     people: dict[str, User]
     channels: dict[str, Channel]
 
-    async def work(self, job: Job) -> str:
-        """Have the agent do a job, tell the panel how it goes, and return the agent's report."""
+    async def work(self, chore: Chore) -> str:
+        """Have the agent do a chore, tell the panel how it goes, and return the agent's report."""
         log = partial(self.slack.panel.log, key=str(next(_runs)))
         resumed = ""
 
@@ -41,7 +41,7 @@ class Shop:
             log(text, "waiting")
 
         try:
-            report = await job(Agent(self.client, waits))
+            report = await chore(Agent(self.client, waits))
         except NotApproved as refusal:
             report = f"Did not run. {refusal}"
             if instead := refusal.request.alternative:
