@@ -12,14 +12,15 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
+    ConfigDict,
     Field,
     SecretStr,
     ValidationError,
     ValidationInfo,
     field_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 ENV_FILE = Path(".env")
 
@@ -30,10 +31,10 @@ class SettingsError(ValueError):
     """The settings cannot be used. The message names them, and never gives their values."""
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     """`load_settings` reads these. Built directly, they take field names and ignore the outside."""
 
-    model_config = SettingsConfigDict(frozen=True, hide_input_in_errors=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
@@ -46,11 +47,6 @@ class Settings(BaseSettings):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Lower] = "info"
     log_format: Annotated[Literal["text", "json"], Lower] = "text"
     pagerduty_url: str = "https://events.pagerduty.com/v2/enqueue"
-
-    @classmethod
-    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
-        # The library's own `.env` source skips a line that it cannot read, and a misspelt name.
-        return (sources["init_settings"],)
 
     def routing_key(self, name: str) -> str | None:
         """The PagerDuty routing key in the variable that a route's `page` names."""
@@ -120,7 +116,7 @@ def _dotenv() -> dict[str, str]:
         raise SettingsError(f".env cannot be read ({error.strerror}): check its owner.") from None
     except UnicodeDecodeError:
         raise SettingsError(".env is not UTF-8: save it as UTF-8.") from None
-    for binding in parse_stream(StringIO(text)):
+    for binding in parse_stream(StringIO(text)):  # dotenv_values would skip a faulty line
         if binding.error or (binding.key and binding.value is None):
             raw = binding.original.string
             line = binding.original.line + raw[: -len(raw.lstrip())].count("\n")
