@@ -1,1 +1,1 @@
-"""The audit log: proving it whole, exporting it, and keeping its head somewhere else."""
+"""The audit log: proving it whole, searching and exporting it, and keeping its head elsewhere."""

@@ -6,14 +6,13 @@ import re
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TextIO
 
-from bot.audit.verify import Progress
 from bot.core.text import visible
 from bot.errors import NotFound, StorageError
 from bot.ledger import is_id
 from bot.times import iso
 from storage import queries
 from storage.database import Database
-from storage.history import History, Scope
+from storage.history import History, Progress, Scope
 from storage.rows import EventRow
 
 __all__ = ["Scope", "as_csv", "as_lines", "as_text", "export", "records"]

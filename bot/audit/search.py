@@ -8,11 +8,10 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 from typing import Any
 
-from bot.audit.verify import is_sealed
 from bot.core.request import Request
 from bot.records import from_row
 from storage.database import Database
-from storage.history import History, Scope
+from storage.history import History, Scope, is_sealed
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 

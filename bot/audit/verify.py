@@ -7,13 +7,10 @@ from typing import NamedTuple
 
 from bot.audit.entries import Entries
 from storage.database import Database
-from storage.history import History, Scope, frozen
-from storage.rows import GENESIS, EventRow, RequestRow, link
+from storage.history import History, Progress, Scope, frozen, is_sealed
+from storage.rows import GENESIS, EventRow, link
 
 MAX_LISTED = 100
-
-# Told how much is done, and of how much.
-Progress = Callable[[int, int], None]
 
 
 class Mark(NamedTuple):
@@ -132,13 +129,6 @@ async def _check_requests(
     async for request_id in history.lost_requests():
         message = f"Request {request_id} has events, but is no longer stored."
         verification.add("request_missing", message, request=str(request_id))
-
-
-def is_sealed(row: RequestRow, seal: str | None) -> bool:
-    try:
-        return row.seal == seal
-    except TypeError:  # SQLite lets any column hold bytes
-        return False
 
 
 def _follows(previous: str, event: EventRow) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from math import inf
 from weakref import WeakKeyDictionary
@@ -17,6 +17,7 @@ from bot.records import from_row
 from storage import stretches as stored
 from storage.database import Database
 from storage.errors import Tampered
+from storage.history import Progress
 
 _LITERAL = re.compile(r"[\w.:/ -]+", re.ASCII)  # no glob, and the same once it is JSON
 
@@ -36,7 +37,7 @@ class Excerpt:
         self,
         routed: bool = False,
         action: str = "*",
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> AsyncIterator[Request]:
         """Oldest first. With `routed`, only those that people were shown.
 

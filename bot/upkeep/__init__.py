@@ -1,1 +1,1 @@
-"""What an operator does to an install: check it, back it up, move it, and prune it."""
+"""What an operator does to an install: back it up, move it, prune it, and resend what failed."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
-from bot.audit.verify import Progress, Verification, is_sealed, verify
+from bot.audit.verify import Verification, verify
 from bot.clock import Clock
 from bot.core import claims
 from bot.errors import StorageError
@@ -18,7 +18,7 @@ from bot.ledger import Ledger, open_database
 from bot.records import from_row
 from storage import upkeep
 from storage.database import Database
-from storage.history import History, Scope
+from storage.history import History, Progress, Scope, is_sealed
 
 RESTORED = "Signoff was restored from a backup, which cannot tell if this approval was used."
 

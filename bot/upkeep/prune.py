@@ -5,7 +5,6 @@ from functools import partial
 from typing import get_args
 
 from agent_client.models import Status
-from bot.audit.verify import Progress, is_sealed
 from bot.core import claims
 from bot.core.change import Change
 from bot.core.decide import decide
@@ -14,7 +13,7 @@ from bot.ledger import Ledger
 from bot.records import from_row
 from storage import upkeep
 from storage.batch import Batch
-from storage.history import History, Scope
+from storage.history import History, Progress, Scope, is_sealed
 from storage.rows import JobRow
 
 _ENDED = [status for status in get_args(Status) if status != "pending"]
