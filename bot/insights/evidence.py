@@ -5,6 +5,7 @@ from typing import Literal
 
 from bot.core.intake import PAUSED
 from bot.core.policy import Effect, Route
+from bot.core.quorum import approvals_needed
 from bot.core.request import Request
 
 Verdict = Literal["approved", "rejected", "edited", "answered"]
@@ -65,16 +66,10 @@ class Quorums:
 
     def taken_by(self, request: Request) -> float:
         """The reviews that its ruling called for. Of a sample, that is the share."""
-        for stage in request.stages:
+        for stage in request.stages if request.packet.kind == "approval" else ():
             for round in stage.rounds:
                 route = request.routes[round.route]
-                by_size = route.quorum in ("all", "majority") and _has_group(route)
-                if (
-                    by_size
-                    and round.needed
-                    and request.packet.kind == "approval"
-                    and not round.early
-                ):
+                if _depends_on_group(route) and round.needed and not round.early:
                     self._learnt[route.reviewers, route.quorum] = round.needed
         return self.needed(request, request.effect, request.sample, request.routes, request.route)
 
@@ -99,16 +94,11 @@ class Quorums:
         return reviews
 
     def _quorum(self, route: Route) -> int:
-        if isinstance(route.quorum, int):
-            return route.quorum
-        if route.quorum == "any":
-            return 1
-        if learnt := self._learnt.get((route.reviewers, route.quorum)):
-            return learnt
-        if _has_group(route):
+        if _depends_on_group(route):
+            if learnt := self._learnt.get((route.reviewers, route.quorum)):
+                return learnt
             self.guessed.add(route.name)
-        size = len(route.reviewers)
-        return size if route.quorum == "all" else size // 2 + 1
+        return approvals_needed(route.quorum, len(route.reviewers))
 
     def cautions(self) -> list[str]:
         return [
@@ -118,5 +108,7 @@ class Quorums:
         ]
 
 
-def _has_group(route: Route) -> bool:
-    return any(name.startswith("@") for name in route.reviewers)
+def _depends_on_group(route: Route) -> bool:
+    return route.quorum in ("all", "majority") and any(
+        name.startswith("@") for name in route.reviewers
+    )

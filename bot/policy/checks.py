@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from bot.core.gate import APPROVING
 from bot.core.policy import ANYONE, Policy, Route, Rule, reachable
+from bot.core.quorum import approvals_needed
 from bot.policy.schema import RouteEntry, RuleEntry
 from bot.policy.source import Source
 
@@ -132,7 +133,4 @@ def _is_fixed(route: Route) -> bool:
 
 
 def _needed(route: Route) -> int:
-    if isinstance(route.quorum, int):
-        return route.quorum
-    count = len(route.reviewers)
-    return {"any": 1, "all": count, "majority": count // 2 + 1}[route.quorum]
+    return approvals_needed(route.quorum, len(route.reviewers))

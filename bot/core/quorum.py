@@ -1,0 +1,9 @@
+"""What a route's quorum comes to."""
+
+from bot.core.policy import Quorum
+
+
+def approvals_needed(quorum: Quorum, reviewers: int) -> int:
+    if isinstance(quorum, int):
+        return quorum
+    return {"any": 1, "all": reviewers, "majority": reviewers // 2 + 1}[quorum]
