@@ -85,7 +85,6 @@ class PolicyFile:
 
     def _adopt(self, report: Report) -> None:
         self.current: Policy = report.policy
-        self.warnings: tuple[Fault, ...] = report.warnings
         for warning in report.warnings:
             log.warning("The policy may not say what you mean", warning=str(warning))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handlers.cli.init import manifest
+from handlers.cli.manifest import manifest
 from handlers.cli.options import seconds
 from handlers.cli.output import JsonFlag, count, inert, print_json
 from handlers.cli.running import run

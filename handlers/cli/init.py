@@ -3,12 +3,12 @@
 import json
 import os
 from importlib.resources import files
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote, urlsplit
 
 import typer
 
+from handlers.cli.manifest import manifest
 from handlers.cli.output import JsonFlag, fail, print_json
 
 EVENTS_PATH = "/slack/events"
@@ -83,26 +83,6 @@ def init(
     print()
     for number, step in enumerate(steps, 1):
         print(f"{number}. {step}")
-
-
-def manifest(events_url: str | None = None) -> dict[str, Any]:
-    """The Slack app's manifest: for Socket Mode or, given the address of the events, for HTTP."""
-    import yaml
-
-    # A wheel carries the file beside this module. In a checkout it lies at the top.
-    here = Path(__file__).parent
-    path = here / "manifest.yml"
-    if not path.exists():
-        path = here.parents[1] / "manifest.yml"
-    app: dict[str, Any] = yaml.safe_load(path.read_bytes())
-    if events_url:
-        settings = app["settings"]
-        settings["socket_mode_enabled"] = False
-        settings["interactivity"]["request_url"] = events_url
-        settings["event_subscriptions"]["request_url"] = events_url
-        for command in app["features"]["slash_commands"]:
-            command["url"] = events_url
-    return app
 
 
 def _events_url(public_url: str) -> str:

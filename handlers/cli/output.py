@@ -38,7 +38,7 @@ def print_table(
     from rich.text import Text
 
     def cell(value: Any) -> Text:
-        return Text("" if value is None else inert(str(value)).replace("\n", "\\n"))
+        return Text("" if value is None else one_line(str(value)))
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     cells = [list(map(cell, row)) for row in rows]
@@ -59,6 +59,10 @@ def inert(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def one_line(text: str) -> str:
+    return inert(text).replace("\n", "\\n")
 
 
 def count(number: int, noun: str) -> str:

@@ -27,7 +27,7 @@ def check(
     """Find the faults in a policy, each with its line and remedy."""
     from bot.policy import PolicyError, check_policy
 
-    path = policy_path(file)
+    path = _path(file)
     try:
         report = check_policy(path)
     except PolicyError as error:
@@ -104,7 +104,7 @@ def schema(as_json: JsonFlag = True) -> None:
     print_json(policy_schema())
 
 
-def policy_path(file: Path | None) -> Path:
+def _path(file: Path | None) -> Path:
     """The file that a command was given, or else the one in the settings."""
     if file:
         return file
@@ -121,7 +121,7 @@ def open_policy(file: Path | None) -> "Policy":
     from bot.policy import PolicyError, load_policy
 
     try:
-        return load_policy(policy_path(file))
+        return load_policy(_path(file))
     except PolicyError as error:
         fail(str(error))
 

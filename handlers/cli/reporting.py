@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from handlers.cli.output import fail, inert
+from handlers.cli.output import fail, one_line
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def print_figures(table: "Figures") -> None:
     """A table too wide for the terminal goes on below, since a folded number would be misread."""
     from rich.cells import cell_len
 
-    rows = [[_line(cell) for cell in row] for row in (table.columns, *table.rows)]
+    rows = [[one_line(cell) for cell in row] for row in (table.columns, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else inf
     parts: list[list[int]] = [[]]
@@ -52,7 +52,7 @@ def print_figures(table: "Figures") -> None:
         if parts[-1] and widths[0] + sum(widths[at] + 2 for at in (*parts[-1], column)) > room:
             parts.append([])
         parts[-1].append(column)
-    print(_line(table.title))
+    print(one_line(table.title))
     for part in parts:
         if part is not parts[0]:
             print()
@@ -65,9 +65,5 @@ def print_figures(table: "Figures") -> None:
 
 def print_lines(lines: Iterable[str], prefix: str = "") -> None:
     """A paragraph, after an empty line."""
-    if text := "\n".join(prefix + _line(line) for line in lines):
+    if text := "\n".join(prefix + one_line(line) for line in lines):
         print(f"\n{text}")
-
-
-def _line(text: str) -> str:
-    return inert(text).replace("\n", "\\n")

@@ -27,7 +27,6 @@ def stats(
 
     if as_json and as_html:
         fail("Give --json or --html, not both.")
-
     asked = window(since, until)
     gathered = with_ledger(lambda ledger: gather_stats(ledger.database, asked))
     if as_json:

@@ -1,0 +1,24 @@
+"""The Slack app's manifest."""
+
+from pathlib import Path
+from typing import Any
+
+
+def manifest(events_url: str | None = None) -> dict[str, Any]:
+    """For Socket Mode or, given the address of the events, for HTTP."""
+    import yaml
+
+    # A wheel carries the file beside this module. In a checkout it lies at the top.
+    here = Path(__file__).parent
+    path = here / "manifest.yml"
+    if not path.exists():
+        path = here.parents[1] / "manifest.yml"
+    app: dict[str, Any] = yaml.safe_load(path.read_bytes())
+    if events_url:
+        settings = app["settings"]
+        settings["socket_mode_enabled"] = False
+        settings["interactivity"]["request_url"] = events_url
+        settings["event_subscriptions"]["request_url"] = events_url
+        for command in app["features"]["slash_commands"]:
+            command["url"] = events_url
+    return app
