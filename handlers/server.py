@@ -22,6 +22,7 @@ from bot.metrics import Metrics
 from bot.policy import PolicyFile
 from bot.service import Service
 from bot.settings import Settings, SettingsError
+from bot.shared import Shared
 from bot.slack import SlackApi
 from handlers.api.app import application
 from handlers.api.openapi import document
@@ -137,12 +138,14 @@ async def _check(setting: str, call: Coroutine[Any, Any, object]) -> None:
 def _web_app(office: Office) -> web.Application:
     service = office.service
     metrics = Metrics(service.ledger, office.slack)
+    check_writes = Shared(service.ledger.writer.check)
 
     async def alive(_: web.Request) -> web.Response:
         return web.json_response({"status": "ok"})
 
     async def ready(request: web.Request) -> web.Response:
         await service.catch_up()
+        await check_writes()
         if service.ledger.hearing.here_since is None:
             return problem("unavailable", "There is no connection to Slack, so clicks are lost.")
         return await alive(request)

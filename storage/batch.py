@@ -1,17 +1,22 @@
 """One transaction: what its commands need is loaded first, and what they make is written last."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple, Self
 
-from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
+from sqlalchemy import BindParameter, bindparam, delete, insert, select, update
 
 from storage import tables
 from storage.database import Database
 from storage.errors import Tampered
-from storage.queries import SEALED_BY_ID, SEALED_BY_KEY
-from storage.rows import CardRow, EventRow, Head, JobRow, QueueRow, RequestRow, link
+from storage.prepared import Query, Write
+from storage.queries import REGISTRY, SEALED_BY_ID, SEALED_BY_KEY
+from storage.rows import CardRow, EventRow, Head, JobRow, QueueRow, RegistryRow, RequestRow, link
+from storage.sessions import Session
+
+_LOCK = Query(select(tables.head).with_for_update())
 
 
 class Entry(NamedTuple):
@@ -28,59 +33,66 @@ class Registry(NamedTuple):
 
 
 class Statements:
-    """Built once, since building one costs more than running it."""
-
     def __init__(self, database: Database) -> None:
         requests, cards, outbox = tables.requests, tables.cards, tables.outbox
-        self.lock = select(tables.head).with_for_update()
-        self.head = update(tables.head)
-        self.registry = select(tables.registry)
-        self.insert_request = insert(requests)
-        self.update_request = update(requests).where(requests.c.number == bindparam("key"))
-        self.insert_event = insert(tables.events)
-        self.insert_queue = insert(tables.queue)
-        self.clear_queue = delete(tables.queue).where(tables.queue.c.request_id == bindparam("id"))
-        self.insert_job = insert(outbox)
-        self.delete_job = delete(outbox).where(outbox.c.id == bindparam("key"))
-        self.fail_job = update(outbox).where(outbox.c.id == bindparam("key"))
-        self.put_card = database.upsert(cards)
-        self.adopt_card = database.upsert(cards, overwrite=False)
-        self.drop_message = delete(cards).filter_by(channel=bindparam("c"), ts=bindparam("t"))
-        self.put_entry = database.upsert(tables.registry)
-        self.drop_entry = delete(tables.registry).filter_by(
-            kind=bindparam("k"), name=bindparam("n")
-        )
+        changing = _own("status", "decided_by", "due_at", "erased", "body")
+        self.head = Write(update(tables.head))
+        self.insert_request = Write(insert(requests))
+        self.update_request = Write(update(requests).filter_by(**_own("number")).values(changing))
+        self.insert_event = Write(insert(tables.events))
+        self.insert_queue = Write(insert(tables.queue))
+        self.clear_queue = Write(delete(tables.queue).filter_by(request_id=bindparam("id")))
+        self.insert_job = Write(insert(outbox))
+        self.delete_job = Write(delete(outbox).filter_by(**_own("id")))
+        self.fail_job = Write(update(outbox).filter_by(**_own("id")).values(_own("failure")))
+        self.put_card = Write(database.upsert(cards))
+        self.adopt_card = Write(database.upsert(cards, overwrite=False))
+        self.drop_message = Write(delete(cards).filter_by(**_own("channel", "ts")))
+        self.put_entry = Write(database.upsert(tables.registry))
+        self.drop_entry = Write(delete(tables.registry).filter_by(**_own("kind", "name")))
+
+
+def _own(*columns: str) -> dict[str, BindParameter[object]]:
+    return {name: bindparam(name) for name in columns}
 
 
 class Batch:
-    def __init__(
-        self,
-        connection: Connection,
-        sql: Statements,
-        registry: Registry,
-        ids: Collection[str],
-        keys: Collection[str],
-    ) -> None:
-        self._connection, self._sql = connection, sql
-        self.start = Head(*connection.execute(sql.lock).one())
-        self.seq, self._hash, self.job = self.start.seq, self.start.hash, self.start.job
-        self.pending: Counter[str] = Counter(json.loads(self.start.pending))
-        self.registry = registry
-        if registry.version != self.start.registry:
-            rows = connection.execute(sql.registry)
-            self.registry = Registry(self.start.registry, {(k, n): v for k, n, v in rows})
+    def __init__(self, sql: Statements, start: Head, registry: Registry) -> None:
+        self._sql, self.start, self.registry = sql, start, registry
+        self.seq, self._hash, self.job = start.seq, start.hash, start.job
+        self.pending: Counter[str] = Counter(json.loads(start.pending))
+        self.jobs: list[JobRow] = []  # those that it adds
         self.on_commit: list[Callable[[], None]] = []
         self._rows: dict[str, RequestRow] = {}
         self._ids_by_key: dict[str, str] = {}
         self._tampered: set[str] = set()
         self._saved: dict[str, Sequence[QueueRow]] = {}
-        self._writes: dict[Executable, list[dict[str, Any]]] = {}
+        # The queue's old rows go before its new ones. No other order matters.
+        self._writes: dict[Write, list[object]] = defaultdict(list, {sql.clear_queue: []})
         self._entries: set[tuple[str, str]] = set()
-        for query, wanted in ((SEALED_BY_ID, ids), (SEALED_BY_KEY, keys)):
-            for *columns, seal in connection.execute(query, {"of": list(wanted)}) if wanted else ():
-                self._hold(row := RequestRow(*columns))
-                if row.seal != seal:
-                    self._tampered.add(row.id)
+
+    @classmethod
+    async def load(
+        cls,
+        session: Session,
+        sql: Statements,
+        registry: Registry,
+        ids: Collection[str],
+        keys: Collection[str],
+    ) -> Self:
+        wanted = ((SEALED_BY_ID, ids), (SEALED_BY_KEY, keys))
+        reads = [query(of=list(these)) for query, these in wanted if these]
+        (head,), *found = await session.read(_LOCK(), *reads)
+        start = Head(*head)
+        if registry.version != start.registry:
+            (rows,) = await session.read(REGISTRY())
+            registry = Registry(start.registry, {(k, n): v for k, n, v in rows})
+        batch = cls(sql, start, registry)
+        for *columns, seal in chain(*found):
+            batch._hold(row := RequestRow(*columns))
+            if row.seal != seal:
+                batch._tampered.add(row.id)
+        return batch
 
     def get(self, request_id: str) -> RequestRow | None:
         # Acting on a changed row would seal it anew, and so hide the change.
@@ -116,25 +128,25 @@ class Batch:
         self.seq += 1
         fields = (self.seq, float(at), entry.type, request_id, agent, entry.actor, entry.data, seal)
         self._hash = link(self._hash, fields)
-        self._write(self._sql.insert_event, EventRow(*fields, self._hash)._asdict())
+        self._write(self._sql.insert_event, EventRow(*fields, self._hash))
 
     def enqueue(self, job: JobRow) -> None:
         """Add a job to the outbox, under the next id."""
         self.job += 1
-        self._write(self._sql.insert_job, {**job._asdict(), "id": self.job})
+        self.jobs.append(JobRow(self.job, *job[1:]))
 
     def finish(self, jobs: Iterable[JobRow]) -> None:
-        for job in jobs:
-            self._write(self._sql.delete_job, {"key": job.id})
+        self._write(self._sql.delete_job, *jobs)
 
     def give_up(self, job: JobRow, failure: str) -> None:
-        self._write(self._sql.fail_job, {"key": job.id, "failure": failure})
+        self._write(self._sql.fail_job, job._replace(failure=failure))
 
     def put_card(self, card: CardRow, overwrite: bool = True) -> None:
-        self._write(self._sql.put_card if overwrite else self._sql.adopt_card, card._asdict())
+        self._write(self._sql.put_card if overwrite else self._sql.adopt_card, card)
 
-    def drop_message(self, channel: str, ts: str) -> None:
-        self._write(self._sql.drop_message, {"c": channel, "t": ts})
+    def drop_message(self, card: CardRow) -> None:
+        """Forget the message that a card is in."""
+        self._write(self._sql.drop_message, card)
 
     def register(self, kind: str, name: str, value: str | None) -> None:
         """Set an entry of the registry, or with None remove it."""
@@ -144,36 +156,30 @@ class Batch:
         self.registry = Registry(self.registry.version + 1, values)
         self._entries.add((kind, name))
 
-    def flush(self) -> None:
+    async def flush(self, session: Session) -> None:
         sql = self._sql
         for request_id, queue in self._saved.items():
             row = self._rows[request_id]
             if row.number > self.start.seq:
-                self._write(sql.insert_request, row._asdict())
+                self._write(sql.insert_request, row)
             else:
-                changing = ("status", "decided_by", "due_at", "erased", "body")
-                values = {name: getattr(row, name) for name in changing}
-                self._write(sql.update_request, {"key": row.number, **values})
-                self._write(sql.clear_queue, {"id": request_id})
-            for entry in queue:
-                self._write(sql.insert_queue, entry._asdict())
-        for kind, name in self._entries:
-            if (value := self.registry.values.get((kind, name))) is None:
-                self._write(sql.drop_entry, {"k": kind, "n": name})
-            else:
-                self._write(sql.put_entry, {"kind": kind, "name": name, "value": value})
+                self._write(sql.update_request, row)
+                self._write(sql.clear_queue, row)
+            self._write(sql.insert_queue, *queue)
+        self._write(sql.insert_job, *self.jobs)
+        for key in self._entries:
+            entry = RegistryRow(*key, self.registry.values.get(key))
+            self._write(sql.drop_entry if entry.value is None else sql.put_entry, entry)
         pending = json.dumps(+self.pending)
         head = Head(1, self.seq, self._hash, self.job, self.registry.version, pending)
         if head != self.start:
-            self._write(sql.head, head._asdict())
-        # The queue's old rows go before its new ones. No other order matters.
-        for statement in sorted(self._writes, key=lambda each: each is not sql.clear_queue):
-            self._connection.execute(statement, self._writes[statement])
+            self._write(sql.head, head)
+        await session.write({write: rows for write, rows in self._writes.items() if rows})
 
     def _hold(self, row: RequestRow) -> None:
         self._rows[row.id] = row
         if row.key_hash:
             self._ids_by_key[row.key_hash] = row.id
 
-    def _write(self, statement: Executable, values: dict[str, Any]) -> None:
-        self._writes.setdefault(statement, []).append(values)
+    def _write(self, statement: Write, *rows: object) -> None:
+        self._writes[statement] += rows

@@ -2,23 +2,41 @@
 
 import asyncio
 import os
+import sqlite3
+import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlencode
 
+import aiosqlite
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Executable, Row, Table, event, exc, inspect, make_url, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    Executable,
+    Insert,
+    Row,
+    Table,
+    event,
+    exc,
+    inspect,
+    make_url,
+    text,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from storage.errors import StorageError, Unavailable
+from storage.prepared import Read, Rows
+from storage.sessions import BEGIN, PostgresqlSession, Session, SqliteSession
 
 FORMAT = "1"  # the newest migration
 _MIGRATION_LOCK = f"SELECT pg_advisory_xact_lock({0x5160_0FF0})"
 _DELIVERY_LOCK = f"SELECT pg_try_advisory_lock({0x5160_0FF1})"
 PATIENCE_SECONDS = 5  # of a server with PostgreSQL, and of PostgreSQL with a server
+_LOCK_SECONDS = 10  # to wait for another process that is writing to the file
 _USAGE = "Set SIGNOFF_DATABASE_URL to sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
 
 
@@ -34,11 +52,17 @@ class Database:
             for isolation in ("READ COMMITTED", "AUTOCOMMIT")
         )
         self._inode: int | None = None
+        self._held = AsyncExitStack()
+        self._writing = asyncio.Lock()
 
     async def open(self, create: bool = True) -> None:
         """Bring the schema up to date. Without `create`, a missing database is an error."""
         if self.path:
             self._inode = _own_file(self.path, create)
+            self._file_reader = await self._hold(self._reader)
+            self._file_writer = await self._hold(self.engine)
+            with self._failures():
+                await _use_wal(self._file_writer)
         async with self._connect(self._reader) as connection:
             found = await connection.run_sync(_format)
         if found is None and not create:
@@ -57,6 +81,7 @@ class Database:
             await self.close()
 
     async def close(self) -> None:
+        await self._held.aclose()
         await self._reader.dispose()
         await self.engine.dispose()
 
@@ -67,12 +92,36 @@ class Database:
         async with self._connect(self._reader) as connection:
             return list(await connection.execute(query, values))
 
+    async def fetch(self, read: Read) -> Rows:
+        """As `read`, for a prepared query."""
+        if self.path:
+            with self._failures():
+                return (await SqliteSession(self._file_reader, self._reader.dialect).read(read))[0]
+        async with self._connect(self._reader) as connection:
+            return (await PostgresqlSession(connection).read(read))[0]
+
+    @asynccontextmanager
+    async def session(self) -> AsyncIterator[Session]:
+        """As `transaction`, for prepared statements."""
+        if not self.path:
+            async with self.transaction() as connection:
+                yield PostgresqlSession(connection)
+            return
+        async with self._writing:
+            with self._failures():
+                try:
+                    yield SqliteSession(self._file_writer, self.engine.dialect, begin=True)
+                    await self._file_writer.commit()
+                except BaseException:
+                    await self._file_writer.rollback()
+                    raise
+
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
         """A transaction that writes. It is durable once the block ends."""
         async with self._connect(self.engine) as connection:
-            if self.path:  # a deferred transaction would read, then lose another's write
-                await connection.exec_driver_sql("BEGIN IMMEDIATE")
+            if self.path:
+                await connection.exec_driver_sql(BEGIN)
             yield connection
             await connection.commit()
 
@@ -86,7 +135,7 @@ class Database:
                 await connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
 
-    def upsert(self, table: Table, overwrite: bool = True) -> Executable:
+    def upsert(self, table: Table, overwrite: bool = True) -> Insert:
         """An insert that overwrites, or else leaves, a row with the same key."""
         insert = sqlite.insert(table) if self.path else postgresql.insert(table)
         if not overwrite:
@@ -133,21 +182,32 @@ class Database:
             finally:
                 await connection.invalidate()  # the lock lives as long as its connection
 
+    async def _hold(self, engine: AsyncEngine) -> aiosqlite.Connection:
+        """A connection that stays out of the pool, which would reset it after each use."""
+        connection = await self._held.enter_async_context(self._connect(engine))
+        return cast(aiosqlite.Connection, (await connection.get_raw_connection()).driver_connection)
+
     @asynccontextmanager
     async def _connect(self, engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
-        self._check_file()
-        try:
-            connection = await engine.connect()
-        except Exception as error:  # the drivers' own classes arrive unwrapped here
-            raise Unavailable(f"Cannot reach {self}: {_cause(error)}") from error
-        try:
+        with self._failures():
+            try:
+                connection = await engine.connect()
+            except Exception as error:  # the drivers' own classes arrive unwrapped here
+                raise Unavailable(f"Cannot reach {self}: {_cause(error)}") from error
             try:
                 yield connection
             finally:
                 await asyncio.shield(connection.close())
-        except (exc.IntegrityError, exc.DataError):
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        """Whatever is not the fault of the data is Unavailable."""
+        self._check_file()
+        try:
+            yield
+        except (exc.IntegrityError, exc.DataError, sqlite3.IntegrityError, sqlite3.DataError):
             raise
-        except (exc.DBAPIError, OSError) as error:
+        except (exc.DBAPIError, sqlite3.Error, OSError) as error:
             raise Unavailable(f"Cannot use {self}: {_cause(error)}") from error
 
     def _check_file(self) -> None:
@@ -183,18 +243,33 @@ def _sqlite(url: URL) -> AsyncEngine:
         url,
         hide_parameters=True,
         max_overflow=0,
-        connect_args={"timeout": 10, "isolation_level": None},
+        # A full disk ends a transaction by itself. At this level the writes that were sent behind
+        # the failed one then open another, which is rolled back, instead of each being committed.
+        connect_args={"timeout": _LOCK_SECONDS, "isolation_level": "IMMEDIATE"},
     )
 
     @event.listens_for(engine.sync_engine, "connect")
     def configure(connection: Any, _: object) -> None:
         cursor = connection.cursor()
         # Without fullfsync, macOS leaves a commit in the drive's cache.
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
+        for pragma in ("synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
             cursor.execute(f"PRAGMA {pragma}")
         cursor.close()
 
     return engine
+
+
+async def _use_wal(driver: aiosqlite.Connection) -> None:
+    """The file keeps the setting. SQLite does not wait for another who is making it too."""
+    until = time.monotonic() + _LOCK_SECONDS
+    while True:
+        try:
+            await driver.execute_fetchall("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > until:
+                raise
+        await asyncio.sleep(0.01)
 
 
 def _postgresql(url: URL, isolation: str, impatient: bool) -> AsyncEngine:

@@ -6,6 +6,7 @@ from sqlalchemy import BindParameter, ColumnElement, bindparam, distinct, func, 
 
 from storage.database import Database
 from storage.errors import Tampered
+from storage.prepared import Query
 from storage.rows import CardRow, Head, JobRow, RequestRow
 from storage.tables import cards, events, head, outbox, queue, registry, requests
 
@@ -21,31 +22,38 @@ LAST_SEAL = (
     .scalar_subquery()
 )
 _OF: BindParameter[list[str]] = bindparam("of", expanding=True)
-SEALED_BY_ID = select(requests, LAST_SEAL).where(requests.c.id.in_(_OF))
-SEALED_BY_KEY = select(requests, LAST_SEAL).where(requests.c.key_hash.in_(_OF))
-_HEAD = select(head)
-_CARDS = select(cards).where(cards.c.request_id.in_(_OF)).order_by(cards.c.ts)
-_MESSAGE = select(cards).filter_by(channel=bindparam("c"), ts=bindparam("t"))
-_JOBS = (
+SEALED_BY_ID = Query(select(requests, LAST_SEAL).where(requests.c.id.in_(_OF)))
+SEALED_BY_KEY = Query(select(requests, LAST_SEAL).where(requests.c.key_hash.in_(_OF)))
+REGISTRY = Query(select(registry))
+_HEAD = Query(select(head))
+_CARDS = Query(select(cards).where(cards.c.request_id.in_(_OF)).order_by(cards.c.ts))
+_MESSAGE = Query(select(cards).filter_by(channel=bindparam("c"), ts=bindparam("t")))
+_JOBS = Query(
     select(outbox)
     .where(outbox.c.id > bindparam("after"), outbox.c.failure.is_(None))
     .order_by(outbox.c.id)
     .limit(JOBS_AT_ONCE)
 )
+_DUE = Query(
+    select(requests.c.id, requests.c.due_at)
+    .where(requests.c.due_at.is_not(None))
+    .order_by(requests.c.due_at)
+    .limit(bindparam("limit"))
+)
 
 
 async def read_head(database: Database) -> Head:
-    return Head(*(await database.read(_HEAD))[0])
+    return Head(*(await database.fetch(_HEAD()))[0])
 
 
 async def read_registry(database: Database) -> dict[tuple[str, str], str]:
-    return {(kind, name): value for kind, name, value in await database.read(select(registry))}
+    return {(kind, name): value for kind, name, value in await database.fetch(REGISTRY())}
 
 
 async def get_requests(database: Database, ids: Collection[str]) -> list[RequestRow]:
     """Those that exist, oldest first. Raises Tampered for one that its events do not vouch for."""
     rows = []
-    for *columns, seal in await database.read(SEALED_BY_ID, of=list(ids)):
+    for *columns, seal in await database.fetch(SEALED_BY_ID(of=list(ids))):
         rows.append(row := RequestRow(*columns))
         if row.seal != seal:
             raise Tampered(row.id)
@@ -53,9 +61,7 @@ async def get_requests(database: Database, ids: Collection[str]) -> list[Request
 
 
 async def next_due(database: Database, limit: int) -> list[tuple[str, float]]:
-    due = requests.c.due_at
-    query = select(requests.c.id, due).where(due.is_not(None)).order_by(due).limit(limit)
-    return [(request_id, at) for request_id, at in await database.read(query)]
+    return [(request_id, at) for request_id, at in await database.fetch(_DUE(limit=limit))]
 
 
 async def changed_since(database: Database, seq: int, until: int) -> list[tuple[str, float | None]]:
@@ -66,15 +72,15 @@ async def changed_since(database: Database, seq: int, until: int) -> list[tuple[
 
 
 async def cards_of(database: Database, ids: Collection[str]) -> list[CardRow]:
-    return [CardRow(*row) for row in await database.read(_CARDS, of=list(ids))]
+    return [CardRow(*row) for row in await database.fetch(_CARDS(of=list(ids)))]
 
 
 async def cards_in(database: Database, channel: str, ts: str) -> list[CardRow]:
-    return [CardRow(*row) for row in await database.read(_MESSAGE, c=channel, t=ts)]
+    return [CardRow(*row) for row in await database.fetch(_MESSAGE(c=channel, t=ts))]
 
 
 async def jobs_after(database: Database, job_id: int) -> list[JobRow]:
-    return [JobRow(*row) for row in await database.read(_JOBS, after=job_id)]
+    return [JobRow(*row) for row in await database.fetch(_JOBS(after=job_id))]
 
 
 async def outbox_by_kind(database: Database) -> list[tuple[str, bool, int, float]]:

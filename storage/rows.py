@@ -53,6 +53,12 @@ def link(previous: str, fields: tuple[object, ...]) -> str:
     return hashlib.sha256(f"{previous}\n{json.dumps(fields)}".encode()).hexdigest()
 
 
+class RegistryRow(NamedTuple):
+    kind: str
+    name: str
+    value: str | None
+
+
 class QueueRow(NamedTuple):
     request_id: str
     pool: str

@@ -1,20 +1,22 @@
 """What an operator does to a database as a whole: copy it, compact it, and look it over."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from sqlalchemy import delete, exc, func, insert, select, text, update
+from sqlalchemy import delete, exc, func, insert, select, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from storage.database import Database
 from storage.errors import StorageError, Unavailable
 from storage.history import EVENTS_A_PAGE, REQUESTS_A_PAGE
 from storage.rows import JobRow
-from storage.tables import head, metadata, outbox, replicas, requests
+from storage.tables import head, metadata, outbox, registry, replicas, requests
 
 CHECKPOINT_TRIES = 40
+_BALLAST_BYTES = 500_000  # a small write can fit in the room that a failed one has left
 
 _LEASE_HELD = text(
     "SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' "
@@ -81,9 +83,11 @@ async def damage(database: Database) -> str | None:
 
 
 async def try_writing(database: Database) -> None:
-    """Raises Unavailable if it is read-only."""
+    """Raises Unavailable if it is read-only or full. It changes nothing."""
+    ballast = {"kind": "ballast", "name": "", "value": secrets.token_hex(_BALLAST_BYTES // 2)}
     async with database.transaction() as connection:
-        await connection.execute(update(head).values(id=head.c.id))
+        await connection.execute(insert(registry), ballast)
+        await connection.execute(delete(registry).filter_by(kind="ballast"))
 
 
 async def is_served(database: Database) -> bool:

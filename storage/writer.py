@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection
-
+from storage import upkeep
 from storage.batch import Batch, Registry, Statements
 from storage.database import Database
 from storage.errors import Busy, Unavailable
@@ -36,6 +35,7 @@ class Writer:
         self._urgent: deque[_Work] = deque()
         self._queued: deque[_Work] = deque()
         self._task: asyncio.Task[None] | None = None
+        self._in_doubt = False
 
     def write(
         self,
@@ -57,6 +57,12 @@ class Writer:
             self._task = asyncio.create_task(self._work(), name="writer")
         return work.done
 
+    async def check(self) -> None:
+        """Raises Unavailable from a failed write until the database takes writes again."""
+        if self._in_doubt:
+            await upkeep.try_writing(self.database)
+            self._in_doubt = False
+
     async def drain(self) -> None:
         if self._task:
             await self._task
@@ -69,9 +75,9 @@ class Writer:
     async def _commit(self, works: list[_Work]) -> None:
         results: list[Any]
         try:
-            async with self.database.transaction() as connection:
-                batch, results = await connection.run_sync(self._apply, works)
+            batch, results = await self._apply(works)
         except Exception as error:
+            self._in_doubt |= isinstance(error, Unavailable)
             if len(works) > 1 and not isinstance(error, Unavailable):
                 for work in works:  # so that the one at fault fails alone
                     await self._commit([work])
@@ -91,15 +97,16 @@ class Writer:
             else:
                 work.done.set_result(result)
 
-    def _apply(self, connection: Connection, works: list[_Work]) -> tuple[Batch, list[Any]]:
+    async def _apply(self, works: list[_Work]) -> tuple[Batch, list[Any]]:
         ids = {request_id for work in works for request_id in work.ids}
         keys = {work.key for work in works if work.key}
-        batch = Batch(connection, self._sql, self.registry, ids, keys)
         results: list[Any] = []
-        for work in works:
-            try:
-                results.append(work.run(batch))
-            except Exception as error:
-                results.append(error)
-        batch.flush()
+        async with self.database.session() as session:
+            batch = await Batch.load(session, self._sql, self.registry, ids, keys)
+            for work in works:
+                try:
+                    results.append(work.run(batch))
+                except Exception as error:
+                    results.append(error)
+            await batch.flush(session)
         return batch, results

@@ -142,7 +142,7 @@ class Updates:
             batch.put_card(first._replace(digest=True))
             self._ledger.enqueue(Job("refresh", detail="final"), batch, first.request_id)
             return
-        batch.drop_message(first.channel, first.ts)
+        batch.drop_message(first)
         for card, request in zip(cards, drawing.requests, strict=True):
             if request.pending and card.place and card.route:
                 self._ledger.enqueue(Job("card", card.place, card.route), batch, request.id)

@@ -1,11 +1,11 @@
 """What a server leaves undone, the next one does."""
 
 import asyncio
-
-from sqlalchemy import event
+from unittest.mock import AsyncMock
 
 from agent_client import AsyncClient
 from bot.errors import Tampered
+from storage import portions
 from tests.faults.support import SILENCE_APPROVES, on_both, standing_card, types_of
 
 
@@ -93,20 +93,17 @@ async def test_a_callback_is_tried_for_a_day_and_its_failure_is_kept(signoff, re
 
 
 @on_both
-async def test_a_crowd_that_returns_shares_its_reads_and_not_its_faults(signoff):
+async def test_a_crowd_that_returns_shares_its_reads_and_not_its_faults(signoff, monkeypatch):
     ids = [(await signoff.ask("read_logs"))["id"] for _ in range(100)]
-    reads = []
-
-    @event.listens_for(signoff.ledger.database._reader.sync_engine, "before_cursor_execute")
-    def count(_, __, statement, *___):
-        reads.extend([statement] if "requests.body" in statement else [])
+    reads = AsyncMock(wraps=portions.get_requests)
+    monkeypatch.setattr(portions, "get_requests", reads)
 
     def return_together():
         waits = (signoff.service.waiting.wait("shop", [each], 1) for each in ids)
         return asyncio.gather(*waits, return_exceptions=True)
 
     assert [list(answers) for answers in await return_together()] == [[each] for each in ids]
-    assert len(reads) == 2
+    assert reads.await_count == 1
 
     await signoff.sql("UPDATE requests SET status = 'rejected' WHERE id = :id", id=ids[0])
     first, *others = await return_together()

@@ -1,18 +1,20 @@
 """The migrations and `storage/tables.py` describe one schema."""
 
 import asyncio
+import sqlite3
+from contextlib import closing
 
 import pytest
 from alembic.config import Config
 from alembic.script import ScriptDirectory
-from sqlalchemy import inspect, text
+from sqlalchemy import inspect, make_url, text
 
 from bot.errors import StorageError
 from bot.ledger import open_database
 from storage import queries
 from storage.database import FORMAT
 from storage.tables import metadata
-from tests.faults.support import on_both, on_postgresql
+from tests.faults.support import on_both, on_postgresql, on_sqlite
 
 
 def describe(connection):
@@ -67,6 +69,15 @@ async def test_several_can_migrate_at_once(database_url):
             return (await queries.read_head(database)).seq
 
     assert await asyncio.gather(*(head() for _ in range(4))) == [0] * 4
+
+
+@on_sqlite
+async def test_a_new_file_that_another_is_setting_up_is_waited_for(database_url):
+    with closing(sqlite3.connect(make_url(database_url).database)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        asyncio.get_running_loop().call_later(0.2, other.rollback)
+        async with open_database(database_url, create=True) as database:
+            assert await database.read(text("PRAGMA journal_mode")) == [("wal",)]
 
 
 @on_postgresql

@@ -2,11 +2,13 @@
 
 import asyncio
 import resource
+import sqlite3
 import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import exc, make_url, text
 
 from bot.ledger import open_ledger
 from storage.batch import Entry
@@ -57,9 +59,35 @@ async def test_a_full_disk_that_holds_the_log_too(idle, serve):
     limit((0, hard))
     await is_refused(idle, card)
     assert await idle.status(request) == "pending"
+    assert await readiness(idle) == 503
 
     limit((soft, hard))
+    await becomes(idle, 200)  # with no request to show it, as behind a load balancer
     await recovers(idle, request, card)
+
+
+@on_sqlite
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a running process")
+async def test_a_disk_with_a_little_room_is_not_ready(idle, serve, database_url):
+    server = await serve()
+    journal = Path(f"{make_url(database_url).database}-wal")
+    _, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+    room = (await asyncio.to_thread(journal.stat)).st_size + 20_000
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (room, hard))
+
+    assert (await idle.call("POST", "/v1/requests", {"action": "read_logs"})).http_status == 503
+    assert await readiness(idle) == 503
+
+
+@on_sqlite
+async def test_nothing_is_kept_of_a_transaction_that_sqlite_ends_midway(database_url):
+    async with open_ledger(database_url, create=True) as ledger:
+        async with ledger.database.transaction() as connection:
+            end = "SELECT RAISE(ROLLBACK, 'as on a full disk')"
+            await connection.execute(text(f"CREATE TRIGGER t INSERT ON events BEGIN {end}; END"))
+        with pytest.raises(sqlite3.IntegrityError):
+            await ledger.writer.write(lambda batch: batch.log(0, Entry("noted", None, "{}")))
+        assert await ledger.writer.write(lambda batch: batch.seq) == 0
 
 
 @on_sqlite
@@ -136,5 +164,5 @@ async def test_work_that_the_database_refuses_fails_alone(database_url):
         works = [partial(log, "first"), partial(log, None), log_and_fail_later]
         results = await asyncio.gather(*map(ledger.writer.write, works), return_exceptions=True)
         assert results[::2] == [None, None]
-        assert isinstance(results[1], DBAPIError)
+        assert isinstance(results[1], exc.IntegrityError | sqlite3.IntegrityError)
         assert await ledger.writer.write(lambda batch: batch.seq) == 2

@@ -1,0 +1,58 @@
+"""The statements of the hot paths. Building and compiling one costs more than running it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import Delete, Dialect, Insert, Select, Update
+from sqlalchemy.sql.compiler import SQLCompiler
+
+Rows = Sequence[Sequence[Any]]
+
+
+class Query:
+    """A select that lives as long as the process."""
+
+    def __init__(self, statement: Select[*tuple[Any, ...]]) -> None:
+        self._statement = statement
+        flags = (column.type.python_type is bool for column in statement.selected_columns)
+        self._flags = [at for at, is_flag in enumerate(flags) if is_flag]
+
+    def __call__(self, **values: Any) -> "Read":
+        return Read(self, values)
+
+    def bound(self, dialect: Dialect, values: Mapping[str, Any]) -> tuple[str, tuple[Any, ...]]:
+        state = _compiled(self._statement, dialect).construct_expanded_state(values)
+        return state.statement, state.positional_parameters
+
+    def typed(self, rows: Iterable[Sequence[Any]]) -> Rows:
+        """SQLite gives 0 and 1 for a boolean, and a seal tells them apart."""
+        found = [list(row) for row in rows]
+        for at in self._flags:
+            for row in found:
+                row[at] = bool(row[at])
+        return found
+
+
+class Read(NamedTuple):
+    query: Query
+    values: Mapping[str, Any]
+
+
+class Write:
+    """A statement to run for many rows. Each parameter is the row's attribute of that name."""
+
+    def __init__(self, statement: Insert | Update | Delete) -> None:
+        self._statement = statement
+
+    def bound(self, dialect: Dialect, rows: Iterable[object]) -> tuple[str, list[tuple[Any, ...]]]:
+        compiled = _compiled(self._statement, dialect)
+        names = compiled.positiontup or ()
+        values = map(attrgetter(*names), rows)
+        return compiled.string, list(values if len(names) > 1 else zip(values))
+
+
+@lru_cache(maxsize=256)
+def _compiled(statement: Select[Any] | Insert | Update | Delete, dialect: Dialect) -> SQLCompiler:
+    return statement.compile(dialect=dialect)
