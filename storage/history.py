@@ -52,7 +52,7 @@ class History:
 
     def events(self) -> AsyncIterator[Sequence[Any]]:
         """Every row as it is stored, in the columns of an EventRow."""
-        return _pages(self._read, select(events), events.c.seq, EVENTS_A_PAGE)
+        return pages(self._read, select(events), events.c.seq, EVENTS_A_PAGE)
 
     async def linked_events(
         self, scope: Scope, last: int, request_id: str | None = None
@@ -64,7 +64,7 @@ class History:
         query = query.where(events.c.seq <= last, *_within(scope, events.c.at, events.c.agent))
         if request_id is not None:
             query = query.where(events.c.request_id == request_id)
-        async for rows in _pages(self._read, query, events.c.seq, EVENTS_A_PAGE):
+        async for rows in pages(self._read, query, events.c.seq, EVENTS_A_PAGE):
             yield [(EventRow._make(row[:-1]), row[-1]) for row in rows]
 
     async def requests(
@@ -77,14 +77,14 @@ class History:
             query = query.where(requests.c.status.in_(statuses))
         if erased is not None:
             query = query.where(requests.c.erased == erased)
-        async for rows in _pages(self._read, query, requests.c.number, REQUESTS_A_PAGE, True):
+        async for rows in pages(self._read, query, requests.c.number, REQUESTS_A_PAGE, True):
             yield [(RequestRow._make(row[:-1]), row[-1]) for row in rows]
 
     async def lost_requests(self) -> AsyncIterator[str]:
         """The ids that events name and no stored request has."""
         named = events.c.request_id
         query = select(named).where(named.is_not(None), ~exists().where(requests.c.id == named))
-        async for rows in _pages(self._read, query.distinct(), named, EVENTS_A_PAGE):
+        async for rows in pages(self._read, query.distinct(), named, EVENTS_A_PAGE):
             for (request_id,) in rows:
                 yield request_id
 
@@ -106,7 +106,7 @@ def is_sealed(row: RequestRow, seal: str | None) -> bool:
         return False
 
 
-async def _pages(
+async def pages(
     read: Read, query: Select[Any], key: Column[Any], size: int, descending: bool = False
 ) -> AsyncIterator[Sequence[Any]]:
     """A query's rows in the order of a unique key, which is its first column."""
