@@ -17,7 +17,7 @@ R = TypeVar("R")
 Operation = Callable[Concatenate[Operations, P], Coroutine[Any, Any, R]]
 
 # While a script of `agent_client.testing` is open, it takes the server's place.
-stand_ins: list[Backend] = []
+open_scripts: list[Backend] = []
 
 
 class BaseClient:
@@ -41,8 +41,8 @@ class BaseClient:
         return Job(operation(Operations(self._backend()), *args, **kwargs))
 
     def _backend(self) -> Backend:
-        if stand_ins:
-            return stand_ins[-1]
+        if open_scripts:
+            return open_scripts[-1]
         # A client holds settings alone, so it can be copied, pickled and carried over a fork.
         settings = self._settings.with_environment()
         backends: dict[Settings, Backend] = _portal.current().backends

@@ -115,11 +115,11 @@ def scripted(*verdicts: Verdict | Callable[[Request], Verdict]) -> Iterator[Scri
     suits parallel calls. It is an AssertionError to run out of verdicts or to leave any unused.
     """
     backend = _Scripted(list(verdicts))
-    _client.stand_ins.append(backend)
+    _client.open_scripts.append(backend)
     try:
         yield Script(backend)
     finally:
-        _client.stand_ins.remove(backend)
+        _client.open_scripts.remove(backend)
     if backend.unscripted:  # again, since an agent's loop may have swallowed it
         raise backend.unscripted
     if unused := [verdict for verdict in backend.verdicts if isinstance(verdict, Verdict)]:

@@ -46,7 +46,7 @@ def _answer(options: Namespace) -> dict[str, Any]:
         if after := event["hook_event_name"] in hooks.AFTER_TOOL:
             hooks.report(gate, event).result()
             return {}
-        return hooks.decision(hooks.verdict_for(gate, event).acquire().result())
+        return hooks.decision(hooks.permit_for(gate, event).acquire().result())
     except (Exception, Signalled) as error:
         if not after:
             return hooks.denial(error)

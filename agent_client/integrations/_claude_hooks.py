@@ -10,7 +10,7 @@ from typing import Any
 from agent_client._operations import Operations
 from agent_client._permit import describe
 from agent_client._portal import Job
-from agent_client.integrations._gate import Gate, ToolCall, Verdict, read_only
+from agent_client.integrations._gate import Gate, ToolCall, ToolPermit, read_only
 
 Event = Mapping[str, Any]
 
@@ -19,7 +19,7 @@ TRANSCRIPT_TAIL_BYTES = 1024 * 1024
 SEARCH_PAGES = (5, 100)  # the call that has just run is nearly always among the newest
 
 
-def verdict_for(gate: Gate, event: Event, prompt: str | None = None) -> Verdict:
+def permit_for(gate: Gate, event: Event, prompt: str | None = None) -> ToolPermit:
     if event["hook_event_name"] != "PreToolUse" or not isinstance(event["tool_input"], dict):
         raise ValueError("this is not the input of a PreToolUse hook")
     call = ToolCall(
@@ -33,15 +33,15 @@ def verdict_for(gate: Gate, event: Event, prompt: str | None = None) -> Verdict:
         native=event,
     )
     context = {"cwd": event["cwd"]} if event.get("cwd") else {}
-    return gate.verdict(call, context=context, checkpoint={"tool_use_id": call.id})
+    return gate.permit(call, context=context, checkpoint={"tool_use_id": call.id})
 
 
-def decision(verdict: Verdict) -> dict[str, Any]:
-    if verdict.refusal:
-        return _output("deny", verdict.refusal)
-    reason = f"Approved in Signoff (request {verdict.request.id})."
-    if verdict.note:
-        return _output("allow", reason, updatedInput=verdict.args, additionalContext=verdict.note)
+def decision(permit: ToolPermit) -> dict[str, Any]:
+    if permit.refusal:
+        return _output("deny", permit.refusal)
+    reason = f"Approved in Signoff (request {permit.request.id})."
+    if permit.note:
+        return _output("allow", reason, updatedInput=permit.args, additionalContext=permit.note)
     return _output("allow", reason)
 
 

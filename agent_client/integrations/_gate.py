@@ -64,16 +64,16 @@ class Gate:
             and not is_human_tool(name, description)  # asking a person needs no approval
         )
 
-    def verdict(
+    def permit(
         self, call: ToolCall, *, waits: bool = True, editable: bool = True, **defaults: Any
-    ) -> "Verdict":
-        """The verdict on a call, yet to be acquired. `defaults` are fields of the request."""
+    ) -> "ToolPermit":
+        """The permit for a call, yet to be acquired. `defaults` are fields of the request."""
         chosen = {k: v(call) if callable(v) else v for k, v in self._fields.items()}
         fields = {"action": call.name, "run_id": _run_id(call), "schema": call.schema, **defaults}
         context = {**_prompt(call.prompt), **fields.get("context", {})}
         fields |= {name: value for name, value in chosen.items() if value is not None}
         fields["context"] = {**context, **(chosen.get("context") or {})}
-        return Verdict(self.client, call, fields, self._scope(call), waits, editable)
+        return ToolPermit(self.client, call, fields, self._scope(call), waits, editable)
 
     def introduce(self, call: ToolCall) -> Token[Any]:
         """Before a tool that is not gated runs: if it asks people, a replay must not ask again."""
@@ -100,7 +100,7 @@ class Gate:
         return call.id and f"{self._framework}:{call.conversation or ''}:{call.id}"
 
 
-class Verdict(Permit):
+class ToolPermit(Permit):
     """Once acquired: either a `refusal` for the model, or leave to run the tool with `args`."""
 
     refusal: str | None = None

@@ -10,7 +10,7 @@ from google.adk.plugins import BasePlugin
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
-from agent_client.integrations._gate import Gate, Options, ToolCall, Verdict
+from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
 
 __all__ = ["SignoffPlugin"]
 
@@ -21,7 +21,7 @@ class SignoffPlugin(BasePlugin):
     def __init__(self, name: str = "signoff", **options: Unpack[Options]) -> None:
         super().__init__(name)
         self._gate = Gate("adk", **options)
-        self._running = WeakKeyDictionary[ToolContext, Verdict]()
+        self._running = WeakKeyDictionary[ToolContext, ToolPermit]()
         self._notes: dict[tuple[str, str | None], str] = {}
 
     async def before_tool_callback(
@@ -41,14 +41,14 @@ class SignoffPlugin(BasePlugin):
             self._gate.introduce(call)  # it lasts for this call, which has a task of its own
             return None
         call = replace(call, schema=_schema(tool))
-        verdict = await self._gate.verdict(call).acquire().awaited()
-        if verdict.refusal:
-            return {"error": verdict.refusal}
-        if verdict.note:
+        permit = await self._gate.permit(call).acquire().awaited()
+        if permit.refusal:
+            return {"error": permit.refusal}
+        if permit.note:
             tool_args.clear()
-            tool_args.update(verdict.args)
-            self._notes[tool_context.invocation_id, call.id] = verdict.note
-        self._running[tool_context] = verdict
+            tool_args.update(permit.args)
+            self._notes[tool_context.invocation_id, call.id] = permit.note
+        self._running[tool_context] = permit
         return None
 
     async def after_tool_callback(
@@ -59,10 +59,10 @@ class SignoffPlugin(BasePlugin):
         tool_context: ToolContext,
         result: dict[str, Any],
     ) -> None:
-        if verdict := self._running.pop(tool_context, None):
+        if permit := self._running.pop(tool_context, None):
             if isinstance(result, dict) and result.get("error"):
-                verdict.failure = str(result["error"])
-            await verdict.conclude().awaited()
+                permit.failure = str(result["error"])
+            await permit.conclude().awaited()
 
     async def on_tool_error_callback(
         self,
@@ -72,8 +72,8 @@ class SignoffPlugin(BasePlugin):
         tool_context: ToolContext,
         error: Exception,
     ) -> None:
-        if verdict := self._running.pop(tool_context, None):
-            await verdict.conclude(error).awaited()
+        if permit := self._running.pop(tool_context, None):
+            await permit.conclude(error).awaited()
 
     async def on_event_callback(
         self, *, invocation_context: InvocationContext, event: Event

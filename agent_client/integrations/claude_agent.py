@@ -35,13 +35,13 @@ def signoff_hooks(**options: Unpack[Options]) -> dict[HookEvent, list[HookMatche
         try:
             if not gate.covers(event["tool_name"]):
                 return {}
-            verdict = hooks.verdict_for(gate, event, prompts.get(event["session_id"]))
-            await verdict.acquire().awaited()
+            permit = hooks.permit_for(gate, event, prompts.get(event["session_id"]))
+            await permit.acquire().awaited()
         except Exception as error:
             return hooks.denial(error)
-        if not verdict.refusal:
-            running[event["tool_use_id"]] = verdict.request.id
-        return hooks.decision(verdict)
+        if not permit.refusal:
+            running[event["tool_use_id"]] = permit.request.id
+        return hooks.decision(permit)
 
     async def after_tool(event: Any, *_: object) -> Any:
         if request_id := running.pop(event["tool_use_id"], None):

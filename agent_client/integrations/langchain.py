@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.types import Command, interrupt
 
-from agent_client.integrations._gate import Gate, Options, ToolCall, Verdict
+from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
 from agent_client.models import Request
 
 __all__ = ["SignoffMiddleware", "pending_requests", "resume_config"]
@@ -36,26 +36,26 @@ class SignoffMiddleware(AgentMiddleware[Any, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
     ) -> Result:
-        if not (verdict := self._verdict(request)):
+        if not (permit := self._permit(request)):
             with self._gate.passing(_call(request)):
                 return handler(request)
-        if refused := _refused(request, verdict.acquire().result()):
+        if refused := _refused(request, permit.acquire().result()):
             return refused
-        with verdict:
-            return _told(request, verdict, handler(_approved(request, verdict)))
+        with permit:
+            return _told(request, permit, handler(_approved(request, permit)))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
     ) -> Result:
-        if not (verdict := self._verdict(request)):
+        if not (permit := self._permit(request)):
             with self._gate.passing(_call(request)):
                 return await handler(request)
-        if refused := _refused(request, await verdict.acquire().awaited()):
+        if refused := _refused(request, await permit.acquire().awaited()):
             return refused
-        async with verdict:
-            return _told(request, verdict, await handler(_approved(request, verdict)))
+        async with permit:
+            return _told(request, permit, await handler(_approved(request, permit)))
 
-    def _verdict(self, request: ToolCallRequest) -> Verdict | None:
+    def _permit(self, request: ToolCallRequest) -> ToolPermit | None:
         tool = request.tool
         if not self._gate.covers(request.tool_call["name"], tool.description if tool else None):
             return None
@@ -63,7 +63,7 @@ class SignoffMiddleware(AgentMiddleware[Any, Any]):
         if self._durable and call.conversation is None:
             raise ValueError("durable=True needs a checkpointer, and a thread_id in the config")
         checkpoint = {"thread_id": call.conversation} if self._durable else None
-        return self._gate.verdict(call, waits=not self._durable, checkpoint=checkpoint)
+        return self._gate.permit(call, waits=not self._durable, checkpoint=checkpoint)
 
     def _schema(self, tool: BaseTool) -> dict[str, Any]:
         known = self._schemas.get(tool.name)
@@ -99,36 +99,36 @@ def _call(request: ToolCallRequest, schema: dict[str, Any] | None = None) -> Too
     )
 
 
-def _refused(request: ToolCallRequest, verdict: Verdict) -> ToolMessage | None:
+def _refused(request: ToolCallRequest, permit: ToolPermit) -> ToolMessage | None:
     # A resume runs the call again, which asks the server again. No resume value is ever taken
     # for a verdict, so one that is early, repeated or meant for another call approves nothing.
-    while verdict.pending:
-        interrupt({"signoff_request": verdict.request.id, "action": verdict.request.action})
-    if not verdict.refusal:
+    while permit.pending:
+        interrupt({"signoff_request": permit.request.id, "action": permit.request.action})
+    if not permit.refusal:
         return None
     call = request.tool_call
-    return ToolMessage(verdict.refusal, tool_call_id=call["id"], name=call["name"], status="error")
+    return ToolMessage(permit.refusal, tool_call_id=call["id"], name=call["name"], status="error")
 
 
-def _approved(request: ToolCallRequest, verdict: Verdict) -> ToolCallRequest:
-    return request.override(tool_call={**request.tool_call, "args": verdict.args})
+def _approved(request: ToolCallRequest, permit: ToolPermit) -> ToolCallRequest:
+    return request.override(tool_call={**request.tool_call, "args": permit.args})
 
 
-def _told(request: ToolCallRequest, verdict: Verdict, result: R) -> R:
+def _told(request: ToolCallRequest, permit: ToolPermit, result: R) -> R:
     """The result, with any edit noted in the message that answers this call."""
     told: Any = result
     if isinstance(told, list):
-        told = [_told(request, verdict, each) for each in told]
+        told = [_told(request, permit, each) for each in told]
     elif isinstance(told, Command) and isinstance(told.update, dict) and "messages" in told.update:
-        messages = _told(request, verdict, told.update["messages"])
+        messages = _told(request, permit, told.update["messages"])
         told = replace(told, update={**told.update, "messages": messages})
     elif isinstance(told, ToolMessage) and told.tool_call_id == request.tool_call["id"]:
         if told.status == "error":
-            verdict.failure = told.text
-        if verdict.note and isinstance(told.content, str):
-            told = told.model_copy(update={"content": f"{verdict.note}\n\n{told.content}"})
-        elif verdict.note:
-            note = {"type": "text", "text": verdict.note}
+            permit.failure = told.text
+        if permit.note and isinstance(told.content, str):
+            told = told.model_copy(update={"content": f"{permit.note}\n\n{told.content}"})
+        elif permit.note:
+            note = {"type": "text", "text": permit.note}
             told = told.model_copy(update={"content": [note, *told.content]})
     return cast(R, told)
 

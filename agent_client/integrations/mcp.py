@@ -37,9 +37,9 @@ def create_server(client: BaseClient | None = None, **fields: Unpack[CommonField
     caller = client or BaseClient()
     server = MCPServer("signoff", instructions="Reach people in Slack.", log_level="WARNING")
 
-    async def answer(operation: Callable[..., Any], given: Any, wait: float = 0) -> Ticket:
+    async def answer(operation: Callable[..., Any], *given: Any) -> Ticket:
         try:
-            ticket: Ticket = await caller._job(operation, given, wait).awaited()
+            ticket: Ticket = await caller._job(operation, *given).awaited()
         except SignoffError as error:
             return Ticket(status="error", message=f"Do not go ahead. {explain(error)}")
         return ticket
@@ -65,7 +65,7 @@ def create_server(client: BaseClient | None = None, **fields: Unpack[CommonField
     return server
 
 
-async def _open(operations: Operations, fields: dict[str, Any], _: float) -> Ticket:
+async def _open(operations: Operations, fields: dict[str, Any]) -> Ticket:
     async with operations.within(CALL_SECONDS - 1):
         return await _ticket(operations, await operations.submit(**fields))
 

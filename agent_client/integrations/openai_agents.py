@@ -24,7 +24,7 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 
 from agent_client._permit import describe
-from agent_client.integrations._gate import Gate, Options, ToolCall, Verdict, read_only
+from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit, read_only
 from agent_client.tools import is_human_tool
 
 __all__ = ["gate_tools"]
@@ -66,7 +66,7 @@ class _Gated:
             )
         self._gate = gate
         self._original = tool
-        self._approved = WeakKeyDictionary[RunContextWrapper[Any], Verdict]()
+        self._approved = WeakKeyDictionary[RunContextWrapper[Any], ToolPermit]()
         self._inner = set_function_tool_failure_error_function(copy.copy(tool), self._failed)
         self.tool = copy.copy(tool)
         self.tool.on_invoke_tool = self._invoke
@@ -84,22 +84,22 @@ class _Gated:
         editable = self._original.output_json_schema is None
         schema = self._original.params_json_schema if editable else read_only(args)
         call = _call(context, self._original.qualified_name, args, schema)
-        verdict = await self._gate.verdict(call, editable=editable).acquire().awaited()
-        if verdict.refusal:
-            return ToolGuardrailFunctionOutput.reject_content(verdict.refusal)
-        self._approved[context] = verdict
+        permit = await self._gate.permit(call, editable=editable).acquire().awaited()
+        if permit.refusal:
+            return ToolGuardrailFunctionOutput.reject_content(permit.refusal)
+        self._approved[context] = permit
         return ToolGuardrailFunctionOutput.allow()
 
     async def _invoke(self, context: ToolContext[Any], _: str) -> Any:
         if context not in self._approved:
             raise RuntimeError(f"{self.tool.name!r} is gated, and its guardrail has not run")
         try:
-            async with self._approved[context] as verdict:
-                context.tool_arguments = json.dumps(verdict.args, ensure_ascii=False)
+            async with self._approved[context] as permit:
+                context.tool_arguments = json.dumps(permit.args, ensure_ascii=False)
                 result = await self._inner.on_invoke_tool(context, context.tool_arguments)
         finally:
             del self._approved[context]
-        return _with_note(verdict.note, result) if verdict.note else result
+        return _with_note(permit.note, result) if permit.note else result
 
     async def _failed(self, context: RunContextWrapper[Any], error: Exception) -> Any:
         """The SDK turns a tool's exception into text. Note it, then let the SDK go on."""

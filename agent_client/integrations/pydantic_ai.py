@@ -49,20 +49,20 @@ class SignoffCapability(AbstractCapability[Any]):
         if not self._gate.covers(call.tool_name, tool_def.description):
             with self._gate.passing(proposed):
                 return await handler(args)
-        verdict = await self._gate.verdict(proposed).acquire().awaited()
-        if verdict.refusal:
-            raise ToolFailed(verdict.refusal)
-        async with verdict:
-            if not verdict.note:
+        permit = await self._gate.permit(proposed).acquire().awaited()
+        if permit.refusal:
+            raise ToolFailed(permit.refusal)
+        async with permit:
+            if not permit.note:
                 return await handler(args)
             # Only what the reviewer changed: another capability may have set one of the rest.
             before = await _validated(ctx, call)
-            after = await _validated(ctx, replace(call, args=verdict.args))
+            after = await _validated(ctx, replace(call, args=permit.args))
             changed = {k: v for k, v in after.items() if k not in before or v != before[k]}
             result = await handler(args | changed)
         if isinstance(result, ToolReturn):
-            return replace(result, return_value=_with_note(verdict.note, result.return_value))
-        return _with_note(verdict.note, result)
+            return replace(result, return_value=_with_note(permit.note, result.return_value))
+        return _with_note(permit.note, result)
 
 
 def _with_note(note: str, result: Any) -> Any:

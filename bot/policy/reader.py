@@ -34,9 +34,9 @@ class Report:
     warnings: tuple[Fault, ...]
 
 
-def parse_policy(text: str, name: str = "signoff.yml") -> Policy:
-    """Read a policy, or raise `PolicyError`. `name` stands for the file in messages."""
-    return read_policy(text, name).policy
+def parse_policy(text: str) -> Policy:
+    """Read a policy, or raise `PolicyError`."""
+    return read_policy(text, "signoff.yml").policy
 
 
 def read_policy(text: str, name: str) -> Report:
