@@ -1,8 +1,9 @@
 """What an operator does to a database as a whole: copy it, compact it, and look it over."""
 
 import asyncio
+import os
 import secrets
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from storage.database import Database
 from storage.errors import StorageError, Unavailable
-from storage.history import EVENTS_A_PAGE, REQUESTS_A_PAGE
+from storage.history import EVENTS_A_PAGE, REQUESTS_A_PAGE, Progress
 from storage.rows import JobRow
 from storage.tables import head, metadata, outbox, registry, replicas, requests
 
@@ -24,9 +25,7 @@ _LEASE_HELD = text(
 )
 
 
-async def copy_rows(
-    source: Database, target: Database, progress: Callable[[int, int], None]
-) -> None:
+async def copy_rows(source: Database, target: Database, progress: Progress) -> None:
     """Copy one moment of a database into an empty one: all of it, or nothing."""
     tables = [table for table in metadata.sorted_tables if table is not replicas]
     async with target.transaction() as writing, source.snapshot() as reading:
@@ -72,6 +71,13 @@ async def compact(database: Database) -> bool:
                 return True
             await asyncio.sleep(0.5)
         return False
+
+
+async def exists(database: Database) -> bool:
+    """Whether Signoff has made it yet. It need not be open."""
+    if database.path:
+        return await asyncio.to_thread(os.path.exists, database.path)
+    return bool((await database.read(text("SELECT to_regclass('head') IS NOT NULL")))[0][0])
 
 
 async def damage(database: Database) -> str | None:

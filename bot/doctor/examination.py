@@ -22,7 +22,7 @@ async def examine(settings: Settings, scopes: Collection[str]) -> AsyncIterator[
     """`scopes` are those that the app's manifest asks for."""
     for finding in local.privacy(ENV_FILE):
         yield finding
-    async for finding in local.database(settings.database_url):
+    async for finding in local.install(settings):
         yield finding
     policy = None
     try:

@@ -1,5 +1,6 @@
 """The checks that need no Slack."""
 
+import asyncio
 import re
 import shlex
 from collections.abc import AsyncIterator, Iterator
@@ -10,6 +11,7 @@ from bot.doctor.findings import Finding, fault, ok, warning
 from bot.errors import StorageError
 from bot.ledger import Ledger, open_ledger
 from bot.settings import Settings
+from bot.upkeep.whereabouts import Absent, absent, refuse_if_moved
 from storage import upkeep
 from storage.history import frozen
 
@@ -21,19 +23,22 @@ def privacy(*paths: Path) -> Iterator[Finding]:
             yield fault("files", f"{path} holds secrets, and is open to other users. {remedy}")
 
 
-async def database(url: str) -> AsyncIterator[Finding]:
+async def install(settings: Settings) -> AsyncIterator[Finding]:
+    """The database and, unless a server is running on it, the address that one would need."""
+    is_served = False
     try:
-        # Made if it is missing, as `serve` would: that proves the folder, or the privileges.
-        async with open_ledger(url, create=True) as ledger:
-            if path := ledger.database.path:
-                for finding in privacy(path, Path(f"{path}-wal")):
+        if missing := await absent(settings.database_url):
+            yield _absence(missing)
+        else:
+            async with open_ledger(settings.database_url) as ledger:
+                is_served = await upkeep.is_served(ledger.database)
+                async for finding in _database(ledger):
                     yield finding
-            yield await _storage(ledger)
-            yield _keys(ledger)
-            if failed := await upkeep.failed_jobs(ledger.database):
-                yield warning("outbox", f"{len(failed):,} given up. See `signoff outbox failed`.")
     except StorageError as error:
         yield fault("database", str(error))
+        return
+    if not is_served:
+        yield await _address(settings.host, settings.port)
 
 
 def routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:
@@ -48,6 +53,38 @@ def routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:
             yield fault(check, f"{name} is not 32 letters and digits. {remedy}")
         else:
             yield ok(check, "has the form of a routing key")
+
+
+def _absence(missing: Absent) -> Finding:
+    if not missing.can_be_made:
+        remedy = "Make its folder, and let this user write there."
+        return fault("database", f"{missing.name} cannot be created. {remedy}")
+    return warning(
+        "database",
+        f"Signoff has yet to create {missing.name}, as `signoff serve` will. If you have one "
+        "already, check the folder and SIGNOFF_DATABASE_URL.",
+    )
+
+
+async def _address(host: str, port: int) -> Finding:
+    loop = asyncio.get_running_loop()
+    try:
+        (await loop.create_server(asyncio.Protocol, host, port)).close()
+    except OSError as error:
+        remedy = "Stop what holds it, or set SIGNOFF_HOST and SIGNOFF_PORT to a free address."
+        return fault("address", f"Cannot listen on {host}:{port} ({error.strerror}). {remedy}")
+    return ok("address", f"{host}:{port} is free")
+
+
+async def _database(ledger: Ledger) -> AsyncIterator[Finding]:
+    refuse_if_moved(ledger)
+    if path := ledger.database.path:
+        for finding in privacy(path, Path(f"{path}-wal")):
+            yield finding
+    yield await _storage(ledger)
+    yield _keys(ledger)
+    if failed := await upkeep.failed_jobs(ledger.database):
+        yield warning("outbox", f"{len(failed):,} given up. See `signoff outbox failed`.")
 
 
 async def _storage(ledger: Ledger) -> Finding:

@@ -20,9 +20,10 @@ from bot.doctor import DOCTOR
 from bot.doctor.examination import SLACK_TIMEOUT
 from bot.doctor.findings import Finding, fault, ok
 from bot.errors import SlackFault
-from bot.ledger import Ledger
+from bot.ledger import Ledger, open_database
 from bot.settings import Settings
 from bot.slack import SlackApi, proxy_for
+from bot.upkeep.whereabouts import absent
 from storage import queries, upkeep
 from storage.batch import Batch
 
@@ -46,8 +47,11 @@ def route_for(policy: Policy, name: str | None, seconds: float) -> Route:
     return Route(DOCTOR, route.reviewers, route.channel, require_reason="never", timeout=seconds)
 
 
-async def is_served(ledger: Ledger) -> bool:
-    return await upkeep.is_served(ledger.database)
+async def is_served(url: str) -> bool:
+    if await absent(url):
+        return False
+    async with open_database(url) as database:
+        return await upkeep.is_served(database)
 
 
 async def why_not_listen(settings: Settings) -> str | None:

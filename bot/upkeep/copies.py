@@ -14,8 +14,9 @@ from bot.audit.verify import Verification, verify
 from bot.clock import Clock
 from bot.core import claims
 from bot.errors import StorageError
-from bot.ledger import Ledger, open_database
+from bot.ledger import Ledger, open_database, open_ledger
 from bot.records import from_row
+from bot.upkeep.whereabouts import note_move, refuse_if_moved
 from storage import upkeep
 from storage.database import Database
 from storage.history import History, Progress, Scope, is_sealed
@@ -41,8 +42,10 @@ async def back_up(source: Database, file: Path, progress: Progress) -> Verificat
 
 
 async def move(file: Path, url: str, progress: Progress) -> Verification:
-    """Copy the database of a stopped SQLite install into an empty one."""
-    async with open_database(_url(file)) as source, open_database(url, create=True) as target:
+    """Copy the database of a stopped SQLite install into an empty one, and retire the file."""
+    async with open_ledger(_url(file)) as ledger, open_database(url, create=True) as target:
+        refuse_if_moved(ledger)
+        source = ledger.database
         if source.path == target.path:
             raise StorageError(
                 f"{source} is both source and target. Set SIGNOFF_DATABASE_URL to the new database."
@@ -53,7 +56,9 @@ async def move(file: Path, url: str, progress: Progress) -> Verification:
                 "Stop it first."
             )
         with source.sole_server():
-            return await _fill(target, source, progress)
+            verification = await _fill(target, source, progress)
+            await note_move(ledger, target)
+        return verification
 
 
 async def restore(file: Path, url: str, progress: Progress) -> tuple[Verification, list[str]]:
@@ -68,7 +73,9 @@ async def restore(file: Path, url: str, progress: Progress) -> tuple[Verificatio
         await asyncio.to_thread(shutil.copyfile, file, draft)
         try:
             async with open_database(_url(draft)) as backup:
-                withdrawn = await _withdraw_approvals(Ledger(backup, Clock()))
+                ledger = Ledger(backup, Clock())
+                await note_move(ledger, None)
+                withdrawn = await _withdraw_approvals(ledger)
                 async with open_database(url, create=True) as target:
                     return await _fill(target, backup, progress), withdrawn
         except StorageError as error:

@@ -45,7 +45,7 @@ def verify(
         print_verification(verification)
         if verification.ok and kept:
             print(f"It holds the given head, so nothing up to event {max(kept).seq} was rewritten.")
-        elif verification.ok:
+        elif verification.ok and verification.events:
             print("Only --head, with a head kept elsewhere, shows that it was not rewritten whole.")
     raise typer.Exit(not verification.ok)
 
@@ -94,7 +94,9 @@ def print_verification(verification: "Verification") -> None:
     if unlisted := verification.fault_count - len(verification.faults):
         print(f"And {unlisted:,} more.")
     size = f"{count(verification.events, 'event')} and {count(verification.requests, 'request')}"
-    if verification.ok:
+    if verification.ok and not verification.events:
+        print("The audit log is empty. If it should not be, check SIGNOFF_DATABASE_URL.")
+    elif verification.ok:
         print(f"The audit log is whole: {size}.\nHead: {verification.head}")
     else:
         print(

@@ -91,12 +91,13 @@ async def _test(settings: "Settings", name: str | None, wait: float) -> "Finding
     from handlers.server import running
 
     route = trial.route_for(load_policy(settings.policy), name, wait)
-    async with open_ledger(settings.database_url) as ledger, AsyncExitStack() as stack:
-        if not await trial.is_served(ledger):
+    async with AsyncExitStack() as stack:
+        if not await trial.is_served(settings.database_url):
             if reason := await trial.why_not_listen(settings):
                 return Finding("fault", trial.CHECK, reason)
             print("No server is running, so one runs until the test ends.", file=sys.stderr)
             await stack.enter_async_context(running(settings))
+        ledger = await stack.enter_async_context(open_ledger(settings.database_url))
         place = route.channel or "a reviewer's direct messages"
         print(inert(f"Click Approve on the card in {place}."), file=sys.stderr)
         return await trial.send_test(ledger, route)

@@ -1,12 +1,13 @@
 """`signoff keys`."""
 
+import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from bot.times import iso
-from handlers.cli.output import JsonFlag, fail, print_json, print_table
+from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def create(
     async def add(ledger: "Ledger") -> tuple["Key", str]:
         key, token = registry.new_key(name, callback, ledger.clock.now())
         await ledger.writer.write(partial(registry.add_key, now=key.created_at, key=key))
+        print(inert(f"The key is stored in {ledger.database}."), file=sys.stderr)
         return key, token
 
     key, token = with_ledger(add, create=True)

@@ -1,9 +1,10 @@
 """Running a command's coroutine, so that a fault in the set-up is a plain message."""
 
+import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from handlers.cli.output import fail
+from handlers.cli.output import fail, inert
 
 if TYPE_CHECKING:
     from bot.ledger import Ledger
@@ -11,10 +12,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_WRONG_PLACE = "If you have one already, check the folder and SIGNOFF_DATABASE_URL."
+
 
 def run(work: Coroutine[Any, Any, T]) -> T:
     import asyncio
-    import sys
 
     from bot.core.change import Refusal
     from bot.errors import NotFound, StorageError
@@ -33,12 +35,20 @@ def run(work: Coroutine[Any, Any, T]) -> T:
         fail(f"There is no request {error}. `signoff requests list` finds a request's id.")
 
 
-def with_ledger(work: Callable[["Ledger"], Awaitable[T]], create: bool = False) -> T:
+def with_ledger(
+    work: Callable[["Ledger"], Awaitable[T]], create: bool = False, even_if_moved: bool = False
+) -> T:
     """Work on the database that the settings name, beside a running server or without one."""
     from bot.ledger import open_ledger
+    from bot.upkeep.whereabouts import absent, refuse_if_moved
 
     async def opened(settings: "Settings") -> T:
+        is_new = create and await absent(settings.database_url)
         async with open_ledger(settings.database_url, create) as ledger:
+            if is_new:
+                print(inert(f"Created {ledger.database}. {_WRONG_PLACE}"), file=sys.stderr)
+            if not even_if_moved:
+                refuse_if_moved(ledger)
             return await work(ledger)
 
     return with_settings(opened)

@@ -1,5 +1,6 @@
 """`signoff backup`, `restore`, `copy` and `prune`."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 
 
 def backup(
-    file: Annotated[Path, typer.Argument(help="A new file, or a folder to name one in.")] = Path(),
+    place: Annotated[
+        str, typer.Argument(metavar="FILE", help="A new file, or a folder/ to name one in.")
+    ] = ".",
     as_json: JsonFlag = False,
 ) -> None:
     """Write the database to one SQLite file, and verify that. The server can keep running."""
@@ -32,10 +35,17 @@ def backup(
 
     from bot.upkeep.copies import back_up
 
-    if file.is_dir():
+    file = Path(place)
+    if file.is_dir() or place.endswith(("/", os.sep)):
+        try:
+            file.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            fail(f"Cannot make the folder {file}: {error.strerror}. Check the path.")
         file /= f"signoff-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
     with progress_bar("Backing up") as progress:
-        verification = with_ledger(lambda ledger: back_up(ledger.database, file, progress))
+        verification = with_ledger(
+            lambda ledger: back_up(ledger.database, file, progress), even_if_moved=True
+        )
     _report(verification, as_json, f"Wrote {file}.", file=str(file))
 
 
@@ -64,7 +74,11 @@ def copy(
 
     with progress_bar("Copying") as progress:
         verification = with_settings(lambda settings: move(file, settings.database_url, progress))
-    _report(verification, as_json, f"Copied {file}. Start no server on that file again.")
+    _report(
+        verification,
+        as_json,
+        f"Copied {file}, which is now out of use. Keep SIGNOFF_DATABASE_URL in .env.",
+    )
 
 
 def prune(

@@ -93,7 +93,7 @@ async def test_an_install_moves_to_postgresql(signoff, cli, payment, postgresql_
     assert "Stop it first" in (await cli("copy", "signoff.db", code=1)).err
     await signoff.stop()
     assert "The audit log is whole" in (await cli("copy", "signoff.db")).out
-    assert "already holds" in (await cli("copy", "signoff.db", code=1)).err
+    assert "out of use" in (await cli("copy", "signoff.db", code=1)).err
     assert (await cli("audit", "export")).out == export
 
     await signoff.start()
@@ -104,3 +104,26 @@ async def test_an_install_moves_to_postgresql(signoff, cli, payment, postgresql_
     await signoff.sees(card, "Approved")
     await cli("audit", "verify")
     await signoff.stop()
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_a_file_that_was_moved_is_out_of_use_until_it_is_restored(signoff, cli, tmp_path):
+    await signoff.stop()
+    await cli("copy", "signoff.db", SIGNOFF_DATABASE_URL="sqlite:///moved.db")
+    await cli("doctor", SIGNOFF_DATABASE_URL="sqlite:///moved.db")
+    for words in (["doctor"], ["keys", "revoke", "shop"], ["requests", "list"]):
+        ran = await cli(*words, code=1)
+        assert f"moved it to {tmp_path / 'moved.db'}" in ran.out + ran.err
+
+    await cli("backup", "old.db")
+    signoff.database_url = f"sqlite:///{tmp_path}/back.db"
+    await cli("restore", "old.db")
+    await cli("doctor")
+    await signoff.start()
+    assert (await signoff.ask("read_more"))["status"] == "approved"
+
+
+async def test_a_trailing_slash_means_a_folder(cli, tmp_path):
+    file = tmp_path / (await cli("backup", "backups/daily/", "--json")).json["file"]
+    assert (file.parent, file.is_file()) == (tmp_path / "backups/daily", True)
+    assert "Cannot make the folder" in (await cli("backup", "signoff.yml/", code=1)).err

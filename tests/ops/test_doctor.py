@@ -1,6 +1,7 @@
 """`signoff doctor`."""
 
 import asyncio
+import socket
 
 import pytest
 
@@ -37,7 +38,7 @@ async def test_a_sound_install_passes_and_takes_no_connection(signoff, cli):
         ("SLACK_APP_TOKEN", "xapp-wrong", "app token", "connections:write"),
         ("SLACK_APP_TOKEN", "", "app token", "SLACK_SIGNING_SECRET"),
         ("SIGNOFF_POLICY", "absent.yml", "policy", "signoff init"),
-        ("SIGNOFF_DATABASE_URL", "sqlite:///no/where.db", "database", "No such file"),
+        ("SIGNOFF_DATABASE_URL", "sqlite:///no/where.db", "database", "Make its folder"),
         ("SIGNOFF_DATABASE_URL", "sqlite:///signoff.yml", "database", "not a database"),
     ],
 )
@@ -142,10 +143,44 @@ async def test_no_click_is_a_fault_and_leaves_nothing_waiting(signoff, cli):
     assert "large-refunds" in (await found(cli, "--send-test", "--route", "typo"))["test card"]
 
 
-async def test_another_installs_clicks_are_left_alone(signoff, cli):
+async def test_another_installs_clicks_are_left_alone(signoff, cli, tmp_path):
     faults = await found(cli, "--send-test", SIGNOFF_DATABASE_URL="sqlite:///other.db")
     assert "Another process is connected" in faults["test card"]
     assert not signoff.approvals.messages
+    assert not list(tmp_path.glob("other.db*"))
+
+
+async def test_the_wrong_database_is_named_and_not_created(cli, tmp_path, postgresql_url):
+    for url, name in (("sqlite:///new.db", str(tmp_path / "new.db")), (postgresql_url, "Postgre")):
+        for _ in range(2):
+            warnings = await found(cli, status="warning", code=0, SIGNOFF_DATABASE_URL=url)
+            assert "yet to create" in warnings["database"]
+            assert name in warnings["database"]
+        assert not list(tmp_path.glob("new.db*")) or url == postgresql_url
+        for is_new in (True, False):
+            told = (await cli("keys", "create", "a", SIGNOFF_DATABASE_URL=url)).err
+            assert (name in told, "Created" in told) == (True, is_new)
+
+
+async def test_a_new_install_can_be_tested(signoff, cli):
+    await signoff.stop()
+    await signoff.slack.until(lambda: not signoff.slack.connections)
+    doctor = asyncio.create_task(
+        cli("doctor", "--send-test", SIGNOFF_DATABASE_URL="sqlite:///n.db")
+    )
+    card = await signoff.slack.until(lambda: signoff.approvals.messages[0], 30)
+    await signoff.slack.connected()
+    await signoff.ana.click(card, "Approve")
+    assert "Ana clicked" in (await doctor).out
+
+
+async def test_a_port_is_a_fault_when_another_program_holds_it(signoff, cli):
+    await cli("doctor", SIGNOFF_PORT=signoff.url.rpartition(":")[2])
+    await signoff.stop()
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = str(other.getsockname()[1])
+        assert port in (await found(cli, SIGNOFF_PORT=port))["address"]
+    await cli("doctor", SIGNOFF_PORT=port)
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

@@ -187,3 +187,12 @@ async def test_the_head_goes_to_slack_once_a_day(signoff, cli):
     await signoff.slack.until(lambda: channel.messages[1])
     await signoff.delivered()
     assert [re.search(r"(\d+):[0-9a-f]{64}", m.text)[1] for m in channel.messages] == ["7", "9"]
+
+
+async def test_an_empty_log_is_called_empty(cli, tmp_path):
+    url = f"sqlite:///{tmp_path}/empty.db"
+    async with open_database(url, create=True):
+        pass
+    said = (await cli("audit", "verify", SIGNOFF_DATABASE_URL=url)).out
+    assert "is empty" in said
+    assert "whole" not in said
