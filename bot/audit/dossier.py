@@ -7,6 +7,7 @@ from typing import Any
 
 from agent_client.models import digest
 from bot.audit.export import Record, Scope, records
+from bot.audit.sight import sight
 from bot.core.request import Request, Vote
 from bot.core.text import redact_value
 from bot.ledger import Ledger
@@ -35,6 +36,11 @@ async def dossier(ledger: Ledger, request_id: str) -> Record:
     """Raises Tampered for a request that its events do not vouch for."""
     request = await ledger.get(request_id)
     sent = request.packet.model_dump(exclude=_NOT_BACKGROUND, exclude_defaults=True)
+    events = [event async for event in records(ledger.database, Scope(), request.id)]
+
+    def told(vote: Vote) -> Record:
+        return {**_vote(vote), "saw": sight(request, vote, events)}
+
     return {
         **summary(request),
         "reason": _masked(request.reason),
@@ -51,10 +57,10 @@ async def dossier(ledger: Ledger, request_id: str) -> Record:
         "background": _masked(sent),
         "revisions": _revisions(request),
         "votes": [
-            {**_vote(vote), "counts": vote.revision == request.revision} for vote in request.votes
+            {**told(vote), "counts": vote.revision == request.revision} for vote in request.votes
         ],
-        "hindsight": [_vote(vote) for vote in request.hindsight],
-        "events": [event async for event in records(ledger.database, Scope(), request.id)],
+        "hindsight": [told(vote) for vote in request.hindsight],
+        "events": events,
     }
 
 

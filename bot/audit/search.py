@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 class Found:
     requests: list[Request] = field(default_factory=list)
     more: bool = False
+    pruned: int = 0  # whose arguments were asked about, and are gone
     tampered: list[str] = field(default_factory=list)  # met on the way: they may have matched
 
 
@@ -40,6 +41,7 @@ async def search(
                 continue
             request = from_row(row)
             fits = fnmatchcase(request.packet.action.lower(), action.lower())
+            found.pruned += bool(fits and tests and request.erased)
             if fits and all(test(request) for test in tests):
                 if len(found.requests) == limit:
                     found.more = True

@@ -65,7 +65,9 @@ def list_requests(
     elif rows:
         print_table(["Id", "UTC", "Agent", "Action", "Status", "By", "Args"], map(_row, rows))
     else:
-        print("No request matches." + (" Pruned arguments cannot be searched." if arg else ""))
+        print("No request matches.")
+    if found.pruned:
+        print(f"Not searched, because they were pruned: {found.pruned:,}.", file=sys.stderr)
     if found.more:
         print(f"These are the newest {limit:,}. Raise --limit for more.", file=sys.stderr)
     fail_if_tampered(found.tampered)
@@ -136,12 +138,10 @@ def _print_dossier(record: Record) -> None:
         title = f"Revision {each['revision']}, {source}, {each['at']}"
         _print_part(title, "The arguments have been erased." if record["erased"] else each["args"])
     for title, votes in (("Votes", record["votes"]), ("In hindsight", record["hindsight"])):
-        rows = [
-            [v["at"], who(v["user"]), v["choice"], v["revision"], _standing(v), v["reason"]]
-            for v in votes
-        ]
+        rows = [[v["at"], who(v["user"]), *_particulars(v)] for v in votes]
         if rows:
-            print_table(["Time", "Who", "Choice", "Revision", "Counts", "Reason"], rows, title)
+            columns = ["Time", "Who", "Choice", "Revision", "Counts", "Reason", "Saw"]
+            print_table(columns, rows, title)
             print()
     rows = [
         [e["seq"], e["time"], e["type"], who(e["actor"]), _pairs(e["data"], _NOT_FOR_PEOPLE)]
@@ -154,6 +154,24 @@ def _print_part(title: str, value: Any) -> None:
     from bot.core.text.showing import lay_out
 
     print(inert(f"{title}\n{indent(lay_out(value), '  ')}\n"))
+
+
+def _particulars(vote: Record) -> list[Any]:
+    return [
+        vote["choice"],
+        vote["revision"],
+        _standing(vote),
+        vote["reason"],
+        _sight(**vote["saw"]),
+    ]
+
+
+def _sight(view: str, masked: list[str] | None, cut: bool | None) -> str:
+    parts = [f"the {view}"]
+    if view == "card":
+        parts += ["cut short"] if cut else []
+        parts += [f"masked: {', '.join(masked)}"] if masked else []
+    return "; ".join(parts)
 
 
 def _standing(vote: Record) -> str:

@@ -51,7 +51,8 @@ def cli(signoff, tmp_path, monkeypatch):
 @pytest.fixture
 async def payment(signoff):
     """Ana approved 850. Ben made it 700, and Cy approved that. It ran."""
-    args = {"order": "A-17", "amount": 850, "api_token": "hunter2hunter2", "to": "jo@example.org"}
+    args = {"order_id": "A-17", "amount": 850, "api_token": "hunter2hunter2"}
+    args["to"] = "jo@example.org"
     request = await signoff.ask("refund", args=args, goal="A damaged lamp", checkpoint="step nine")
     card = await signoff.card(request, signoff.finance)
     for person, button, entries in [

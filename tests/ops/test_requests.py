@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from bot.core.claims import erase
+
 
 async def test_show_says_who_approved_a_payment_and_what_they_saw(signoff, cli, payment):
     record = (await cli("requests", "show", payment["id"], "--json")).json
@@ -31,6 +33,39 @@ async def test_show_says_who_approved_a_payment_and_what_they_saw(signoff, cli, 
         assert "step nine" not in output
 
 
+async def test_show_tells_a_masked_card_from_the_whole_request(signoff, cli, payment):
+    votes = (await cli("requests", "show", payment["id"], "--json")).json["votes"]
+    assert [vote["saw"]["view"] for vote in votes] == ["card", "edit form", "card"]
+
+    route = {"channel": "#approvals", "reviewers": "anyone", "quorum": 2, "show": ["cc"]}
+    await signoff.use_routes([], support=route)
+    args = {"iban": "GB82WEST12345698765432", "cc": "jo@example.org", "amount": 5}
+    request = await signoff.ask("pay", args=args, goal="Tell al@example.org", risk="long " * 200)
+    card = await signoff.card(request)
+    assert [text in card.text for text in (args["iban"], args["cc"], "al@")] == [False, True, False]
+    await signoff.ana.click(card, "Approve")
+    for person in (signoff.ana, signoff.ben):  # too late for Ana's vote
+        await signoff.advance(1)
+        await person.click(card, "Details")
+        await person.sees_modal()
+    await signoff.ben.click(card, "Approve")
+
+    text = (await cli("requests", "show", request["id"])).out
+    assert re.search(
+        rf"{signoff.ana.id}\) +approve .* the card; cut short; masked: iban, goal", text
+    )
+    assert re.search(rf"{signoff.ben.id}\) +approve .* the whole request", text)
+
+
+async def test_pruning_is_blamed_only_for_what_was_pruned(signoff, cli, payment):
+    ran = await cli("requests", "list", "--arg", "nothing")
+    assert "prun" not in (ran.out + ran.err).lower()
+    await signoff.ledger.run(payment["id"], erase)
+    assert "pruned: 1." in (await cli("requests", "list", "--arg", "A-17")).err
+    assert not (await cli("requests", "list", "--arg", "A-17", "--action", "other")).err
+    assert "the card" in (await cli("requests", "show", payment["id"])).out
+
+
 async def test_an_agents_text_cannot_drive_the_terminal_or_forge_a_line(signoff, cli):
     evil = "x\x1b[2J\u202e\nVotes"
     request = await signoff.ask(evil, args={evil: evil}, goal=evil, context={evil: [evil]})
@@ -54,7 +89,7 @@ async def test_list_finds_a_request(signoff, cli, payment):
         ("--status Pending", [waiting]),
         ("--status pending --status approved --action REF*", [small, payment]),
         ("--arg A-17", [waiting, payment]),
-        ("--arg order=A-17", [payment]),
+        ("--arg order_id=A-17", [payment]),
         ("--arg amount=850.00", [payment]),
         ("--arg 700 --arg jo@example.org", [payment]),
         ("--arg lines.sku=a-170 --arg sku=A-170 --arg rush=true", [small]),
