@@ -1,5 +1,6 @@
 """A sweep as a report: its table, its cheapest row, and the reasons to doubt them."""
 
+import json
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from bot.insights.window import Span
 from bot.times import minute
 
 _COLUMNS = ("Let through", "Asked", "Reviews", "People", "Bad", "At most + unjudged", "Verdicts")
+_SAMPLE = 0.05
 
 
 class Advice:
@@ -62,7 +64,20 @@ class Advice:
             return [*lines, f"None is marked cheapest: no threshold has {ENOUGH} verdicts' worth."]
         if self.condition is None:
             return [*lines, "Cheapest: the verdicts show no threshold that beats asking."]
-        return [*lines, f"Cheapest: {self.condition}", "Try it with `signoff policy replay`."]
+        return [*lines, f"Cheapest: {self.condition}", *self._rule()]
+
+    def _rule(self) -> list[str]:
+        """A sample goes on to people, or no more verdicts would come in."""
+        sweep = self.sweep
+        texts = {"action": sweep.action, "agent": sweep.agent, "when": self.condition}
+        texts = {key: text for key, text in texts.items() if text != "*"}
+        keys = {**texts, "then": "review", "route": sweep.route, "sample": _SAMPLE}
+        first, *rest = (f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in keys.items())
+        return [
+            "Put this above the rule that asks, and try it with `signoff policy replay FILE`:",
+            f"  - {first}",
+            *(f"    {line}" for line in rest),
+        ]
 
     def cautions(self) -> list[str]:
         sweep = self.sweep
@@ -79,15 +94,24 @@ class Advice:
                 f"{priced} A rule with `then: review` gathers verdicts."
             )
         if self.cheapest and self.cheapest.threshold is not None:
-            notes += self._doubts(self.cheapest)
+            notes += self._doubts(self.cheapest, self.cheapest.threshold)
+            if sweep.measure.admits_negatives:
+                name = sweep.measure.name
+                notes.append(
+                    f"The condition also lets a negative {name} through. If that would do harm, "
+                    "add a lower bound."
+                )
         return notes
 
-    def _doubts(self, row: Row) -> list[str]:
+    def _doubts(self, row: Row, threshold: float) -> list[str]:
         notes = []
         before = self.rows[self.rows.index(row) - 1]
         if before.threshold is not None and (new := row.judged - before.judged) < ENOUGH:
+            few = {0: "No verdict separates", 1: "Only 1 verdict separates"}
+            name = self.sweep.measure.comparison
             notes.append(
-                f"Too little evidence tells the cheapest from the row before it (verdicts: {new})."
+                f"{few.get(new, f'Only {new} verdicts separate')} {name(threshold)} from "
+                f"{name(before.threshold)}."
             )
         margin = _beside_unjudged(row) - (row.bad_per_day or 0)
         worst = (row.cost_per_day or 0) + margin * (self.terms.error_cost or 0)

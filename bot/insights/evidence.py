@@ -22,11 +22,23 @@ def verdict_of(request: Request) -> Verdict | None:
         if request.status == "answered":
             return "answered"
         return "approved" if request.status == "approved" else "rejected"
+    if _was_withdrawn_after_approval(request):
+        return "approved"
     if not request.hindsight:
         return None
     # No quorum settles a disagreement in hindsight, so one objection is enough.
     objected = any(vote.choice == "reject" for vote in (*request.votes, *request.hindsight))
     return "rejected" if objected else "approved"
+
+
+def _was_withdrawn_after_approval(request: Request) -> bool:
+    """A rejection cannot be withdrawn, so leaving these out would tilt the evidence."""
+    stages = request.stages
+    return (
+        (request.status, request.effect) == ("cancelled", "ask")
+        and all(stage.passed_by for stage in stages)
+        and not any(round.closing for stage in stages for round in stage.rounds)  # by silence
+    )
 
 
 def timing_of(request: Request) -> Timing:

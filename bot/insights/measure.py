@@ -63,6 +63,10 @@ class Measure:
         self.missing = 0  # requests that have no such number
         self._saw_text = False
 
+    @property
+    def admits_negatives(self) -> bool:
+        return bool(self._path) and not self.above
+
     def level(self, packet: Packet) -> float:
         """Infinite for a request that no threshold lets through."""
         value = getattr(packet, self._source)

@@ -92,6 +92,7 @@ class Sweep:
         self.quorums = Quorums()
         self.requests = self.denied = self.pruned = 0
         self.first_at: float | None = None
+        self.route: str | None = None  # of the latest request that people judged
         self._bands: defaultdict[float, _Band] = defaultdict(_Band)
 
     def add(self, request: Request) -> None:
@@ -114,6 +115,8 @@ class Sweep:
         stratum.shown += request.effect in ("ask", "review") and request.route is not None
         stratum.judged += verdict is not None
         stratum.bad += verdict in BAD
+        if verdict:
+            self.route = request.route
         if request.effect == "ask":
             band.reviews += self.quorums.taken_by(request)
 

@@ -194,3 +194,23 @@ async def test_admins_get_the_stats_in_slack(signoff, past):
     await signoff.told(signoff.lee, "Requests: 2.")
     await signoff.lee.command("/signoff", "stats lately")
     await signoff.told(signoff.lee, "Say how far back")
+
+
+async def test_an_approval_that_was_withdrawn_stays_evidence_if_people_gave_it(signoff, command):
+    route = {"channel": "#approvals", "reviewers": "anyone", "on_timeout": "approve"}
+    await signoff.use_routes([], support=route)
+    approved, waiting, silent = [await signoff.ask() for _ in range(3)]
+    await signoff.ana.click(await signoff.card(approved), "Approve")
+    for request in (approved, waiting):
+        await command(f"requests cancel {request['id']}")
+    await signoff.delivered()
+    await signoff.advance(3601)
+    assert (await signoff.decided(silent))["status"] == "approved"
+    await command(f"requests cancel {silent['id']}")
+
+    line = json.loads((await command("export evals")).stdout)
+    assert (line["id"], line["status"], line["verdict"]) == (
+        approved["id"],
+        "cancelled",
+        "approved",
+    )

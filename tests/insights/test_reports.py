@@ -212,3 +212,16 @@ async def test_a_window_may_reach_beyond_the_calendar(database_url, command, win
     for form in ("", "--json", "--html"):
         ran = await command(f"stats {window} {form}", exits)
         assert ("Give an earlier --since" in ran.stderr) == bool(exits)
+
+
+async def test_the_rule_that_tune_prints_can_be_pasted(database_url, command, tmp_path):
+    history = [made("approved", args={"amount": n}) for n in [400] * 40 + [500] * 2]
+    await store(database_url, history + [made("rejected", args={"amount": 900}) for _ in range(9)])
+    tune = f"policy tune --action refund --on args.amount --review-cost 1 --error-cost 50 {ALL}"
+    printed = (await command(tune)).stdout
+    assert "Only 2 verdicts separate <= 500 from <= 400." in printed
+    assert "negative args.amount" in printed
+
+    rule = re.search(r"^  - .*\n(    .*\n)+", printed, re.M)[0]
+    (tmp_path / "new.yml").write_text(f"{ROUTES}rules:\n{rule}")
+    assert json.loads((await command(f"policy replay new.yml {ALL} --json")).stdout)["moved"] == 42

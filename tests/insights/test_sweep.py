@@ -111,7 +111,7 @@ def test_a_cheapest_that_the_evidence_cannot_vouch_for_says_so():
     advice = advise(history, review_cost=1, error_cost=500)
     assert advice.cheapest.threshold == 9000
     assert "At its bound" in " ".join(advice.cautions())
-    assert "from the row before it (verdicts: 3)" in " ".join(advice.cautions())
+    assert "Only 3 verdicts separate <= 9000 from <= 20." in " ".join(advice.cautions())
 
 
 def test_ignorance_earns_no_saving():
