@@ -14,7 +14,7 @@ from agent_client._backend import Backend
 from agent_client._fields import CommonFields, Duration, Fields, draft, plain
 from agent_client._json import Schemas
 from agent_client._portal import TIDY_SECONDS
-from agent_client._settings import log
+from agent_client._settings import announce, log
 from agent_client.durations import to_seconds
 from agent_client.errors import (
     AlreadyClaimed,
@@ -244,6 +244,7 @@ class Operations:
             if request.status == "pending":
                 if not attempt.waits:
                     raise Pending(f"{request.action!r} is waiting for a decision", request)
+                announce(f"Waiting for a decision in Slack ({request.id})")
                 left = attempt.time_left()
                 request = await self.wait(request, None if left is None else left + LEEWAY_SECONDS)
             if request.status == "pending":

@@ -1,12 +1,20 @@
-"""Where the server is, which key to use, and where warnings go."""
+"""Where the server is, which key to use, and where messages go."""
 
 import logging
 import os
+import sys
 from dataclasses import dataclass, field
 
 DEFAULT_URL = "http://127.0.0.1:8470"
 
 log = logging.getLogger("agent_client")
+
+
+def announce(message: str) -> None:
+    """Log it. A person at a terminal is told even if nobody has set logging up."""
+    log.info(message)
+    if not log.hasHandlers() and sys.stderr and sys.stderr.isatty():
+        print(message, file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)

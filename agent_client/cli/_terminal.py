@@ -1,6 +1,7 @@
 """What the commands share: options as fields, signals, the spinner and exit codes."""
 
 import itertools
+import logging
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from agent_client._settings import log
 from agent_client.errors import Expired, Rejected, SignoffError, Unreachable
 
 EXIT_CODES: dict[type[SignoffError], int] = {Rejected: 77, Expired: 75, Unreachable: 69}
@@ -77,9 +79,13 @@ def spinner() -> Iterator[None]:
         print("\r\033[K", end="", file=sys.stderr, flush=True)
 
     thread = threading.Thread(target=spin, daemon=True)
+    above = logging.StreamHandler()  # warnings clear the spinner's line, and the rest is left out
+    above.setFormatter(logging.Formatter("\r\033[K%(message)s"))
+    log.addHandler(above)
     thread.start()
     try:
         yield
     finally:
         done.set()
         thread.join()
+        log.removeHandler(above)

@@ -266,3 +266,23 @@ async def test_ctrl_c_withdraws_the_request(desk, spawn, call):
     output, errors = await agent.communicate()
     assert (output, b"KeyboardInterrupt" in errors) == (b"", True)
     assert [request.status for request in await desk.requests()] == ["cancelled"]
+
+
+@pytest.mark.parametrize(
+    ("setup", "says"),
+    [
+        ("", ""),
+        ("sys.stderr.isatty = lambda: True", "Waiting for a decision in Slack ({})\n"),
+        (
+            "sys.stderr.isatty = lambda: True; import logging; logging.basicConfig(level='INFO')",
+            "INFO:agent_client:Waiting for a decision in Slack ({})\n",
+        ),
+    ],
+    ids=["pipe", "terminal", "logging"],
+)
+async def test_a_wait_is_announced_once(desk, spawn, setup, says):
+    agent = await spawn(*python(f"{SCRIPT}{setup}\nrequires_approval(deploy)('9f2c')"))
+    await desk.approve("9f2c")
+    output, errors = await agent.communicate()
+    (request,) = await desk.requests()
+    assert (output, errors.decode()) == (b"it ran\n", says.format(request.id))
