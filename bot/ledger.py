@@ -64,9 +64,9 @@ class Ledger:
             if version > self.writer.registry.version:  # the writer may have been quicker
                 self.writer.registry = stored.Registry(version, values)
 
-    def world(self, batch: Batch | None = None) -> World:
+    def world(self, batch: Batch | None = None, policy: Policy | None = None) -> World:
         known = self.registry(batch)
-        now, policy = self.clock.now(), self.policy()
+        now, policy = self.clock.now(), policy or self.policy()
         hearing = self.hearing.since
         return World(now, policy, self.people, known.away, known.paused, hearing, known.resumed_at)
 

@@ -2,9 +2,9 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from agent_client.models import Packet
@@ -27,7 +27,7 @@ from bot.shared import Shared
 from bot.waiting import Waiting
 from storage import queries
 from storage.batch import Batch
-from storage.rows import CardRow
+from storage.rows import CardRow, JobRow
 
 MAX_PENDING = 20_000  # an agent
 PATIENCE = 2.0  # seconds to wait for Slack's look-ups, of the 3 that a click is given
@@ -48,6 +48,7 @@ class Service:
         self.waiting = Waiting(ledger)
         self.deadlines = Deadlines(ledger)
         self.jobs_waiting = asyncio.Event()
+        self.newest_jobs: Sequence[JobRow] = ()  # the outbox's last rows, if they were made here
         self.catch_up = Shared(self._catch_up)  # a crowd of agents needs one read
         self._seen: int | None = None  # the last event whose request's waiters have been woken
         self._last_job = 0
@@ -159,7 +160,8 @@ class Service:
 
     async def _prepare(self, key: Key, packet: Packet) -> Callable[[Batch], Change]:
         """Do what can be done for a new request before its transaction."""
-        policy, salt = self.ledger.policy(), secrets.token_hex(16)
+        policy, noise = self.ledger.policy(), secrets.token_hex(6 + 16)
+        serial, salt = noise[:12], noise[12:]
         try:
             check_schema(packet.kind, packet.json_schema)
         except SchemaError as error:
@@ -175,9 +177,9 @@ class Service:
                 await self.directory.knowing(partial(self._look_up, route, requested_by), PATIENCE)
 
         def start(batch: Batch) -> Change:
-            world = replace(self.ledger.world(batch), policy=policy)
+            world = self.ledger.world(batch, policy)
             request = Request(
-                f"req_{int(world.now * 1000):011x}{secrets.token_hex(6)}",
+                f"req_{int(world.now * 1000):011x}{serial}",
                 key.agent,
                 packet,
                 world.now,
@@ -213,11 +215,11 @@ class Service:
     def _committed(self, batch: Batch) -> None:
         if batch.start.seq == self._seen:
             self._seen = batch.seq
-        self._note_jobs(batch.job)
+        self._note_jobs(batch.job, batch.jobs)
 
-    def _note_jobs(self, last_job: int) -> None:
+    def _note_jobs(self, last_job: int, jobs: Sequence[JobRow] = ()) -> None:
         if last_job > self._last_job:
-            self._last_job = last_job
+            self._last_job, self.newest_jobs = last_job, jobs
             self.jobs_waiting.set()
 
 

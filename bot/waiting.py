@@ -15,6 +15,9 @@ from bot.shared import Shared
 MAX_REPLY_BYTES = 1_000_000
 _MAX_KEPT = 50_000
 _MAX_KEPT_BYTES = 8192  # a larger answer is read again when it is needed
+# Long waits run out on a common tick, so that their renewals share a wake-up and a read.
+_LONG_SECONDS = 5
+_TICK_SECONDS = 0.25
 
 
 class Answer(NamedTuple):
@@ -39,6 +42,8 @@ class Waiting:
             self._bells.setdefault(each, set()).add(bell)
         loop = asyncio.get_running_loop()
         until = loop.time() + seconds
+        if seconds >= _LONG_SECONDS:
+            until += -until % _TICK_SECONDS
         try:
             while True:
                 bell.clear()
@@ -47,9 +52,11 @@ class Waiting:
                 if not idle or self._closing or loop.time() >= until - 0.002:
                     return answers
                 del answers
-                with suppress(TimeoutError):
-                    async with asyncio.timeout_at(until):
-                        await bell.wait()
+                timer = loop.call_at(until, bell.set)
+                try:
+                    await bell.wait()
+                finally:
+                    timer.cancel()
         finally:
             for each in ids:
                 self._leave(each, bell)

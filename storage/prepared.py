@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Delete, Dialect, Insert, Select, Update
-from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.compiler import ExpandedState, SQLCompiler
 
 Rows = Sequence[Sequence[Any]]
 
@@ -23,8 +23,12 @@ class Query:
         return Read(self, values)
 
     def bound(self, dialect: Dialect, values: Mapping[str, Any]) -> tuple[str, tuple[Any, ...]]:
-        state = _compiled(self._statement, dialect).construct_expanded_state(values)
-        return state.statement, state.positional_parameters
+        shape = tuple((k, len(v) if isinstance(v, list) else None) for k, v in values.items())
+        state = _expanded(self._statement, dialect, shape)
+        given = {**state.parameters, **values}
+        for name, items in state.parameter_expansion.items():
+            given.update(zip(items, values[name], strict=True))
+        return state.statement, tuple(map(given.__getitem__, state.positiontup or ()))
 
     def typed(self, rows: Iterable[Sequence[Any]]) -> Rows:
         """SQLite gives 0 and 1 for a boolean, and a seal tells them apart."""
@@ -56,3 +60,12 @@ class Write:
 @lru_cache(maxsize=256)
 def _compiled(statement: Select[Any] | Insert | Update | Delete, dialect: Dialect) -> SQLCompiler:
     return statement.compile(dialect=dialect)
+
+
+@lru_cache(maxsize=256)
+def _expanded(
+    statement: Select[Any], dialect: Dialect, shape: tuple[tuple[str, int | None], ...]
+) -> ExpandedState:
+    """The SQL depends on no value, but on the length of each list."""
+    blanks = {name: None if length is None else [None] * length for name, length in shape}
+    return _compiled(statement, dialect).construct_expanded_state(blanks)

@@ -89,6 +89,7 @@ class Writer:
             batch.on_commit.append(partial(self.on_commit, batch))
             for callback in batch.on_commit:
                 asyncio.get_running_loop().call_soon(callback)
+            batch.on_commit.clear()  # they hold the batch, which would then wait for the collector
         for work, result in zip(works, results, strict=True):
             if work.done.cancelled():
                 continue

@@ -1,6 +1,7 @@
 """Sorts the outbox's rows into lanes, and keeps each lane moving until it is empty."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 
@@ -79,13 +80,16 @@ class Outbox:
     async def _sort(self, tasks: asyncio.TaskGroup) -> None:
         lanes = self._lanes = {}
         last = 0
+        jobs: Sequence[JobRow] = ()
         while True:
             self._service.jobs_waiting.clear()
-            try:
-                jobs = await queries.jobs_after(self._ledger.database, last)
-            except Unavailable:
-                await asyncio.sleep(1)
-                continue
+            if not jobs or jobs[0].id != last + 1:
+                try:
+                    jobs = await queries.jobs_after(self._ledger.database, last)
+                except Unavailable:
+                    jobs = ()
+                    await asyncio.sleep(1)
+                    continue
             for job in jobs:
                 courier, column = self._couriers[job.kind]
                 key = courier, getattr(job, column)
@@ -96,6 +100,7 @@ class Outbox:
                 last = job.id
             if len(jobs) < queries.JOBS_AT_ONCE:
                 await self._service.jobs_waiting.wait()
+                jobs = self._service.newest_jobs
 
     async def _drive(self, key: tuple[Courier, str]) -> None:
         lane, pause = self._lanes[key], _FIRST_PAUSE

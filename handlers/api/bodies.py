@@ -4,7 +4,7 @@ import asyncio
 import zlib
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -50,11 +50,11 @@ class Bodies:
 async def _receive(http: web.Request, hold: Callable[[int], None]) -> bytes:
     if (http.content_length or 0) > MAX_BODY_BYTES:
         raise Refusal("too_large", TOO_LARGE)
-    body = bytearray()
+    body, content = bytearray(), http.content
     try:
         # Most bodies come with their headers, and need no timer.
-        async with asyncio.timeout(None if http.content.is_eof() else BODY_SECONDS):
-            while chunk := await http.content.readany():
+        async with nullcontext() if content.is_eof() else asyncio.timeout(BODY_SECONDS):
+            while chunk := await content.readany():
                 if len(body) + len(chunk) > MAX_BODY_BYTES:
                     raise Refusal("too_large", TOO_LARGE)
                 hold(len(chunk))

@@ -28,6 +28,7 @@ def document() -> dict[str, Any]:
     repeat = _header("Idempotency-Key", "A repeat under the same key gets the same answer.")
     claim = _header(wire.CLAIM_HEADER, "Claims what policy approves at once, under this key.")
     resume = _header(wire.RESUME_HEADER, "`true` lets a repeat differ in the agent's own state.")
+    resume["schema"] = {"type": "string", "enum": ["true", "false"]}
     submit = _call("submit", "Send a request", wire.Submission, wire.Request, repeat, claim, resume)
     submit["responses"]["201"] = {"description": "New", "content": _content(wire.Request)}
     held = {"description": "Repeated if that key holds the claim.", "schema": {"type": "string"}}

@@ -61,7 +61,7 @@ class Requests:
 
     async def submit(self, http: web.Request) -> web.Response:
         key, claim_key = await self._key(http), _header(http, wire.CLAIM_HEADER)
-        resumed = _header(http, wire.RESUME_HEADER) == "true"
+        resumed = _flag(http, wire.RESUME_HEADER)
         async with self._bodies.read(http, key.agent, wire.Submission) as packet:
             request, is_new = await self._service.submit(
                 key, packet, _header(http, "Idempotency-Key"), claim_key, resumed
@@ -143,6 +143,13 @@ def _header(http: web.Request, name: str) -> str | None:
     if more or not 0 < len(value) <= MAX_KEY_LENGTH or not is_text(value):
         raise invalid(name, f"send it once, as 1 to {MAX_KEY_LENGTH:,} characters of UTF-8")
     return short_hash(value)
+
+
+def _flag(http: web.Request, name: str) -> bool:
+    values = http.headers.getall(name, ["false"])
+    if values not in (["true"], ["false"]):
+        raise invalid(name, "send it once, as `true` or `false`")
+    return values == ["true"]
 
 
 def _fitting(items: Iterable[bytes]) -> Iterator[bytes]:

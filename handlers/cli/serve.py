@@ -27,6 +27,9 @@ async def _serve() -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with running(settings) as server:
         gc.freeze()  # what start-up made lives for ever, and need not be looked through again
+        # A full collection stops the server for as long as it takes to look at every waiting
+        # agent. Requests leave no cycles behind, so it can be rare.
+        gc.set_threshold(2000, 5, 1000)
         structlog.get_logger().info("Listening", url=server.url)
         server.crashed.add_done_callback(lambda _: stop.set())
         await stop.wait()

@@ -55,6 +55,10 @@ async def test_a_resumed_agent_gets_its_first_checkpoint_back(signoff):
     first = await submit(signoff, BODY | {"checkpoint": 1, "run_id": "a"}, "k")
     again = json.dumps(BODY | {"checkpoint": 2, "run_id": "b", "context": {"n": 1}}).encode()
     assert await send(signoff, again, {"Idempotency-Key": "k", "Signoff-Resume": "true"}) == first
+    reply = await send(signoff, again, {"Idempotency-Key": "k", "Signoff-Resume": "false"})
+    assert_problem(reply, 409, "idempotency_conflict", says="Use a new key")
+    reply = await send(signoff, again, {"Idempotency-Key": "k", "Signoff-Resume": "yes"})
+    assert_problem(reply, 422, "invalid", "Signoff-Resume", says="`true` or `false`")
 
 
 @both_databases
