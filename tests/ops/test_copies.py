@@ -5,6 +5,8 @@ import stat
 
 import pytest
 
+from bot.errors import StorageError
+
 BOTH = ["sqlite", "postgresql"]
 ODD = {"nul": "a\x00b", "big": 2**63 - 1, "word": "返金"}
 
@@ -127,3 +129,11 @@ async def test_a_trailing_slash_means_a_folder(cli, tmp_path):
     file = tmp_path / (await cli("backup", "backups/daily/", "--json")).json["file"]
     assert (file.parent, file.is_file()) == (tmp_path / "backups/daily", True)
     assert "Cannot make the folder" in (await cli("backup", "signoff.yml/", code=1)).err
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_no_server_starts_on_a_file_that_was_moved(signoff, cli):
+    await signoff.stop()
+    await cli("copy", "signoff.db", SIGNOFF_DATABASE_URL="sqlite:///moved.db")
+    with pytest.raises(StorageError, match="out of use"):
+        await signoff.start()
