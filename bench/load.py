@@ -74,13 +74,15 @@ async def cards(system: System, count: int) -> list[str]:
     return ids
 
 
+async def resumed(system: System, request_id: str, hoped: str = "approved") -> float:
+    """When an agent that waits is told."""
+    await system.wait(request_id, hoped)
+    return time.monotonic()
+
+
 async def resumptions(system: System, ids: Sequence[str]) -> list[float]:
     """Approve each request while an agent waits for it. The times from click to answer."""
     chance = random.Random(0)
-
-    async def resumed(request_id: str) -> float:
-        await system.wait(request_id, "approved")
-        return time.monotonic()
 
     async def one(number: int, request_id: str) -> float:
         click_at = _LONGEST_POLL_CYCLE + (number + 2) * CLICK_GAP
@@ -88,7 +90,7 @@ async def resumptions(system: System, ids: Sequence[str]) -> list[float]:
         wait_at = click_at - CLICK_GAP * (leads[number] + 0.5)
         heard, clicked = await together(
             [
-                after(wait_at, lambda: resumed(request_id)),
+                after(wait_at, lambda: resumed(system, request_id)),
                 after(click_at, lambda: system.last_click(request_id)),
             ]
         )

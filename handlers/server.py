@@ -24,6 +24,7 @@ from bot.service import Service
 from bot.settings import Settings, SettingsError
 from bot.shared import Shared
 from bot.slack import SlackApi
+from bot.upkeep.whereabouts import refuse_if_moved
 from handlers.api.app import application
 from handlers.api.openapi import document
 from handlers.api.problems import problem
@@ -77,6 +78,7 @@ async def running(
         service = Service(ledger, directory)
         office = Office(service, Desks(service), slack, policy_file)
         await service.catch_up()
+        refuse_if_moved(ledger)
 
         outbox = Outbox(service, slack, settings)
         hearing, socket = ledger.hearing, None

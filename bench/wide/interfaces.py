@@ -1,7 +1,6 @@
 """What agents and reviewers call while the server runs."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
 from typing import Any
@@ -75,15 +74,14 @@ async def slack(cells: Cells, transport: str) -> None:
         if form is not None:
             await signoff.slack("open", request_id, label)
         hoped = "rejected" if label == "Reject" else "approved"
-        waiting = asyncio.ensure_future(signoff.wait(request_id, hoped))
+        waiting = asyncio.ensure_future(load.resumed(signoff, request_id, hoped))
         await asyncio.sleep(0.02)  # for the last card's redrawing, and for this wait to begin
         try:
             how = ("click", request_id, label) if form is None else ("submit", request_id, form)
             start, _ = await signoff.slack(*how)
-            await waiting
+            return await waiting - float(start)
         finally:
             waiting.cancel()
-        return float(time.monotonic() - start)
 
     await load.cards(signoff, count)  # so that each of these channels has been looked up
     await cells.time(f"{transport}: request to card", _timed(card))

@@ -6,12 +6,12 @@ parse, or through `escape`.
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
 from bot.core.request import Request
 from bot.core.shown import size
+from bot.times import minute
 
 Block = dict[str, Any]
 
@@ -125,8 +125,7 @@ def some_of(users: Sequence[str]) -> str:
 
 def moment(at: float) -> str:
     """A time that each reader sees in their own zone."""
-    fallback = datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC")
-    return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{fallback}>"
+    return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{minute(at)}>"
 
 
 def count(number: int, noun: str) -> str:

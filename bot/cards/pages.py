@@ -1,13 +1,13 @@
 """A request in full, on as many pages of a modal as it takes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 
 from bot.cards.blocks import MAX_VIEW_BYTES, Block, code, line, rich, weight, words
 from bot.cards.body import before_edit, question_of, summary
 from bot.core.request import Request
 from bot.core.shown import background
 from bot.core.text import show_fields, show_text
+from bot.times import minute
 
 PAGE = 30_000  # characters, at least
 _PIECE = 2500
@@ -58,7 +58,7 @@ def _call(request: Request) -> list[tuple[str, str]]:
 def _votes(request: Request) -> Iterator[str]:
     names = {vote.user: vote.name for vote in request.votes}
     for vote in (*request.votes, *request.hindsight):
-        when = datetime.fromtimestamp(vote.at, UTC).strftime("%Y-%m-%d %H:%M UTC")
+        when = minute(vote.at)
         state = " (cleared by an edit)" if vote.revision != request.revision else ""
         state += " (in hindsight)" if vote in request.hindsight else ""
         reason = f": {vote.reason}" if vote.reason else ""

@@ -24,7 +24,7 @@ def size(text: str) -> int:
 def is_cut(args: dict[str, Any]) -> bool:
     """Whether the arguments are too long for a card."""
     text = show_fields(args, personal=False)
-    return size(text) > CARD_ARGS_SIZE or text.count("\n") >= CARD_ARGS_LINES
+    return size(text[: CARD_ARGS_SIZE + 1]) > CARD_ARGS_SIZE or text.count("\n") >= CARD_ARGS_LINES
 
 
 def background(

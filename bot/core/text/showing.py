@@ -15,10 +15,8 @@ _GUTTER = "│ "
 
 _compact = json.JSONEncoder(ensure_ascii=False).encode
 _PLAIN_NAME = re.compile(r"\w[\w./@-]*(?: [\w./@-]+)*")
-# Text that would read as another type, or whose spaces could pass for the start of a new line.
-_NEEDS_QUOTES = re.compile(
-    r"""\A(?:[\s"\[{│]|(?:|true|false|null|none|[-+]?[\d.][\d.,_]*+(?:e[-+]?\d++)?)\Z)"""
-    r"|\s\Z|\t|   ",
+_READS_AS_OTHER = re.compile(
+    r"""[\s"\[{│]|(?:|true|false|null|none|[-+]?[\d.][\d.,_]*+(?:e[-+]?\d++)?)\Z""",
     re.IGNORECASE,
 )
 
@@ -50,7 +48,7 @@ def _line(value: Any, depth: int) -> str | None:
     if isinstance(value, str):
         if "\n" in value:
             return None
-        return _compact(value) if _NEEDS_QUOTES.search(value) else value
+        return _compact(value) if _needs_quotes(value) else value
     if type(value) is int:
         return str(value)
     line = _compact(value)
@@ -58,6 +56,11 @@ def _line(value: Any, depth: int) -> str | None:
         return line
     is_numbers = '"' not in line
     return line if is_numbers or (len(line) <= _WIDTH and "\\n" not in line) else None
+
+
+def _needs_quotes(text: str) -> bool:
+    """Whether it would read as another type, or its spaces could pass for the start of a line."""
+    return bool(_READS_AS_OTHER.match(text)) or text[-1].isspace() or "\t" in text or "   " in text
 
 
 def _block(value: Any, depth: int) -> Iterator[str]:
