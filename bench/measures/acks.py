@@ -23,8 +23,11 @@ async def under_load(plan: Plan) -> None:
             async with signoff.running():
                 await load.warm_up(signoff)
                 ids = await load.cards(signoff, plan.sizes.cards)
+                # One agent would come near its cap on pending requests.
+                other = signoff.with_key(await signoff.new_key("other"))
                 async with load.full_load(signoff):
                     loaded = await _acks(signoff, ids[::2])
+                async with load.full_load(other):
                     await signoff.slack("slow", _SLOW_SECONDS)
                     slow = await _acks(signoff, ids[1::2])
         plan.note(transport, ack_loaded=load.p99(loaded), ack_slow=load.p99(slow))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.core.policy import ANYONE, Route
+from bot.core.quorum import approvals_needed
 from bot.core.request import Request, Round, Vote
 from bot.core.world import Roster, World
 
@@ -80,10 +81,7 @@ class Table:
         if self.request.packet.kind != "approval":
             return 1
         size = len(self.roster.members) + len(self.roster.missing)
-        quorum = self.route.quorum
-        if isinstance(quorum, str):
-            quorum = {"any": 1, "all": size, "majority": size // 2 + 1}[quorum]
-        return max(quorum, self.round.needed, 1)
+        return max(approvals_needed(self.route.quorum, size), self.round.needed, 1)
 
     @property
     def capacity(self) -> int:

@@ -15,10 +15,12 @@ _MOST_GROWTH = 50  # spelt-out characters and indentation cannot stretch JSON fu
 CARD_ARGS_SIZE = 2000
 CARD_ARGS_LINES = 40
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def size(text: str) -> int:
     """The most that Slack can count for a text: UTF-16 units, once it is written as JSON."""
-    return len(json.dumps(text, ensure_ascii=False).encode("utf-16-le")) // 2 - 2
+    return len(_as_json(text).encode("utf-16-le")) // 2 - 2
 
 
 def is_cut(args: dict[str, Any]) -> bool:

@@ -1,9 +1,11 @@
 """A database that is full, gone or silent: 503, no false acknowledgement, and recovery."""
 
 import asyncio
+import gc
 import resource
 import sqlite3
 import sys
+import weakref
 from functools import partial
 from pathlib import Path
 
@@ -166,3 +168,14 @@ async def test_work_that_the_database_refuses_fails_alone(database_url):
         assert results[::2] == [None, None]
         assert isinstance(results[1], exc.IntegrityError | sqlite3.IntegrityError)
         assert await ledger.writer.write(lambda batch: batch.seq) == 2
+
+
+async def test_a_committed_batch_is_freed_without_the_collector(signoff):
+    batches = []
+    signoff.ledger.on_change.append(lambda _, batch: batches.append(weakref.ref(batch)))
+    gc.disable()
+    try:
+        await signoff.ask("read_logs")
+        await signoff.eventually(lambda: batches and not batches[0]())
+    finally:
+        gc.enable()
