@@ -35,7 +35,7 @@ async def _run(plan: Plan, subject: str, signoff: Signoff) -> None:
     await note("list", few, partial(get, "limit=20"))
     await note("list_pending", few, partial(get, "status=pending"))
     await note("home", few, lambda: load.between(signoff.slack("home")))
-    await note("vote", few, lambda: load.between(signoff.slack("click", ids.pop(), "Approve")))
+    plan.note(subject, vote=median(await load.resumptions(signoff, ids)))
     late = partial(load.lateness, signoff, 1)
     sweeps = await load.together(load.after(0.03 * number, late) for number in range(few))
     plan.note(subject, sweep=median(sweeps))
