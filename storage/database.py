@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import urlencode
@@ -185,7 +186,11 @@ class Database:
     async def _hold(self, engine: AsyncEngine) -> aiosqlite.Connection:
         """A connection that stays out of the pool, which would reset it after each use."""
         connection = await self._held.enter_async_context(self._connect(engine))
-        return cast(aiosqlite.Connection, (await connection.get_raw_connection()).driver_connection)
+        raw = await connection.get_raw_connection()
+        driver = cast(aiosqlite.Connection, raw.driver_connection)
+        # Failing on damaged text would leave a cursor open, and the connection on an old snapshot.
+        driver.text_factory = partial(str, encoding="utf-8", errors="replace")
+        return driver
 
     @asynccontextmanager
     async def _connect(self, engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:

@@ -12,6 +12,8 @@ from storage.prepared import Read, Rows, Write
 
 Writes = Mapping[Write, Sequence[object]]
 
+BEGIN = "BEGIN IMMEDIATE"  # a deferred transaction would read, then lose another's write
+
 
 class Session(Protocol):
     """Each method runs its statements in their order."""
@@ -53,6 +55,3 @@ class SqliteSession:
             self._begin = False
             return (await self._send([self._driver.execute_fetchall(BEGIN), *calls]))[1:]
         return [await calls[0]] if len(calls) == 1 else await asyncio.gather(*calls)
-
-
-BEGIN = "BEGIN IMMEDIATE"  # a deferred transaction would read, then lose another's write

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import exc, make_url, text
 
+from bot.errors import Tampered
 from bot.ledger import open_ledger
 from storage.batch import Entry
 from tests.faults.support import (
@@ -179,3 +180,17 @@ async def test_a_committed_batch_is_freed_without_the_collector(signoff):
         await signoff.eventually(lambda: batches and not batches[0]())
     finally:
         gc.enable()
+
+
+@on_sqlite
+async def test_a_row_that_cannot_be_read_leaves_no_connection_in_the_past(signoff):
+    request = await signoff.ask("read_logs")
+    await signoff.sql("UPDATE requests SET body = CAST(x'ff' AS TEXT)")
+    ledger = signoff.ledger
+    attempts = ledger.get(request["id"]), ledger.run(request["id"], lambda change: None)
+    kept = await asyncio.gather(*attempts, return_exceptions=True)
+    assert [type(error) for error in kept] == [Tampered, Tampered]
+
+    await signoff.sql("DELETE FROM requests")
+    assert await ledger.get_many([request["id"]]) == []
+    assert (await signoff.ask("read_logs"))["status"] == "approved"
