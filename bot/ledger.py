@@ -62,7 +62,7 @@ class Ledger:
         if version > self.writer.registry.version:
             values = await queries.read_registry(self.database)
             if version > self.writer.registry.version:  # the writer may have been quicker
-                self.writer.registry = stored.Registry(version, values)
+                self.writer.registry = stored.RegistryCopy(version, values)
 
     def world(self, batch: Batch | None = None, policy: Policy | None = None) -> World:
         known = self.registry(batch)

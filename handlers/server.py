@@ -9,7 +9,6 @@ from typing import Any
 import aiohttp
 import structlog
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST
 
 from bot.audit.heads import post_daily
 from bot.clock import Clock
@@ -22,12 +21,10 @@ from bot.metrics import Metrics
 from bot.policy import PolicyFile
 from bot.service import Service
 from bot.settings import Settings, SettingsError
-from bot.shared import Shared
 from bot.slack import SlackApi
 from bot.upkeep.whereabouts import refuse_if_moved
 from handlers.api.app import application
-from handlers.api.openapi import document
-from handlers.api.problems import problem
+from handlers.api.probes import probes
 from handlers.slack.app import build_app
 from handlers.slack.transports import Socket, http_handler
 from handlers.slack.visit import Office
@@ -82,7 +79,9 @@ async def running(
 
         outbox = Outbox(service, slack, settings)
         hearing, socket = ledger.hearing, None
-        app = _web_app(office)
+        metrics = Metrics(ledger, slack)
+        app = application(service, metrics)
+        app.add_routes(probes(service, metrics, policy_file))
         duties: list[Duty] = [
             hearing.run,
             service.follow,
@@ -135,34 +134,6 @@ async def _check(setting: str, call: Coroutine[Any, Any, object]) -> None:
             )
             raise SettingsError(message) from None
         log.warning("Slack cannot be reached. Requests are taken, and their cards will follow.")
-
-
-def _web_app(office: Office) -> web.Application:
-    service = office.service
-    metrics = Metrics(service.ledger, office.slack)
-    check_writes = Shared(service.ledger.writer.check)
-
-    async def alive(_: web.Request) -> web.Response:
-        return web.json_response({"status": "ok"})
-
-    async def ready(request: web.Request) -> web.Response:
-        await service.catch_up()
-        await check_writes()
-        if service.ledger.hearing.here_since is None:
-            return problem("unavailable", "There is no connection to Slack, so clicks are lost.")
-        return await alive(request)
-
-    async def measure(_: web.Request) -> web.Response:
-        body = await metrics.render(policy_error=office.policy_file.error is not None)
-        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
-
-    async def describe(_: web.Request) -> web.Response:
-        return web.json_response(document())
-
-    app = application(service, metrics)
-    paths = {"/healthz": alive, "/readyz": ready, "/metrics": measure, "/openapi.json": describe}
-    app.add_routes([web.get(path, handler) for path, handler in paths.items()])
-    return app
 
 
 @asynccontextmanager

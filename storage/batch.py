@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     data: str
 
 
-class Registry(NamedTuple):
+class RegistryCopy(NamedTuple):
     version: int
     values: dict[tuple[str, str], str]  # JSON, by kind and name
 
@@ -57,7 +57,7 @@ def _own(*columns: str) -> dict[str, BindParameter[object]]:
 
 
 class Batch:
-    def __init__(self, sql: Statements, start: Head, registry: Registry) -> None:
+    def __init__(self, sql: Statements, start: Head, registry: RegistryCopy) -> None:
         self._sql, self.start, self.registry = sql, start, registry
         self.seq, self._hash, self.job = start.seq, start.hash, start.job
         self.pending: Counter[str] = Counter(json.loads(start.pending))
@@ -76,7 +76,7 @@ class Batch:
         cls,
         session: Session,
         sql: Statements,
-        registry: Registry,
+        registry: RegistryCopy,
         ids: Collection[str],
         keys: Collection[str],
     ) -> Self:
@@ -86,7 +86,7 @@ class Batch:
         start = Head(*head)
         if registry.version != start.registry:
             (rows,) = await session.read(REGISTRY())
-            registry = Registry(start.registry, {(k, n): v for k, n, v in rows})
+            registry = RegistryCopy(start.registry, {(k, n): v for k, n, v in rows})
         batch = cls(sql, start, registry)
         for *columns, seal in chain(*found):
             batch._hold(row := RequestRow(*columns))
@@ -153,7 +153,7 @@ class Batch:
         values = {key: old for key, old in self.registry.values.items() if key != (kind, name)}
         if value is not None:
             values[kind, name] = value
-        self.registry = Registry(self.registry.version + 1, values)
+        self.registry = RegistryCopy(self.registry.version + 1, values)
         self._entries.add((kind, name))
 
     async def flush(self, session: Session) -> None:

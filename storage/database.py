@@ -297,7 +297,9 @@ def _postgresql(url: URL, isolation: str, impatient: bool) -> AsyncEngine:
             connect_args=arguments,
         )
     except ModuleNotFoundError:
-        raise StorageError("PostgreSQL needs asyncpg: install the `postgres` extra.") from None
+        raise StorageError(
+            "PostgreSQL needs asyncpg. In Signoff's clone, run: pip install '.[postgres]'"
+        ) from None
 
 
 def _own_file(path: Path, create: bool) -> int:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from storage import upkeep
-from storage.batch import Batch, Registry, Statements
+from storage.batch import Batch, RegistryCopy, Statements
 from storage.database import Database
 from storage.errors import Busy, Unavailable
 
@@ -29,7 +29,7 @@ class _Work:
 class Writer:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.registry = Registry(-1, {})
+        self.registry = RegistryCopy(-1, {})
         self.on_commit: Callable[[Batch], None] = lambda batch: None
         self._sql = Statements(database)
         self._urgent: deque[_Work] = deque()

@@ -72,8 +72,7 @@ def body(
         before, cut = fit(before_edit(request, show), _BEFORE_SIZE)
         hidden += cut
         editor = person(request.edits[-1].user)
-        caution = ", so the agent's words may no longer fit" if request.pending else ""
-        stale = words(f"{caution}.\nBefore the edit")
+        stale = words(", so the agent's words may no longer fit.\nBefore the edit")
         parts += [line(words("✏ Edited by ", "bold"), editor, stale), code(before or "(the same)")]
         parts.append(line(words("After the edit", "bold")))
     if request.args:

@@ -53,7 +53,11 @@ def card(
 
 
 def card_message(request: Request, world: World, route: str | None, link: str | None) -> Message:
-    text = escape(short(question_of(request), 150))
+    # After an edit, the agent's question may name a value that would no longer run.
+    text = f"Edited: {summary(request)}" if request.edits else question_of(request)
+    if any(round.cause and round.route == route for round in request.rounds):
+        text = f"Escalated: {text}"
+    text = escape(short(text, 150))
     return Message(text, card(request, world, route, link, in_message=True))
 
 

@@ -117,7 +117,9 @@ class Condition:
         if isinstance(error, ArithmeticError):
             return "a number overflows, or is divided by zero"
         if isinstance(error, Exception):
-            return "a value has the wrong type or form, such as text or null in place of a number"
+            fields = sorted(f"{name}.{field}" for name, field in self.reads if field)
+            value = " or ".join(fields[:5]) or "a value"
+            return f"{value} has the wrong type or form, such as text or null in place of a number"
         return "the CEL library failed on it"
 
 

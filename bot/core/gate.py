@@ -20,6 +20,7 @@ class Ruling:
     route: str | None = None
     reason: str | None = None
     sample: float = 1.0
+    faulty: bool = False  # its rule's condition could not be evaluated
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +121,7 @@ class _Gate:
             except ConditionError as error:
                 name = check.rule.name
                 reason = f'The condition of "{name}" could not be evaluated: {error}.'
-                return Ruling("deny", name, reason=reason), check
+                return Ruling("deny", name, reason=reason, faulty=True), check
         return self._otherwise, None
 
 

@@ -69,7 +69,7 @@ class Replay:
         if route and _chooses(request) and not route.agent_may_choose:
             reason = f"Route {route.name} does not let an agent choose its channel or reviewers."
             ruling = Ruling("deny", ruling.rule, reason=reason)
-        elif not (ruling.reason or "").startswith(f'The condition of "{ruling.rule}"'):
+        elif not ruling.faulty:
             return ruling
         if request.effect != "deny":
             self.faults[ruling.reason or ""] += 1

@@ -1,5 +1,7 @@
 """The `signoff` command. Each command imports what it needs itself, so that all start quickly."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -45,6 +47,8 @@ for command in (upkeep.backup, upkeep.restore, upkeep.copy, upkeep.prune):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor need they be looked through on the way out
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack an agent's script
         sys.stdout.reconfigure(errors="backslashreplace")
     app()

@@ -173,3 +173,12 @@ async def test_an_edit_adds_a_route_as_the_policy_has_it_now(signoff):
     assert await signoff.status(request) == "pending"
     await signoff.lee.click(await signoff.card(request, signoff.lee), "Approve")
     assert await signoff.status(request) == "approved"
+
+
+async def test_a_managers_notification_has_the_edited_value(signoff):
+    request = await signoff.ask("refund", args={"amount": 9000}, question="Refund 9000?")
+    card = await signoff.card(request, signoff.finance)
+    await signoff.fill(signoff.ana, card, "Edit", {"amount": "8000", "Reason": "A slip"})
+    await signoff.advance(1800)
+    dm = await signoff.card(request, signoff.lee)
+    assert dm.fallback == "Escalated: Edited: refund · amount: 8000"
