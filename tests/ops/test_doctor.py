@@ -150,6 +150,7 @@ async def test_another_installs_clicks_are_left_alone(signoff, cli, tmp_path):
     assert not list(tmp_path.glob("other.db*"))
 
 
+@pytest.mark.parametrize("database", ["sqlite"])  # so that the one on PostgreSQL stays empty
 async def test_the_wrong_database_is_named_and_not_created(cli, tmp_path, postgresql_url):
     for url, name in (("sqlite:///new.db", str(tmp_path / "new.db")), (postgresql_url, "Postgre")):
         for _ in range(2):
