@@ -5,7 +5,7 @@ import pytest
 
 
 def need(module):
-    reason = f"{module} is not installed: pip install -e '.[frameworks,lint]'"
+    reason = f"{module} is not installed: run make everything"
     return pytest.importorskip(module, reason=reason)
 
 
