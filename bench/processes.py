@@ -52,12 +52,6 @@ def open_files(pid: int) -> int:
     return sum(1 for _ in Path(f"/proc/{pid}/fd").iterdir())
 
 
-def allow_many_connections() -> None:
-    """Children inherit the limit, so every server gets the same."""
-    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-
-
 @asynccontextmanager
 async def started(
     command: Command,

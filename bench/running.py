@@ -8,11 +8,12 @@ from traceback import format_exc
 
 from bench.measures import MEASURES
 from bench.plan import Plan, Sizes
-from bench.processes import Failure, allow_many_connections
+from bench.processes import Failure
 from bench.report.results import Results, this_machine
 from bench.systems import peer
 from bench.systems.bare import Bare
 from bench.systems.signoff import Signoff
+from handlers.cli.serve import allow_many_connections
 
 _AGAINST_THE_PEER = {"throughput", "clicks", "waiting", "timeouts", "startup"}
 
@@ -21,7 +22,7 @@ async def run(names: list[str], sizes: Sizes, with_peer: bool, profiles: Path | 
     machine = this_machine()
     if with_peer and _AGAINST_THE_PEER.intersection(names):
         peer.install()
-    allow_many_connections()
+    allow_many_connections()  # children inherit the limit, so every server gets the same
     plan = Plan(sizes, [Signoff, peer.Peer, Bare] if with_peer else [Signoff, Bare])
     for name in names:
         Signoff.profile_as = profiles / name if profiles else None

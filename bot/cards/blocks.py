@@ -128,10 +128,6 @@ def moment(at: float) -> str:
     return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{minute(at)}>"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def clip(text: str, limit: int, lines: int = 12) -> tuple[str, int]:
     """The start of a text, within a size and a number of lines; and how much that leaves out."""
     kept = "\n".join(text[:limit].split("\n")[:lines])

@@ -7,7 +7,6 @@ from bot.cards.blocks import (
     clip,
     code,
     context,
-    count,
     line,
     passage,
     person,
@@ -21,6 +20,7 @@ from bot.cards.blocks import (
 from bot.core.request import Request
 from bot.core.shown import CARD_ARGS_LINES, CARD_ARGS_SIZE, background, is_cut
 from bot.core.text import show_fields, show_text, suspicious
+from bot.plurals import count
 
 # With the arguments and the votes, these keep a message near 10,000 characters at most.
 _QUESTION_SIZE = 400

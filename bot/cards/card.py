@@ -8,7 +8,6 @@ from bot.cards.blocks import (
     Block,
     actions,
     button,
-    count,
     escape,
     handle,
     markup,
@@ -25,6 +24,7 @@ from bot.core.request import Request
 from bot.core.seats import open_tables
 from bot.core.votes import invites_hindsight
 from bot.core.world import World
+from bot.plurals import count
 
 DIGEST_ROWS = 24  # what a message has room for, and a modal can decide together
 _CALLS_A_TEXT = 3  # routes whose mentions are sure to fit

@@ -8,7 +8,6 @@ from bot.cards.blocks import (
     clip,
     code,
     context,
-    count,
     fitting,
     header,
     line,
@@ -22,6 +21,7 @@ from bot.cards.blocks import (
 from bot.cards.card import card, row, together
 from bot.core.request import Request
 from bot.core.world import World
+from bot.plurals import count
 from bot.policy import describe_route, describe_rule
 
 _MAX_CARDS = 4

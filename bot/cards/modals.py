@@ -13,7 +13,6 @@ from bot.cards.blocks import (
     actions,
     button,
     context,
-    count,
     fitting,
     handle,
     line,
@@ -37,6 +36,7 @@ from bot.core.seats import Table
 from bot.core.shown import is_cut
 from bot.core.text import show_text
 from bot.core.votes import Verdict, needs_reason
+from bot.plurals import count
 
 VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
 _LONGEST_SHARED = MAX_VIEW_BYTES // 5

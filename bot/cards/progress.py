@@ -1,10 +1,11 @@
 """The bot's part of a pending card: why it is here, who is needed, and what silence will do."""
 
-from bot.cards.blocks import MAX_MENTIONS, Block, count, markup, moment, name, section, some_of
-from bot.core.request import Request, Round, Stage
-from bot.core.seats import Table, open_tables, table
+from bot.cards.blocks import MAX_MENTIONS, Block, markup, moment, name, section, some_of
+from bot.core.request import Request, Stage
+from bot.core.seats import Table, open_tables, table_ahead
 from bot.core.timeouts import silence_approves
 from bot.core.world import World
+from bot.plurals import count
 
 
 def progress(
@@ -64,7 +65,7 @@ def _stages(here: Table) -> list[str]:
 
     def is_covered(index: int, stage: Stage) -> bool:
         is_ahead = stage.added and index > request.stage
-        return is_ahead and here.covers(table(request, here.world, Round(stage.route), index))
+        return is_ahead and here.covers(table_ahead(request, here.world, index))
 
     stages = [stage for index, stage in enumerate(request.stages) if not is_covered(index, stage)]
     names = [f"{name(stage.route)}{' ✓' if stage.passed_by else ''}" for stage in stages]

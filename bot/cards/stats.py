@@ -3,7 +3,6 @@
 from bot.cards.blocks import (
     Block,
     context,
-    count,
     line,
     markup,
     moment,
@@ -17,6 +16,7 @@ from bot.core.text import visible
 from bot.insights.figures import duration, percent
 from bot.insights.stats import Stats, Tally
 from bot.insights.summary import headlines, label
+from bot.plurals import count
 
 _ROWS = 5
 

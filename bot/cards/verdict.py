@@ -4,7 +4,6 @@ from bot.cards.blocks import (
     MAX_MENTIONS,
     Block,
     context,
-    count,
     line,
     markup,
     mention,
@@ -19,6 +18,7 @@ from bot.cards.blocks import (
 from bot.core.request import Forward, Request, Vote
 from bot.core.text import show_fields, show_text
 from bot.core.votes import invites_hindsight
+from bot.plurals import count
 
 _MAX_VOTES = 5
 _NOTE_SIZE = 250

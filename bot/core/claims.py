@@ -53,8 +53,7 @@ def cancel(change: Change, reason: str | None) -> None:
 def erase(change: Change) -> None:
     """Forget what the agent sent and was told. Who decided what, and why, stays."""
     request = change.request
-    usable = request.claimed_at is None and (request.valid_until or 0) > change.world.now
-    if request.pending or usable or request.erased:
+    if request.pending or request.is_claimable(change.world.now) or request.erased:
         return
     request.packet = Packet(action=request.packet.action, kind=request.packet.kind)
     for edit in request.edits:

@@ -18,6 +18,7 @@ MAX_LENGTH = 10_000
 MAX_DEPTH = 20
 MAX_OPERATORS = 200
 
+WORST = {"risk_score": 1.0, "confidence": 0.0, "blast_radius": inf}  # for a score that is left out
 _OBJECTS = ("args", "context")
 _VARIABLES = ("agent", "action", "kind", *_OBJECTS, "risk_score", "confidence", "blast_radius")
 _TYPES = ("bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint")
@@ -140,10 +141,10 @@ class Scope:
             "kind": packet.kind,
             "args": {},
             "context": {},
-            "risk_score": 1.0 if packet.risk_score is None else packet.risk_score,
-            "confidence": 0.0 if packet.confidence is None else packet.confidence,
-            "blast_radius": inf if packet.blast_radius is None else float(packet.blast_radius),
         }
+        for name in self._variables & WORST.keys():
+            score = getattr(packet, name)
+            seen[name] = WORST[name] if score is None else float(score)
         for name, field in self._reads:
             whole = getattr(packet, name)
             if field is None:

@@ -3,11 +3,10 @@
 from agent_client.models import Decider, Status
 from bot.core.change import Change, Job, for_log
 from bot.core.policy import HOUR, Route
+from bot.core.quorum import BY_SIZE
 from bot.core.request import Cause, Request, Round, Stage, Vote
-from bot.core.seats import Table, all_tables, open_tables, table
+from bot.core.seats import Table, all_tables, open_tables, table, table_ahead
 from bot.core.world import Unknown
-
-_RELATIVE = ("all", "majority")
 
 
 def advance(change: Change) -> None:
@@ -39,11 +38,11 @@ def seat(change: Change) -> None:
         elif stage.rounds[-1].deadline is None:
             _start(change, stage.rounds[-1])
         elif _find_requester(change) and not tally(change, index):
-            last = table(request, change.world, stage.rounds[-1], index)
-            if fault := fault_of(last):
-                _give_up(change, last, fault)
+            tables = open_tables(request, change.world)
+            if fault := fault_of(tables[-1]):
+                _give_up(change, tables[-1], fault)
             else:
-                for at in open_tables(request, change.world):  # an outage may have skipped some
+                for at in tables:  # an outage may have skipped some
                     _ask(change, at)
                 return
 
@@ -150,15 +149,14 @@ def fault_of(at: Table) -> str | None:
 def _is_met_already(change: Change, index: int) -> bool:
     """Whether a route that an edit added asks for no more than a route that has approved."""
     request, world = change.request, change.world
-    added = table(request, world, Round(request.stages[index].route), index)
+    added = table_ahead(request, world, index)
     if any(stage.passed_by == added.route.name for stage in request.stages):
         return True  # an escalation has put it to that very route
 
     def would_count(vote: Vote) -> bool:
-        is_own = request.requester is not None and vote.user == request.requester.id
         return (
             vote.user in added.roster.members
-            and (added.route.allow_self_approval or not is_own)
+            and (added.route.allow_self_approval or not request.is_for(vote.user))
             and (added.route.require_reason != "always" or bool(vote.reason))
         )
 
@@ -181,7 +179,7 @@ def _give_up(change: Change, at: Table, fault: str) -> None:
     # Else an agent could pick its reviewers by lying about who asked.
     blamed = _requester_is_barred(at) and at.capacity + 1 == at.needed
     # Without the size of "all", an escalation cannot be held to as many approvals.
-    is_unsized = at.roster.fault and not at.roster.members and at.route.quorum in _RELATIVE
+    is_unsized = at.roster.fault and not at.roster.members and at.route.quorum in BY_SIZE
     if not blamed and not is_unsized and (round := escalation(request, "fault")):
         escalate(change, round)
         return

@@ -61,7 +61,7 @@ def _hand(change: Change, tables: list[Table], user: str, to: str) -> None:
     at = next((at for at in tables if to in at.roster.delegates), None)
     if at is None:
         raise Refusal("no_delegate", "That person is not one of this route's delegates.", "to")
-    if request.requester and request.requester.id == to:
+    if request.is_for(to):
         raise Refusal("own_request", "A seat never goes to the person behind the request.", "to")
     if to in at.barred or at.seat_of(to) or any(vote.user == to for vote in request.counted):
         raise Refusal("has_seat", "That person has a vote already, and cannot have two.", "to")

@@ -2,6 +2,8 @@
 
 from bot.core.policy import Quorum
 
+BY_SIZE = ("all", "majority")  # these depend on how many reviewers there are
+
 
 def approvals_needed(quorum: Quorum, reviewers: int) -> int:
     if isinstance(quorum, int):

@@ -169,6 +169,14 @@ class Request:
     def due_at(self) -> float | None:
         return _earliest(self.deadline, self.remind_at)
 
+    def is_for(self, user: str) -> bool:
+        """Whether this is the person behind the request."""
+        return self.requester is not None and self.requester.id == user
+
+    def is_claimable(self, now: float) -> bool:
+        """Whether it holds an approval that is unused and has not lapsed."""
+        return self.claimed_at is None and (self.valid_until or 0) > now
+
     def salted(self, text: str) -> str:
         """A digest for the audit log, which tells nothing once the salt is erased."""
         return hashlib.sha256(f"{self.salt}{text}".encode()).hexdigest()

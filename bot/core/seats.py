@@ -44,12 +44,11 @@ class Table:
         return heir if heir and self._may_stand_in(heir) else None
 
     def _may_stand_in(self, user: str) -> bool:
-        requester = self.request.requester
         return (
             user in self.roster.delegates
             and user not in self.barred
             and user not in self.round.unreached
-            and not (requester and requester.id == user)
+            and not self.request.is_for(user)
         )
 
     @property
@@ -77,11 +76,9 @@ class Table:
 
     @property
     def needed(self) -> int:
-        """The quorum. Names that cannot vote are part of it, so losing one never lowers it."""
         if self.request.packet.kind != "approval":
             return 1
-        size = len(self.roster.members) + len(self.roster.missing)
-        return max(approvals_needed(self.route.quorum, size), self.round.needed, 1)
+        return max(quorum_of(self.route, self.roster), self.round.needed)
 
     @property
     def capacity(self) -> int:
@@ -105,6 +102,11 @@ class Table:
         return self.route.reviewers == (ANYONE,)
 
 
+def quorum_of(route: Route, roster: Roster) -> int:
+    """Names that cannot vote are part of it, so losing one never lowers it."""
+    return max(approvals_needed(route.quorum, len(roster.members) + len(roster.missing)), 1)
+
+
 def table(request: Request, world: World, round: Round, stage: int) -> Table:
     route, counted = request.routes[round.route], request.counted
     barred = {who for v in counted if v.stage != stage for who in (v.user, *v.seats.values())}
@@ -113,6 +115,11 @@ def table(request: Request, world: World, round: Round, stage: int) -> Table:
         barred.add(request.requester.id)
     votes = [vote for vote in counted if vote.stage == stage and route.name in vote.seats]
     return Table(request, world, round, route, world.people.roster(route), votes, barred)
+
+
+def table_ahead(request: Request, world: World, stage: int) -> Table:
+    """The first round of a stage, as it would open now."""
+    return table(request, world, Round(request.stages[stage].route), stage)
 
 
 def open_tables(request: Request, world: World) -> list[Table]:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 from agent_client.models import Choice
 from bot.core.change import Change, Refusal, for_log
 from bot.core.flow import advance, resolve
-from bot.core.request import Request, Round, Vote
-from bot.core.seats import Table, is_reviewer, open_tables, table
+from bot.core.request import Request, Vote
+from bot.core.seats import Table, is_reviewer, open_tables, table_ahead
 from bot.core.shown import is_cut
 from bot.core.timeouts import doubt
 from bot.core.world import World
@@ -125,7 +125,7 @@ def spare_for_later(request: Request, tables: list[Table], user: str) -> None:
         return
     for index, stage in enumerate(request.stages):
         if index > request.stage and not stage.added:
-            later = table(request, tables[0].world, Round(stage.route), index)
+            later = table_ahead(request, tables[0].world, index)
             if user in later.empty_seats and later.capacity == later.needed:
                 raise Refusal(
                     "needed_later",
@@ -200,7 +200,7 @@ def _seats(request: Request, world: World, user: str) -> list[Table]:
     tables = open_tables(request, world)
     if mine := [at for at in tables if at.seat_of(user)]:
         return mine
-    if request.requester and request.requester.id == user:
+    if request.is_for(user):
         raise Refusal("own_request", "This request was made for you, so others must decide it.")
     if any(vote.user == user for vote in request.counted):
         raise Refusal("repeat", "You have already voted on this request, and that vote stands.")

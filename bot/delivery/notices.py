@@ -31,14 +31,22 @@ class Notices:
     async def nudge(self, lane: Lane) -> None:
         (job,) = lane.take()
         request = await self._ledger.get(job.request_id)
+        missing: list[str] = []
         if request.pending and not request.taken_by:
             world = self._ledger.world
             for at in await self._directory.knowing(lambda: open_tables(request, world())):
                 if at.route.name == job.route:
-                    await self._nudge(job, at)
-        await finish(self._ledger, [job])
+                    missing += await self._nudge(job, at)
 
-    async def _nudge(self, job: JobRow, at: Table) -> None:
+        def note(batch: Batch) -> None:
+            for place in missing:
+                self._ledger.enqueue(Job("card", place, job.route), batch, job.request_id)
+            batch.finish([job])
+
+        await record(self._ledger, note)
+
+    async def _nudge(self, job: JobRow, at: Table) -> list[str]:
+        """Returns those who have no card to be nudged on, having come into a seat since."""
         cards = await queries.cards_of(self._ledger.database, [job.request_id])
         latest = {card.place or card.channel: card for card in cards if card.route == job.route}
         waiting = at.waiting
@@ -49,13 +57,7 @@ class Notices:
                 message = notices.nudge(at.request, people, edited=job.detail == "edited")
                 await self._say(place, message, thread_ts=card.ts, reply_broadcast=not people)
                 self._nudged.append(once)
-
-        def send_missing(batch: Batch) -> None:  # to those who have come into a seat since
-            for place in at.by_dm:
-                if place not in latest and place not in at.round.unreached:
-                    self._ledger.enqueue(Job("card", place, job.route), batch, job.request_id)
-
-        await record(self._ledger, send_missing)
+        return [each for each in at.by_dm if each not in latest and each not in at.round.unreached]
 
     async def tell(self, lane: Lane) -> None:
         (job,) = lane.take()

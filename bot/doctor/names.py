@@ -4,12 +4,10 @@ from collections.abc import AsyncIterator
 from functools import partial
 from itertools import combinations
 
-from agent_client.models import Packet
 from bot.clock import Clock
 from bot.core.policy import ANYONE, Policy, Route
-from bot.core.request import Request, Round
-from bot.core.seats import Table
-from bot.core.world import Roster, World
+from bot.core.seats import quorum_of
+from bot.core.world import Roster
 from bot.directory import Directory
 from bot.doctor.findings import Finding, fault, ok, warning
 from bot.errors import SlackFault
@@ -45,12 +43,6 @@ class Names:
     async def _roster(self, route: Route) -> Roster:
         return await self._directory.knowing(partial(self._directory.roster, route))
 
-    def _needed(self, route: Route, roster: Roster) -> int:
-        """The quorum of a new request."""
-        request = Request("", "", Packet(action="any"), 0, "")
-        world = World(0, self._policy, self._directory, {}, (), None)
-        return Table(request, world, Round(route.name), route, roster, [], set()).needed
-
     async def _channel(self, name: str) -> Finding:
         check, roster = f"channel {name}", await self._roster(Route("", channel=name))
         if roster.fault:
@@ -83,7 +75,7 @@ class Names:
         check, roster = f"route {route.name}", await self._roster(route)
         if roster.fault:
             return fault(check, roster.fault)
-        needed, able = self._needed(route, roster), len(roster.members)
+        needed, able = quorum_of(route, roster), len(roster.members)
         counts = f"needs {needed}, and {able} can vote"
         if able < needed:
             return fault(check, f"It {counts}. Add reviewers to it, or lower its quorum.")
@@ -106,7 +98,7 @@ class Names:
         for size in range(1, len(chain)):
             for later in combinations(chain[1:], size):
                 stages = (route, *later)
-                needed = sum(self._needed(stage, rosters[stage]) for stage in stages)
+                needed = sum(quorum_of(stage, rosters[stage]) for stage in stages)
                 able = len({user for stage in stages for user in rosters[stage].members})
                 if able < needed:
                     return (

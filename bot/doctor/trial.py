@@ -5,7 +5,6 @@ connections, so a listener of the doctor's own would take real clicks from that 
 """
 
 import secrets
-from dataclasses import replace
 
 import aiohttp
 
@@ -100,7 +99,7 @@ async def send_test(ledger: Ledger, route: Route) -> Finding:
 
 
 def _submit(ledger: Ledger, route: Route, batch: Batch) -> str:
-    world = replace(ledger.world(batch), policy=Policy("", {DOCTOR: route}, (), {}))
+    world = ledger.world(batch, Policy("", {DOCTOR: route}, (), {}))
     request = Request(
         f"req_{secrets.token_hex(12)}", DOCTOR, _PACKET, world.now, secrets.token_hex(16)
     )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from bot.core.intake import PAUSED
 from bot.core.policy import Effect, Route
-from bot.core.quorum import approvals_needed
+from bot.core.quorum import BY_SIZE, approvals_needed
 from bot.core.request import Request
 
 Verdict = Literal["approved", "rejected", "edited", "answered"]
@@ -121,6 +121,4 @@ class Quorums:
 
 
 def _depends_on_group(route: Route) -> bool:
-    return route.quorum in ("all", "majority") and any(
-        name.startswith("@") for name in route.reviewers
-    )
+    return route.quorum in BY_SIZE and any(name.startswith("@") for name in route.reviewers)

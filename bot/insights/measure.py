@@ -9,8 +9,8 @@ from typing import Any
 
 from agent_client.models import Packet
 from bot.core.change import Refusal
+from bot.core.conditions import WORST
 
-_WORST = {"risk_score": 1.0, "confidence": 0.0, "blast_radius": inf}  # as the gate has them
 _MOST_ROWS = 24
 _KEYWORDS = ("in", "true", "false", "null")
 
@@ -44,7 +44,7 @@ class Measure:
         source, *self._path = name.strip().split(".")
         self._source = source.lower()
         is_field = self._source in ("args", "context") and self._path and all(self._path)
-        if not is_field and (self._source not in _WORST or self._path):
+        if not is_field and (self._source not in WORST or self._path):
             raise Refusal(
                 "invalid",
                 f"A threshold cannot be set on {name[:60]!r}. Name confidence, risk_score, "
@@ -77,7 +77,7 @@ class Measure:
             self.missing += 1
             if self._path:
                 return inf
-            number = _WORST[self._source]
+            number = WORST[self._source]
         return _rung(self._ladders[0], self._sign * number)
 
     def _number(self, value: Any) -> float | None:
@@ -129,7 +129,7 @@ class Measure:
     def cautions(self) -> list[str]:
         if not self.missing:
             return []
-        worst = _WORST.get(self._source, inf)
+        worst = WORST.get(self._source, inf)
         fate = "No threshold lets them through" if worst == inf else f"They count as {worst:g}"
         return [f"Requests with no number at {self.name}: {self.missing:,}. {fate}."]
 

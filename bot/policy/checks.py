@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from bot.core.gate import APPROVING
 from bot.core.policy import ANYONE, Policy, Route, Rule, reachable
-from bot.core.quorum import approvals_needed
+from bot.core.quorum import BY_SIZE, approvals_needed
 from bot.policy.schema import RouteEntry, RuleEntry
 from bot.policy.source import Source
 
@@ -19,7 +19,7 @@ def check_route(source: Source, route: Route, entry: RouteEntry) -> None:
     elif route.reviewers == (ANYONE,):
         if not route.channel:
             fault("reviewers", "anyone means the members of a channel: add `channel`")
-        if route.quorum in ("all", "majority"):
+        if route.quorum in BY_SIZE:
             fault("quorum", f"{route.quorum} cannot go with anyone: give a number, or name people")
     elif _is_fixed(route) and _needed(route) > len(route.reviewers):
         fault(

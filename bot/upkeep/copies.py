@@ -87,7 +87,7 @@ async def _withdraw_approvals(ledger: Ledger) -> list[str]:
     now, withdrawn = ledger.clock.now(), []
     async for rows in History(ledger.database.read).requests(Scope(), ["approved"], erased=False):
         requests = (from_row(row) for row, seal in rows if is_sealed(row, seal))
-        ids = [r.id for r in requests if r.claimed_at is None and (r.valid_until or 0) > now]
+        ids = [request.id for request in requests if request.is_claimable(now)]
         cancel = partial(claims.cancel, reason=RESTORED)
         await asyncio.gather(*(ledger.run(each, cancel) for each in ids))
         withdrawn += ids

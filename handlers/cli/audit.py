@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.plurals import count
 from handlers.cli.options import Agent, Since, Until
-from handlers.cli.output import JsonFlag, count, fail, inert, print_json, private_file, progress_bar
+from handlers.cli.output import JsonFlag, fail, inert, print_json, private_file, progress_bar
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.plurals import count
 from handlers.cli.manifest import manifest
 from handlers.cli.options import seconds
-from handlers.cli.output import JsonFlag, count, inert, print_json
+from handlers.cli.output import JsonFlag, inert, print_json
 from handlers.cli.running import run
 
 if TYPE_CHECKING:

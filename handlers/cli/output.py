@@ -10,6 +10,8 @@ from typing import Annotated, Any, NoReturn, TextIO
 
 import typer
 
+from bot.plurals import count
+
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 _ID_LENGTH = 30
@@ -63,10 +65,6 @@ def inert(text: str) -> str:
 
 def one_line(text: str) -> str:
     return inert(text).replace("\n", "\\n")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

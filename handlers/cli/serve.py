@@ -21,7 +21,7 @@ async def _serve() -> None:
 
     settings = load_settings()
     logs.configure(settings.log_level, settings.log_format)
-    _allow_many_connections()
+    allow_many_connections()
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -37,7 +37,7 @@ async def _serve() -> None:
             server.crashed.result()
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     """Each waiting agent holds a socket, and the usual soft limit is 1,024."""
     import resource
     from contextlib import suppress

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bot.plurals import count
 from handlers.cli.audit import print_verification
 from handlers.cli.options import Agent, seconds
 from handlers.cli.output import (
     JsonFlag,
-    count,
     fail,
     fail_if_tampered,
     inert,

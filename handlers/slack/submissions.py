@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from bot.cards import modals
-from bot.cards.blocks import Action, count, read_handle
+from bot.cards.blocks import Action, read_handle
 from bot.cards.inputs import field_id, read_entries
 from bot.core import edits, forwards, votes
 from bot.core.change import Change, Refusal
 from bot.core.decide import Command
 from bot.core.forms import Entry, FormError, answer_form, read_answer
 from bot.core.votes import Verdict
+from bot.plurals import count
 from handlers.slack.visit import Response, Visit, explain
 
 _NO_REASON = "Give a reason. The agent and the audit log will have it."
