@@ -24,7 +24,7 @@ bench: .venv/has-dev
 	$(BIN)/python -m bench $(ARGS)
 
 pictures: .venv/has-test
-	$(BIN)/python -m tests.demo.pictures
+	$(BIN)/python -m tests.handlers.demo.pictures
 
 # With the agent frameworks, so that `make test` does not skip their adapters.
 everything: .venv/has-dev

@@ -14,7 +14,7 @@ from typing import Any
 
 from aiohttp import web
 
-from bot.ledger import open_database
+from bot.store.requests import open_database
 from chaos.agents import Agents, Receiver
 from chaos.evidence import Evidence
 from chaos.postgresql import Cluster
@@ -22,7 +22,8 @@ from chaos.processes import Install, Server
 from chaos.reviewers import Reviewers
 from chaos.script import POLICY, Story, stories
 from slack_sim import Slack
-from storage import queries
+from storage.queries.cards import cards_of
+from storage.queries.outbox import outbox_by_kind
 from storage.rows import CardRow
 
 # At Slack's pace of 50 updates a minute, the cards of a full run would take an hour to settle.
@@ -182,9 +183,9 @@ class Run:
                 async with asyncio.timeout(_SETTLE_SECONDS):
                     while self._tasks:
                         await asyncio.wait(self._tasks)
-                    while any(not row[1] for row in await queries.outbox_by_kind(database)):  # noqa: ASYNC110
+                    while any(not row[1] for row in await outbox_by_kind(database)):  # noqa: ASYNC110
                         await asyncio.sleep(0.2)
-            self._stored = await queries.cards_of(database, list(self.evidence.cases))
+            self._stored = await cards_of(database, list(self.evidence.cases))
 
     async def _gather(self) -> None:
         evidence = self.evidence

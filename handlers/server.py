@@ -13,21 +13,21 @@ from aiohttp import web
 from bot.audit.heads import post_daily
 from bot.clock import Clock
 from bot.delivery import Outbox
-from bot.desk import Desks
-from bot.directory import Directory
 from bot.errors import SlackFault
-from bot.ledger import Ledger, open_database
-from bot.metrics import Metrics
-from bot.policy import PolicyFile
-from bot.service import Service
+from bot.ops.database_location import refuse_if_moved
+from bot.ops.metrics import Metrics
+from bot.policy.loading import PolicyFile
+from bot.services.inbox import Inboxes
+from bot.services.service import Service
 from bot.settings import Settings, SettingsError
-from bot.slack import SlackApi
-from bot.upkeep.whereabouts import refuse_if_moved
+from bot.slack.api import SlackApi
+from bot.slack.directory import Directory
+from bot.store.requests import RequestStore, open_database
 from handlers.api.app import application
 from handlers.api.probes import probes
 from handlers.slack.app import build_app
+from handlers.slack.interaction import SlackContext
 from handlers.slack.transports import Socket, http_handler
-from handlers.slack.visit import Office
 
 _SLACK_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5, sock_read=15)
 _START_SECONDS = 3  # to wait for Slack before starting without it
@@ -42,7 +42,7 @@ log = structlog.get_logger()
 @dataclass(frozen=True, slots=True)
 class Server:
     url: str
-    office: Office
+    office: SlackContext
     crashed: asyncio.Future[None]  # fails with the error of a background task that has died
 
 
@@ -70,16 +70,16 @@ async def running(
             paced,
         )
         directory = Directory(slack, clock)
-        ledger = Ledger(database, clock, lambda: policy_file.current, directory)
-        stack.push_async_callback(ledger.writer.drain)
-        service = Service(ledger, directory)
-        office = Office(service, Desks(service), slack, policy_file)
+        store = RequestStore(database, clock, lambda: policy_file.current, directory)
+        stack.push_async_callback(store.writer.drain)
+        service = Service(store, directory)
+        office = SlackContext(service, Inboxes(service), slack, policy_file)
         await service.catch_up()
-        refuse_if_moved(ledger)
+        refuse_if_moved(store)
 
         outbox = Outbox(service, slack, settings)
-        hearing, socket = ledger.hearing, None
-        metrics = Metrics(ledger, slack)
+        hearing, socket = store.hearing, None
+        metrics = Metrics(store, slack)
         app = application(service, metrics)
         app.add_routes(probes(service, metrics, policy_file))
         duties: list[Duty] = [
@@ -87,9 +87,9 @@ async def running(
             service.follow,
             service.deadlines.run,
             outbox.run,
-            lambda: directory.keep_fresh(ledger.policy),
+            lambda: directory.keep_fresh(store.policy),
             lambda: _follow_policy(policy_file, clock),
-            lambda: post_daily(ledger),
+            lambda: post_daily(store),
         ]
         await _check("SLACK_BOT_TOKEN", directory.lookups.identity())
         if app_token:

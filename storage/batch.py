@@ -12,7 +12,8 @@ from storage import tables
 from storage.database import Database
 from storage.errors import Tampered
 from storage.prepared import Query, Write
-from storage.queries import REGISTRY, SEALED_BY_ID, SEALED_BY_KEY
+from storage.queries.log import REGISTRY
+from storage.queries.requests import SEALED_BY_ID, SEALED_BY_KEY
 from storage.rows import CardRow, EventRow, Head, JobRow, QueueRow, RegistryRow, RequestRow, link
 from storage.sessions import Session
 

@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from storage.database import Database
 from storage.errors import StorageError, Unavailable
-from storage.history import EVENTS_A_PAGE, REQUESTS_A_PAGE, Progress
+from storage.queries.history import EVENTS_A_PAGE, REQUESTS_A_PAGE, Progress
 from storage.rows import JobRow
 from storage.tables import head, metadata, outbox, registry, replicas, requests
 

@@ -10,9 +10,9 @@ from functools import partial
 import aiohttp
 from sqlalchemy import text
 
-from bot import registry
 from bot.clock import Clock
 from bot.settings import Settings
+from bot.store import registry
 from handlers.server import running
 from slack_sim import Slack
 
@@ -149,12 +149,12 @@ class Signoff:
             running(self.settings, self.clock, self.paced)
         )
         self.url, self.service = self.server.url, self.server.office.service
-        self.ledger = self.service.ledger
+        self.store = self.service.store
         self.port = int(self.url.rpartition(":")[2])
         if self.transport == "http":
             self.slack.request_urls = [f"{self.url}/slack/events"]
         elif not self.slack.down:
-            await self.eventually(lambda: self.ledger.hearing.here_since)
+            await self.eventually(lambda: self.store.hearing.here_since)
 
     async def stop(self):
         server, self.server = self.server, None
@@ -181,7 +181,7 @@ class Signoff:
     async def add_key(self, agent, callback=None):
         """As `signoff keys create --json` prints it: `key` and `callback_secret`."""
         key, token = registry.new_key(agent, callback, self.clock.now())
-        await self.ledger.writer.write(partial(registry.add_key, now=key.created_at, key=key))
+        await self.store.writer.write(partial(registry.add_key, now=key.created_at, key=key))
         return {"id": key.id, "key": token, "callback_secret": key.callback_secret}
 
     async def advance(self, seconds):
@@ -237,7 +237,7 @@ class Signoff:
         await self.slack.until(lambda: any(words in each.text for each in person.ephemerals))
 
     async def sql(self, statement, **values):
-        async with self.ledger.database.transaction() as connection:
+        async with self.store.database.transaction() as connection:
             result = await connection.execute(text(statement), values)
             return result.all() if result.returns_rows else None
 

@@ -7,7 +7,7 @@ import pytest
 import typer
 
 from agent_client.testing import approve, scripted
-from bot.policy import check_policy
+from bot.policy.loading import check_policy
 from handlers.cli import app
 
 ROOT = Path(__file__).parents[1]

@@ -6,13 +6,13 @@ import re
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TextIO
 
-from bot.core.text import visible
 from bot.errors import NotFound, StorageError
-from bot.ledger import is_id
+from bot.redaction import visible
+from bot.store.requests import is_id
 from bot.times import iso
-from storage import queries
 from storage.database import Database
-from storage.history import History, Progress, Scope
+from storage.queries.history import History, Progress, Scope
+from storage.queries.log import read_head
 from storage.rows import EventRow
 
 __all__ = ["Scope", "as_csv", "as_lines", "as_text", "export", "records"]
@@ -48,7 +48,7 @@ async def records(
 ) -> AsyncIterator[Record]:
     if request_id is not None and not is_id(request_id):
         raise NotFound(request_id)
-    last = (await queries.read_head(database)).seq
+    last = (await read_head(database)).seq
     async for rows in History(database.read).linked_events(scope, last, request_id):
         for event, previous in rows:
             yield _record(event, previous)

@@ -9,9 +9,9 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from bot.core.request import Request
-from bot.records import from_row
+from bot.store.records import from_row
 from storage.database import Database
-from storage.history import History, Scope, is_sealed
+from storage.queries.history import History, Scope, is_sealed
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.audit.entries import Entries
 from storage.database import Database
-from storage.history import History, Progress, Scope, frozen, is_sealed
+from storage.queries.history import History, Progress, Scope, frozen, is_sealed
 from storage.rows import GENESIS, EventRow, link
 
 MAX_LISTED = 100

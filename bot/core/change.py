@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from bot.core.context import DecisionContext
 from bot.core.request import Request
-from bot.core.text import redact
-from bot.core.world import World
+from bot.redaction import redact
 
 JobKind = Literal[
     "seat",
@@ -51,7 +51,7 @@ class Change:
     """A private copy of a request, which commands alter and the service then commits."""
 
     request: Request
-    world: World
+    context: DecisionContext
     events: list[Event] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)
     refusal: Refusal | None = None

@@ -8,7 +8,7 @@ from bot.core.intake import PAUSED
 
 def claim(change: Change, digest: str, key: str | None) -> None:
     """Use an approval up. A retry under the same key finds its claim again."""
-    request, world = change.request, change.world
+    request, context = change.request, change.context
     if request.status != "approved":
         raise Refusal("not_approved", f"The request is {request.status}, so it must not run.")
     if digest != request.digest or request.erased:
@@ -18,13 +18,13 @@ def claim(change: Change, digest: str, key: str | None) -> None:
         if key is not None and key == request.claim_key:
             return
         raise Refusal("already_claimed", "The approval has been used. Ask again to run it again.")
-    if request.agent in world.paused:
+    if request.agent in context.paused:
         raise Refusal("paused", PAUSED)
-    if (request.resolved_at or 0) < world.resumed_at.get(request.agent, 0):
+    if (request.resolved_at or 0) < context.resumed_at.get(request.agent, 0):
         raise Refusal("paused", "A pause of this agent has voided the approval. Ask again.")
-    if request.valid_until is None or world.now >= request.valid_until:
+    if request.valid_until is None or context.now >= request.valid_until:
         raise Refusal("lapsed", "The approval has lapsed. Ask again, and claim it sooner.")
-    request.claimed_at, request.claim_key = world.now, key
+    request.claimed_at, request.claim_key = context.now, key
     change.record("claimed", digest=request.salted(digest))
 
 
@@ -53,7 +53,7 @@ def cancel(change: Change, reason: str | None) -> None:
 def erase(change: Change) -> None:
     """Forget what the agent sent and was told. Who decided what, and why, stays."""
     request = change.request
-    if request.pending or request.is_claimable(change.world.now) or request.erased:
+    if request.pending or request.is_claimable(change.context.now) or request.erased:
         return
     request.packet = Packet(action=request.packet.action, kind=request.packet.kind)
     for edit in request.edits:

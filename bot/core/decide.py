@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from bot.core.change import Change, Job, Refusal
+from bot.core.context import DecisionContext
 from bot.core.request import Request
 from bot.core.timeouts import tick
-from bot.core.world import World
 
 Command = Callable[[Change], None]
 
@@ -13,9 +13,11 @@ Command = Callable[[Change], None]
 _UNSEEN = frozenset({"refused", "viewed", "closed", "claimed", "reminded", "undelivered", "erased"})
 
 
-def decide(request: Request, command: Command, world: World, actor: str | None = None) -> Change:
+def decide(
+    request: Request, command: Command, context: DecisionContext, actor: str | None = None
+) -> Change:
     """Run a command on a private copy of a request. Raises Unknown if Slack must be asked."""
-    change = Change(request, world)
+    change = Change(request, context)
     tick(change)
     try:
         command(change)

@@ -6,20 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 from agent_client.models import digest
+from bot.core.card_limits import check_length
 from bot.core.change import Change, Job, Refusal
+from bot.core.context import DecisionContext
+from bot.core.eligibility import RoundState, open_rounds
 from bot.core.flow import advance, plan, tally
-from bot.core.forms import Entry, can_edit, read_edit
-from bot.core.gate import judge
-from bot.core.policy import Policy, reachable
 from bot.core.request import Edit, Request
-from bot.core.seats import Table, open_tables
-from bot.core.shown import check_length
 from bot.core.timeouts import doubt
 from bot.core.votes import add_vote, cast, needs_reason, read, seats_for, spare_for_later
-from bot.core.world import World
+from bot.forms import Entry, can_edit, read_edit
+from bot.policy.engine import judge
+from bot.policy.model import Policy, reachable
 
 
-def editable(tables: list[Table]) -> tuple[str, ...] | None:
+def editable(tables: list[RoundState]) -> tuple[str, ...] | None:
     """The arguments that may change: an edit counts in all these rounds, so all must allow it."""
     lists = [at.route.editable for at in tables if at.route.editable is not None]
     return (
@@ -29,7 +29,7 @@ def editable(tables: list[Table]) -> tuple[str, ...] | None:
 
 def begin_edit(change: Change, user: str, revision: int) -> None:
     """Open the form, which shows personal data whole."""
-    _editors_seats(change.request, change.world, user, revision)
+    _editors_seats(change.request, change.context, user, revision)
     read(change, user)
     doubt(change, user)
 
@@ -38,8 +38,8 @@ def edit(
     change: Change, user: str, revision: int, entries: Mapping[str, Entry], reason: str | None
 ) -> None:
     """Raises FormError for entries that do not fit."""
-    request, world = change.request, change.world
-    tables = _editors_seats(request, world, user, revision)
+    request, context = change.request, change.context
+    tables = _editors_seats(request, context, user, revision)
     args = read_edit(request.args, request.packet.json_schema, editable(tables), entries)
     if digest(request.packet.action, args) == request.digest:
         cast(change, user, revision, "approve", reason, in_form=True)
@@ -49,14 +49,14 @@ def edit(
         return
     check_length(request.packet, args)
     spare_for_later(request, tables, user)
-    ruling = judge(world.policy, request.agent, request.packet.model_copy(update={"args": args}))
+    ruling = judge(context.policy, request.agent, request.packet.model_copy(update={"args": args}))
     if ruling.effect == "deny":
         raise Refusal(
             "denied", f"The policy does not allow this edit. {ruling.reason or ''}", "args"
         )
     route = ruling.route if ruling.effect == "ask" else None
     # An edit that nobody could then approve is refused, so that it cannot sink the request.
-    trial = Change(deepcopy(request), world)
+    trial = Change(deepcopy(request), context)
     _revise(trial, user, args, reason, route)
     if trial.request.status == "failed":
         message = f"Nobody could approve this edit. {trial.request.reason}"
@@ -67,21 +67,21 @@ def edit(
 def _revise(
     change: Change, user: str, args: dict[str, Any], reason: str | None, route: str | None
 ) -> None:
-    request, world = change.request, change.world
+    request, context = change.request, change.context
     index = request.stage
     cleared = any(vote.user != user and vote.stage == index for vote in request.counted)
-    request.edits.append(Edit(user, args, world.now))
+    request.edits.append(Edit(user, args, context.now))
     if route and all(stage.route != route for stage in request.stages):
-        plan(request, _copy_routes(request, world.policy, route), added=True)
+        plan(request, _copy_routes(request, context.policy, route), added=True)
     change.record(
         "edited",
         user,
         revision=request.revision,
         digest=request.salted(request.digest),
         route=route,
-        policy=world.policy.version,
+        policy=context.policy.version,
     )
-    tables = [at for at in open_tables(request, world) if at.seat_of(user)]
+    tables = [at for at in open_rounds(request, context) if at.seat_of(user)]
     add_vote(change, tables, user, "approve", reason)
     for round in request.rounds:
         round.shown_at = None
@@ -107,8 +107,10 @@ def _copy_routes(request: Request, policy: Policy, start: str) -> str:
     return names[start]
 
 
-def _editors_seats(request: Request, world: World, user: str, revision: int) -> list[Table]:
-    tables = seats_for(request, world, user, revision)
+def _editors_seats(
+    request: Request, context: DecisionContext, user: str, revision: int
+) -> list[RoundState]:
+    tables = seats_for(request, context, user, revision)
     packet = request.packet
     if packet.kind != "approval" or not can_edit(
         request.args, packet.json_schema, editable(tables)

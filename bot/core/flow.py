@@ -2,11 +2,11 @@
 
 from agent_client.models import Decider, Status
 from bot.core.change import Change, Job, for_log
-from bot.core.policy import HOUR, Route
-from bot.core.quorum import BY_SIZE
+from bot.core.context import Unknown
+from bot.core.eligibility import RoundState, all_rounds, open_rounds, round_ahead, table
 from bot.core.request import Cause, Request, Round, Stage, Vote
-from bot.core.seats import Table, all_tables, open_tables, table, table_ahead
-from bot.core.world import Unknown
+from bot.policy.model import HOUR, Route
+from bot.policy.quorum import BY_SIZE
 
 
 def advance(change: Change) -> None:
@@ -38,7 +38,7 @@ def seat(change: Change) -> None:
         elif stage.rounds[-1].deadline is None:
             _start(change, stage.rounds[-1])
         elif _find_requester(change) and not tally(change, index):
-            tables = open_tables(request, change.world)
+            tables = open_rounds(request, change.context)
             if fault := fault_of(tables[-1]):
                 _give_up(change, tables[-1], fault)
             else:
@@ -51,7 +51,7 @@ def tally(change: Change, index: int) -> bool:
     """Finish a stage if one of its rounds has finished. A rejection wins a tie."""
     request = change.request
     stage = request.stages[index]
-    tables = [table(request, change.world, round, index) for round in stage.rounds]
+    tables = [table(request, change.context, round, index) for round in stage.rounds]
     for at in tables:
         at.round.needed = at.needed
         rejections = at.rejections
@@ -102,7 +102,7 @@ def escalate(change: Change, round: Round, actor: str | None = None) -> None:
 
 
 def resolve(change: Change, status: Status, by: Decider | None, reason: str | None) -> None:
-    request, now = change.request, change.world.now
+    request, now = change.request, change.context.now
     was_waiting = request.pending
     request.status, request.decided_by, request.reason = status, by, reason
     request.resolved_at, request.valid_until = now, None
@@ -121,7 +121,7 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
     change.jobs += [Job("unpage", to=name) for name in request.paged]
 
 
-def fault_of(at: Table) -> str | None:
+def fault_of(at: RoundState) -> str | None:
     """Why a round can never finish, and how to mend that."""
     name = at.route.name
     if not at.route.enabled:
@@ -148,8 +148,8 @@ def fault_of(at: Table) -> str | None:
 
 def _is_met_already(change: Change, index: int) -> bool:
     """Whether a route that an edit added asks for no more than a route that has approved."""
-    request, world = change.request, change.world
-    added = table_ahead(request, world, index)
+    request, context = change.request, change.context
+    added = round_ahead(request, context, index)
     if any(stage.passed_by == added.route.name for stage in request.stages):
         return True  # an escalation has put it to that very route
 
@@ -162,18 +162,18 @@ def _is_met_already(change: Change, index: int) -> bool:
 
     return any(
         at.covers(added) and not at.rejections and sum(map(would_count, at.votes)) >= added.needed
-        for at in all_tables(request, world)
+        for at in all_rounds(request, context)
     )
 
 
-def _requester_is_barred(at: Table) -> bool:
+def _requester_is_barred(at: RoundState) -> bool:
     requester = at.request.requester
     if requester is None or at.route.allow_self_approval:
         return False
     return requester.id in at.roster.members
 
 
-def _give_up(change: Change, at: Table, fault: str) -> None:
+def _give_up(change: Change, at: RoundState, fault: str) -> None:
     request, rounds = change.request, change.request.rounds
     at.round.fault = fault
     # Else an agent could pick its reviewers by lying about who asked.
@@ -194,8 +194,8 @@ def _give_up(change: Change, at: Table, fault: str) -> None:
 
 
 def _start(change: Change, round: Round) -> None:
-    round.opened_at = change.world.now
-    round.deadline = change.world.now + change.request.routes[round.route].timeout
+    round.opened_at = change.context.now
+    round.deadline = change.context.now + change.request.routes[round.route].timeout
     round.asked = round.reminded = False
 
 
@@ -203,7 +203,7 @@ def _find_requester(change: Change) -> bool:
     """Learn who is behind a request, if Slack was away when it came. False if it has failed."""
     request = change.request
     if request.requested_by and not request.requester:
-        request.requester = change.world.people.find(request.requested_by)
+        request.requester = change.context.people.find(request.requested_by)
         if not request.requester:
             request.requested_by = None
             resolve(change, "failed", None, NOBODY)
@@ -213,7 +213,7 @@ def _find_requester(change: Change) -> bool:
 NOBODY = "requested_by names nobody in Slack. Give the e-mail or user id of an active person."
 
 
-def _ask(change: Change, at: Table) -> None:
+def _ask(change: Change, at: RoundState) -> None:
     if at.round.asked or at.round.fault or at.roster.fault:
         return
     at.round.asked = True
@@ -233,14 +233,14 @@ def _page(change: Change, route: Route) -> None:
 def _announce(change: Change) -> None:
     """Post a request that asks for no decision."""
     for round in change.request.rounds:
-        at = table(change.request, change.world, round, 0)
+        at = table(change.request, change.context, round, 0)
         if fault := unheard(at):
             change.record("undelivered", route=round.route, reason=for_log(fault))
         else:
             _ask(change, at)
 
 
-def unheard(at: Table) -> str | None:
+def unheard(at: RoundState) -> str | None:
     """Why nobody can be told on a route."""
     if at.roster.fault or at.roster.channel or at.waiting:
         return at.roster.fault

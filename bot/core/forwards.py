@@ -1,13 +1,13 @@
 """A reviewer passes a request on. That never adds a vote or lowers the quorum."""
 
 from bot.core.change import Change, Job, Refusal, for_log
+from bot.core.eligibility import RoundState, open_rounds, table
 from bot.core.flow import advance, escalate, escalation, fault_of
 from bot.core.request import Forward, Forwarding, Request
-from bot.core.seats import Table, open_tables, table
 from bot.core.votes import seats_for
 
 
-def ways_forward(request: Request, tables: list[Table], user: str) -> list[Forwarding]:
+def ways_forward(request: Request, tables: list[RoundState], user: str) -> list[Forwarding]:
     """What a person who sits at these tables can do."""
     ways: list[Forwarding] = ["call"]
     if tables[-1].round is request.rounds[-1] and escalation(request, "forward"):
@@ -22,7 +22,7 @@ def forward(
     change: Change, user: str, revision: int, how: Forwarding, to: str | None, note: str | None
 ) -> None:
     request = change.request
-    tables = seats_for(request, change.world, user, revision)
+    tables = seats_for(request, change.context, user, revision)
     if request.taken_by or how not in ways_forward(request, tables, user):
         raise Refusal("no_way", "This request can no longer be forwarded that way.", "how")
     if how == "escalate":
@@ -33,7 +33,7 @@ def forward(
         _call(change, to)
     else:
         _hand(change, tables, user, to)
-    request.forwards.append(Forward(user, how, to, change.world.now, note))
+    request.forwards.append(Forward(user, how, to, change.context.now, note))
     change.record("forwarded", user, how=how, to=to, note=for_log(note))
     advance(change)
 
@@ -42,21 +42,21 @@ def _escalate(change: Change, user: str) -> str:
     request = change.request
     round = escalation(request, "forward")
     assert round, "ways_forward has checked"
-    if fault := fault_of(table(request, change.world, round, request.stage)):
+    if fault := fault_of(table(request, change.context, round, request.stage)):
         raise Refusal("unmeetable", f"It cannot be escalated now. {fault}", "how")
     escalate(change, round, user)
     return round.route
 
 
 def _call(change: Change, to: str) -> None:
-    for at in open_tables(change.request, change.world):
+    for at in open_rounds(change.request, change.context):
         if at.seat_of(to) and all(vote.user != to for vote in at.votes):
             change.jobs.append(Job("card", to=to, route=at.route.name))
             return
     raise Refusal("no_seat", "Pick one of this request's reviewers who has yet to vote.", "to")
 
 
-def _hand(change: Change, tables: list[Table], user: str, to: str) -> None:
+def _hand(change: Change, tables: list[RoundState], user: str, to: str) -> None:
     request = change.request
     at = next((at for at in tables if to in at.roster.delegates), None)
     if at is None:

@@ -3,18 +3,20 @@
 from dataclasses import replace
 
 from bot.core.change import Change, Refusal, for_log
+from bot.core.context import DecisionContext, Unknown
+from bot.core.eligibility import table
 from bot.core.flow import NOBODY, advance, plan, resolve, unheard
-from bot.core.gate import Ruling
-from bot.core.policy import ANYONE, Route, reachable
 from bot.core.request import Request, Round, Stage
-from bot.core.seats import table
-from bot.core.world import Unknown, World
+from bot.policy.engine import Ruling
+from bot.policy.model import ANYONE, Route, reachable
 
 
-def admit(request: Request, ruling: Ruling, route: Route | None, world: World) -> Change:
+def admit(
+    request: Request, ruling: Ruling, route: Route | None, context: DecisionContext
+) -> Change:
     """Start a request. `route` is the ruling's, with the agent's own choices."""
-    change = Change(request, world)
-    if request.agent in world.paused:
+    change = Change(request, context)
+    if request.agent in context.paused:
         ruling = Ruling("deny", reason=PAUSED)
     request.effect, request.rule, request.sample = ruling.effect, ruling.rule, ruling.sample
     change.record(
@@ -31,10 +33,10 @@ def admit(request: Request, ruling: Ruling, route: Route | None, world: World) -
     elif route is None:
         resolve(change, "approved", "policy", ruling.reason)
     else:
-        _check_requester(request, world)
+        _check_requester(request, context)
         if ruling.effect == "ask" and request.packet.kind != "inform":
             # Copies, so that a later policy cannot change them.
-            request.routes = {r.name: r for r in reachable(world.policy.routes, route.name)}
+            request.routes = {r.name: r for r in reachable(context.policy.routes, route.name)}
             request.routes[route.name] = route
             plan(request, route.name)
         elif not _is_sampled(ruling, request.salt):  # only now, or a refusal would give it away
@@ -76,10 +78,10 @@ def chosen_route(route: Route, channel: str | None, reviewers: tuple[str, ...] |
     return route
 
 
-def _check_requester(request: Request, world: World) -> None:
+def _check_requester(request: Request, context: DecisionContext) -> None:
     if request.requested_by:
         try:
-            request.requester = world.people.find(request.requested_by)
+            request.requester = context.people.find(request.requested_by)
         except Unknown:
             return  # no vote counts until the outbox has found out
         if request.requester is None:
@@ -92,7 +94,7 @@ def _settle_unasked(change: Change, ruling: Ruling) -> None:
         resolve(change, "approved", "policy", ruling.reason)
         return
     try:
-        fault = unheard(table(request, change.world, request.rounds[0], 0))
+        fault = unheard(table(request, change.context, request.rounds[0], 0))
     except Unknown:
         fault = None
     resolve(change, "failed" if fault else "notified", None, fault)

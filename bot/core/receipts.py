@@ -1,16 +1,16 @@
 """What delivery tells a request about its cards."""
 
 from bot.core.change import Change, Job, for_log
+from bot.core.context import Unknown
+from bot.core.eligibility import table
 from bot.core.flow import advance
 from bot.core.request import Round
-from bot.core.seats import table
 from bot.core.timeouts import silence_approves
-from bot.core.world import Unknown
 
 
 def shown(change: Change, route: str, revision: int) -> None:
     """A revision's full card has reached Slack. Silence that approves is counted from here."""
-    request, now = change.request, change.world.now
+    request, now = change.request, change.context.now
     if not request.pending or revision != request.revision:
         return
     round = request.rounds[-1]
@@ -36,7 +36,7 @@ def undelivered(change: Change, route: str, place: str, fault: str) -> None:
 def _do_without(change: Change, round: Round, user: str) -> None:
     """A seat that an unreachable person stood in for goes back to its owner."""
     try:
-        at = table(change.request, change.world, round, change.request.stage)
+        at = table(change.request, change.context, round, change.request.stage)
     except Unknown:
         round.unreached.append(user)
         return

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from agent_client.models import Choice, Decider, Outcome, Packet, Status, digest
-from bot.core.policy import Effect, Route
-from bot.core.world import Person
+from bot.core.context import Person
+from bot.policy.model import Effect, Route
+
+DOCTOR = "signoff:doctor"  # the agent, rule and route of a test request: no key can have this name
 
 Cause = Literal["timeout", "forward", "fault"]
 Forwarding = Literal["escalate", "call", "hand"]

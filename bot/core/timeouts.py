@@ -1,10 +1,10 @@
 """What silence does to a request."""
 
+from bot.core.card_limits import is_cut
 from bot.core.change import Change, Job
+from bot.core.eligibility import table
 from bot.core.flow import advance, escalate, escalation, pass_stage, resolve
 from bot.core.request import Request, Round
-from bot.core.seats import table
-from bot.core.shown import is_cut
 
 _LOOK_SECONDS = 30
 _NOBODY_DECIDED = "Nobody decided before the deadline."
@@ -12,7 +12,7 @@ _NOBODY_DECIDED = "Nobody decided before the deadline."
 
 def tick(change: Change) -> None:
     """Apply whatever has come due. Every command starts here, so no late vote slips in."""
-    request, now = change.request, change.world.now
+    request, now = change.request, change.context.now
     if request.due_at is None or now < request.due_at:
         return
     round = request.rounds[-1]
@@ -39,7 +39,7 @@ def looked(change: Change, route: str, card_stands: bool) -> None:
     request = change.request
     if not request.pending or not (round := request.rounds[-1]).closing or round.route != route:
         return
-    at = table(request, change.world, round, request.stage)
+    at = table(request, change.context, round, request.stage)
     audience = at.roster.audience
     could_object = at.waiting if audience is None else audience.intersection(at.waiting) or at.by_dm
     if not (card_stands and could_object and _stood_in_sight(change, round)):
@@ -73,7 +73,7 @@ def silence_approves(request: Request, round: Round) -> bool:
 
 
 def _stood_in_sight(change: Change, round: Round) -> bool:
-    hearing_since = change.world.hearing_since
+    hearing_since = change.context.hearing_since
     return (
         round.shown_at is not None and hearing_since is not None and hearing_since <= round.shown_at
     )

@@ -4,13 +4,13 @@ import json
 from typing import Any, Literal
 
 from agent_client.models import Choice
+from bot.core.card_limits import is_cut
 from bot.core.change import Change, Refusal, for_log
+from bot.core.context import DecisionContext
+from bot.core.eligibility import RoundState, is_reviewer, open_rounds, round_ahead
 from bot.core.flow import advance, resolve
 from bot.core.request import Request, Vote
-from bot.core.seats import Table, is_reviewer, open_tables, table_ahead
-from bot.core.shown import is_cut
 from bot.core.timeouts import doubt
-from bot.core.world import World
 
 Verdict = Literal["approve", "reject"]
 
@@ -38,9 +38,9 @@ def cast(
     """Approve or reject. `in_form` says that the person came through the whole modal."""
     request = change.request
     if request.effect == "review":
-        tables = _judges(request, change.world, user)
+        tables = _judges(request, change.context, user)
     else:
-        tables = seats_for(request, change.world, user, revision)
+        tables = seats_for(request, change.context, user, revision)
         if request.packet.kind != "approval":
             raise Refusal("wrong_kind", "This request asks for an answer, not for approval.")
         if _confirm(change, tables, user, choice, reason):
@@ -68,7 +68,7 @@ def cast(
 def answer(change: Change, user: str, revision: int, value: Any) -> None:
     """Answer a question, or close a handoff with a note."""
     request = change.request
-    tables = seats_for(request, change.world, user, revision)
+    tables = seats_for(request, change.context, user, revision)
     if request.packet.kind == "approval":
         raise Refusal("wrong_kind", "This request asks for approval, not for an answer.")
     request.answer = value
@@ -78,7 +78,7 @@ def answer(change: Change, user: str, revision: int, value: Any) -> None:
 
 def take_over(change: Change, user: str, revision: int) -> None:
     request = change.request
-    seats_for(request, change.world, user, revision)
+    seats_for(request, change.context, user, revision)
     if request.packet.kind != "handoff":
         raise Refusal("wrong_kind", "Only a handoff can be taken over.")
     if request.taken_by == user:
@@ -89,7 +89,7 @@ def take_over(change: Change, user: str, revision: int) -> None:
 
 def read(change: Change, user: str) -> None:
     """Open the whole request, personal data included."""
-    if not is_reviewer(change.request, change.world, user):
+    if not is_reviewer(change.request, change.context, user):
         raise Refusal("outsider", f"{_OUTSIDER}, so you cannot open its details.")
     change.record("viewed", user, revision=change.request.revision)
 
@@ -97,35 +97,37 @@ def read(change: Change, user: str) -> None:
 def judge_afterwards(change: Change, user: str, choice: Verdict, reason: str | None = None) -> None:
     """Say whether an action that policy let through, or one that expired, was right."""
     request = change.request
-    _judges(request, change.world, user)
-    name = _name(change.world, user)
-    request.hindsight.append(Vote(user, name, choice, change.world.now, reason, request.revision))
+    _judges(request, change.context, user)
+    name = _name(change.context, user)
+    request.hindsight.append(Vote(user, name, choice, change.context.now, reason, request.revision))
     change.record("judged", user, name=name, choice=choice, reason=for_log(reason))
 
 
-def seats_for(request: Request, world: World, user: str, revision: int) -> list[Table]:
+def seats_for(
+    request: Request, context: DecisionContext, user: str, revision: int
+) -> list[RoundState]:
     """The open rounds in which a person may act, or a refusal that says why there is none."""
     if not request.pending:
         raise Refusal("late", f"{_ENDINGS[request.status]}, so your click did not count.")
     if request.rounds[-1].closing:
         raise Refusal("late", "The deadline has passed, so your click did not count.")
     taker = request.taken_by
-    if taker and taker != user and any(at.seat_of(taker) for at in open_tables(request, world)):
+    if taker and taker != user and any(at.seat_of(taker) for at in open_rounds(request, context)):
         raise Refusal("taken", "Someone else has already taken this over.")
-    tables = _seats(request, world, user)
+    tables = _seats(request, context, user)
     if revision != request.revision:
         message = "The request was edited after you saw it. Read it again, then decide."
         raise Refusal("stale", message)
     return tables
 
 
-def spare_for_later(request: Request, tables: list[Table], user: str) -> None:
+def spare_for_later(request: Request, tables: list[RoundState], user: str) -> None:
     """Refuse a vote that this stage can do without, if a later one could then never finish."""
     if any(at.capacity <= at.needed for at in tables):
         return
     for index, stage in enumerate(request.stages):
         if index > request.stage and not stage.added:
-            later = table_ahead(request, tables[0].world, index)
+            later = round_ahead(request, tables[0].context, index)
             if user in later.empty_seats and later.capacity == later.needed:
                 raise Refusal(
                     "needed_later",
@@ -134,16 +136,21 @@ def spare_for_later(request: Request, tables: list[Table], user: str) -> None:
                 )
 
 
-def needs_reason(tables: list[Table], choice: Choice) -> bool:
+def needs_reason(tables: list[RoundState], choice: Choice) -> bool:
     return any(at.route.require_reason in ("always", choice) for at in tables)
 
 
 def add_vote(
-    change: Change, tables: list[Table], user: str, choice: Choice, reason: str | None, **data: str
+    change: Change,
+    tables: list[RoundState],
+    user: str,
+    choice: Choice,
+    reason: str | None,
+    **data: str,
 ) -> None:
-    request, world = change.request, change.world
-    name = _name(world, user)
-    vote = Vote(user, name, choice, world.now, reason, request.revision, request.stage)
+    request, context = change.request, change.context
+    name = _name(context, user)
+    vote = Vote(user, name, choice, context.now, reason, request.revision, request.stage)
     request.votes.append(vote)
     _count(request, tables, vote)
     change.record(
@@ -159,7 +166,7 @@ def add_vote(
     )
 
 
-def _count(request: Request, tables: list[Table], vote: Vote) -> None:
+def _count(request: Request, tables: list[RoundState], vote: Vote) -> None:
     """Count a vote, with the earlier ones of people who also sit in a round opened since.
 
     Those wait for a fresh click, or else an escalation could approve with nobody looking.
@@ -174,7 +181,7 @@ def _count(request: Request, tables: list[Table], vote: Vote) -> None:
 
 
 def _confirm(
-    change: Change, tables: list[Table], user: str, choice: Choice, reason: str | None
+    change: Change, tables: list[RoundState], user: str, choice: Choice, reason: str | None
 ) -> bool:
     """Let someone who has voted carry that vote into an escalation that also names them."""
     request = change.request
@@ -194,10 +201,10 @@ def _confirm(
     return True
 
 
-def _seats(request: Request, world: World, user: str) -> list[Table]:
+def _seats(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
     if request.requested_by and not request.requester:
-        request.requester = world.people.find(request.requested_by)
-    tables = open_tables(request, world)
+        request.requester = context.people.find(request.requested_by)
+    tables = open_rounds(request, context)
     if mine := [at for at in tables if at.seat_of(user)]:
         return mine
     if request.is_for(user):
@@ -209,12 +216,12 @@ def _seats(request: Request, world: World, user: str) -> list[Table]:
     raise Refusal("outsider", f"{_OUTSIDER}, so your click did not count.")
 
 
-def _judges(request: Request, world: World, user: str) -> list[Table]:
+def _judges(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
     if not invites_hindsight(request):
         raise Refusal("wrong_kind", "This request does not ask for a verdict in hindsight.")
     if any(vote.user == user for vote in request.hindsight):
         raise Refusal("repeat", "You have already given your verdict on this request.")
-    return _seats(request, world, user)
+    return _seats(request, context, user)
 
 
 def invites_hindsight(request: Request) -> bool:
@@ -222,6 +229,6 @@ def invites_hindsight(request: Request) -> bool:
     return not request.erased and (expired or request.effect == "review")
 
 
-def _name(world: World, user: str) -> str:
-    person = world.people.find(user)
+def _name(context: DecisionContext, user: str) -> str:
+    person = context.people.find(user)
     return person.name if person else user

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Collection
 from typing import TypeVar
 
 from bot.errors import Unavailable
-from bot.ledger import Ledger
+from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.rows import JobRow
 
@@ -54,17 +54,17 @@ class Lane:
 
 
 # It takes some jobs from a lane and sees them through, or raises to have them tried again.
-Courier = Callable[[Lane], Awaitable[None]]
+JobHandler = Callable[[Lane], Awaitable[None]]
 
 
-async def record(ledger: Ledger, work: Callable[[Batch], T], ids: Collection[str] = ()) -> T:
+async def record(store: RequestStore, work: Callable[[Batch], T], ids: Collection[str] = ()) -> T:
     """Write down what was sent, however long that takes, so that it is not sent again."""
     while True:
         try:
-            return await ledger.writer.write(work, ids)
+            return await store.writer.write(work, ids)
         except Unavailable:
             await asyncio.sleep(0.5)
 
 
-async def finish(ledger: Ledger, jobs: list[JobRow]) -> None:
-    await record(ledger, lambda batch: batch.finish(jobs))
+async def finish(store: RequestStore, jobs: list[JobRow]) -> None:
+    await record(store, lambda batch: batch.finish(jobs))

@@ -9,17 +9,17 @@ import structlog
 
 from bot.core import flow
 from bot.core.receipts import is_person
-from bot.delivery.drawing import Drawer
-from bot.delivery.lanes import Courier, Lane, NotYet, finish, record
+from bot.delivery.lanes import JobHandler, Lane, NotYet, finish, record
 from bot.delivery.notices import Notices
 from bot.delivery.posts import Posts
+from bot.delivery.renderer import CardRenderer
 from bot.delivery.updates import Updates
 from bot.delivery.webhooks import Webhooks
 from bot.errors import SlackFault, Unavailable
-from bot.service import Service
+from bot.services.service import Service
 from bot.settings import Settings
-from bot.slack import SlackApi
-from storage import queries
+from bot.slack.api import SlackApi
+from storage.queries.outbox import JOBS_AT_ONCE, jobs_after
 from storage.rows import JobRow
 
 _FIRST_PAUSE = 0.25
@@ -34,14 +34,14 @@ log = structlog.get_logger()
 
 class Outbox:
     def __init__(self, service: Service, slack: SlackApi, settings: Settings) -> None:
-        self._service, self._ledger = service, service.ledger
-        drawer = Drawer(service, slack)
-        updates, notices = Updates(service, slack, drawer), Notices(service, slack)
-        webhooks = Webhooks(self._ledger, slack, settings)
+        self._service, self._store = service, service.store
+        renderer = CardRenderer(service, slack)
+        updates, notices = Updates(service, slack, renderer), Notices(service, slack)
+        webhooks = Webhooks(self._store, slack, settings)
         # For each kind of job: its courier, and the column that says which lane it takes.
-        self._couriers: dict[str, tuple[Courier, str]] = {
+        self._couriers: dict[str, tuple[JobHandler, str]] = {
             "seat": (self._seat, "route"),
-            "card": (Posts(self._ledger, slack, drawer).deliver, "place"),
+            "card": (Posts(self._store, slack, renderer).deliver, "place"),
             "refresh": (updates.refresh, "kind"),
             "redraw": (updates.redraw, "request_id"),
             "look": (updates.look, "request_id"),
@@ -53,7 +53,7 @@ class Outbox:
             "unpage": (webhooks.page, "request_id"),
         }
         self._dms = asyncio.Semaphore(_DMS_AT_ONCE)
-        self._lanes: dict[tuple[Courier, str], Lane] = {}
+        self._lanes: dict[tuple[JobHandler, str], Lane] = {}
         self._draining = False
 
     async def run(self) -> None:
@@ -62,7 +62,7 @@ class Outbox:
             acquired = asyncio.Event()
             try:
                 async with asyncio.TaskGroup() as tasks:
-                    tasks.create_task(self._ledger.database.hold_lease(acquired))
+                    tasks.create_task(self._store.database.hold_lease(acquired))
                     await acquired.wait()
                     await self._sort(tasks)
             except* Unavailable:
@@ -85,7 +85,7 @@ class Outbox:
             self._service.jobs_waiting.clear()
             if not jobs or jobs[0].id != last + 1:
                 try:
-                    jobs = await queries.jobs_after(self._ledger.database, last)
+                    jobs = await jobs_after(self._store.database, last)
                 except Unavailable:
                     jobs = ()
                     await asyncio.sleep(1)
@@ -98,11 +98,11 @@ class Outbox:
                     tasks.create_task(self._drive(key), name=f"lane {job.kind}")
                 lanes[key].add(job)
                 last = job.id
-            if len(jobs) < queries.JOBS_AT_ONCE:
+            if len(jobs) < JOBS_AT_ONCE:
                 await self._service.jobs_waiting.wait()
                 jobs = self._service.newest_jobs
 
-    async def _drive(self, key: tuple[Courier, str]) -> None:
+    async def _drive(self, key: tuple[JobHandler, str]) -> None:
         lane, pause = self._lanes[key], _FIRST_PAUSE
         while lane:
             job = lane.next
@@ -114,7 +114,7 @@ class Outbox:
                 lane.let_go(done=False)
                 if isinstance(error, SlackFault) and error.code == "ratelimited":
                     pause = _FIRST_PAUSE  # its turn waits as long as Slack has asked
-                await self._ledger.clock.sleep(pause)
+                await self._store.clock.sleep(pause)
                 longest = _LONGEST_WEBHOOK_PAUSE if isinstance(error, NotYet) else _LONGEST_PAUSE
                 pause = min(2 * pause, longest)
             except Exception as error:  # it would fail again after a restart, and stop all others
@@ -132,7 +132,7 @@ class Outbox:
         log.error(
             "A job cannot be done", kind=first.kind, request=jobs[0].request_id, exc_info=error
         )
-        await record(self._ledger, lambda batch: batch.give_up(jobs[0], type(error).__name__))
+        await record(self._store, lambda batch: batch.give_up(jobs[0], type(error).__name__))
 
     def _slot(self, job: JobRow) -> AbstractAsyncContextManager[None]:
         return self._dms if job.kind == "card" and is_person(job.place) else nullcontext()
@@ -141,8 +141,8 @@ class Outbox:
         """Go on with requests that came, or moved on, while Slack could not say who is who."""
         jobs = lane.take(_SEATED_AT_ONCE)
         informed = self._service.directory.informed
-        runs = (informed(partial(self._ledger.run, job.request_id, flow.seat)) for job in jobs)
+        runs = (informed(partial(self._store.run, job.request_id, flow.seat)) for job in jobs)
         for result in await asyncio.gather(*runs, return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
-        await finish(self._ledger, jobs)
+        await finish(self._store, jobs)

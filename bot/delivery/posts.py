@@ -5,14 +5,14 @@ from typing import Any
 
 import structlog
 
-from bot.cards.card import DIGEST_ROWS, Message
 from bot.core import receipts
 from bot.core.request import Request
-from bot.delivery.drawing import Drawer
 from bot.delivery.lanes import Lane, finish, record
+from bot.delivery.renderer import CardRenderer
 from bot.errors import SlackFault
-from bot.ledger import Ledger
-from bot.slack import SlackApi
+from bot.slack.api import SlackApi
+from bot.slack.cards.card import BATCH_ROWS, Message
+from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.rows import CardRow, JobRow
 
@@ -31,19 +31,19 @@ async def post(slack: SlackApi, place: str, message: Message, **more: Any) -> tu
 
 
 class Posts:
-    def __init__(self, ledger: Ledger, slack: SlackApi, drawer: Drawer) -> None:
-        self._ledger, self._slack, self._drawer = ledger, slack, drawer
+    def __init__(self, store: RequestStore, slack: SlackApi, renderer: CardRenderer) -> None:
+        self._store, self._slack, self._renderer = store, slack, renderer
 
     async def deliver(self, lane: Lane) -> None:
         place = lane.next.place
         await self._slack.turn("chat.postMessage", place)
         lane.folding = len(lane) > (1 if lane.folding else FOLD_ABOVE)
-        jobs = lane.take(DIGEST_ROWS if lane.folding else 1)
+        jobs = lane.take(BATCH_ROWS if lane.folding else 1)
         job_of = {job.request_id: job for job in jobs}
-        found = await self._ledger.get_many(sorted(job_of))
+        found = await self._store.get_many(sorted(job_of))
         requests = [request for request in found if self._is_news(request, job_of[request.id])]
         if not requests:
-            await finish(self._ledger, jobs)
+            await finish(self._store, jobs)
             return
         folded = len(requests) > 1
         cards = [CardRow("", "", r.id, place, job_of[r.id].route, folded) for r in requests]
@@ -53,12 +53,12 @@ class Posts:
             if not fault.permanent:
                 raise
             log.warning("A card cannot be delivered", request=requests[0].id, why=fault.code)
-            await record(self._ledger, partial(self._give_up, cards, requests, fault, jobs), job_of)
+            await record(self._store, partial(self._give_up, cards, requests, fault, jobs), job_of)
 
     async def _send(
         self, place: str, cards: list[CardRow], requests: list[Request], jobs: list[JobRow]
     ) -> None:
-        drawing = await self._drawer.draw(cards, requests)
+        drawing = await self._renderer.draw(cards, requests)
         try:
             channel, ts = await post(self._slack, place, drawing.message)
         except SlackFault as fault:
@@ -71,15 +71,15 @@ class Posts:
         posted = [card._replace(channel=channel, ts=ts) for card in drawing.cards]
 
         def note(batch: Batch) -> None:
-            self._drawer.note(drawing._replace(cards=posted), cards, batch)
+            self._renderer.note(drawing._replace(cards=posted), cards, batch)
             batch.finish(jobs)
 
-        await record(self._ledger, note, [request.id for request in requests])
+        await record(self._store, note, [request.id for request in requests])
 
     def _is_news(self, request: Request, job: JobRow) -> bool:
         if request.pending or request.decided_by == "policy" or request.status == "notified":
             return True
-        is_recent = self._ledger.clock.now() - job.created_at < _OLD_NEWS_SECONDS
+        is_recent = self._store.clock.now() - job.created_at < _OLD_NEWS_SECONDS
         return is_recent and request.status not in ("cancelled", "failed")
 
     def _give_up(
@@ -95,5 +95,5 @@ class Posts:
             name = place if receipts.is_person(place) else request.routes[route].channel
             remedy = fault.remedy(name or place)
             command = partial(receipts.undelivered, route=route, place=place, fault=remedy)
-            self._ledger.apply(request.id, command, batch)
+            self._store.apply(request.id, command, batch)
         batch.finish(jobs)

@@ -10,14 +10,14 @@ import structlog
 
 from bot.core import timeouts
 from bot.core.change import Job
-from bot.delivery.drawing import Drawer, Drawing
 from bot.delivery.lanes import Lane, finish, record
 from bot.delivery.posts import REFUSED_BLOCKS
+from bot.delivery.renderer import CardRenderer, Drawing
 from bot.errors import SlackFault
-from bot.service import Service
-from bot.slack import SlackApi
-from storage import queries
+from bot.services.service import Service
+from bot.slack.api import SlackApi
 from storage.batch import Batch
+from storage.queries.cards import cards_in, cards_of
 from storage.rows import CardRow
 
 _AT_ONCE = 4
@@ -28,9 +28,9 @@ log = structlog.get_logger()
 
 
 class Updates:
-    def __init__(self, service: Service, slack: SlackApi, drawer: Drawer) -> None:
-        self._ledger, self._directory = service.ledger, service.directory
-        self._slack, self._drawer = slack, drawer
+    def __init__(self, service: Service, slack: SlackApi, renderer: CardRenderer) -> None:
+        self._store, self._directory = service.store, service.directory
+        self._slack, self._renderer = slack, renderer
         self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def refresh(self, lane: Lane) -> None:
@@ -38,7 +38,7 @@ class Updates:
         # Take no news of a vote along with final states: more of those may come meanwhile.
         while len(jobs) > _AT_ONCE and jobs[-1].detail != "final":
             lane.add(jobs.pop())
-        cards = await queries.cards_of(self._ledger.database, {job.request_id for job in jobs})
+        cards = await cards_of(self._store.database, {job.request_id for job in jobs})
         messages = list(dict.fromkeys((card.channel, card.ts) for card in cards))
         faults: dict[tuple[str, str], BaseException] = {}
         while messages and len(faults) < _MOST_FAULTS:  # one stuck card holds up no other
@@ -49,7 +49,7 @@ class Updates:
             faults |= {each: fault for each, fault in zip(some, results, strict=True) if fault}
         stale = {*messages, *faults}
         unfinished = {card.request_id for card in cards if (card.channel, card.ts) in stale}
-        await finish(self._ledger, [job for job in jobs if job.request_id not in unfinished])
+        await finish(self._store, [job for job in jobs if job.request_id not in unfinished])
         lane.taken = [job for job in jobs if job.request_id in unfinished]
         for fault in faults.values():
             raise fault
@@ -65,7 +65,7 @@ class Updates:
                 url, replace_original=True, blocks=drawing.message.blocks, text=_text(drawing)
             )
 
-        cards = await queries.cards_of(self._ledger.database, [job.request_id])
+        cards = await cards_of(self._store.database, [job.request_id])
         try:
             drawing = await self._send(job.place, ts, respond)
         except SlackFault:
@@ -75,22 +75,22 @@ class Updates:
             if drawing is None or len(cards) > 1:
                 row = batch.get(job.request_id)
                 detail = "" if row and row.status == "pending" else "final"
-                self._ledger.enqueue(Job("refresh", detail=detail), batch, job.request_id)
+                self._store.enqueue(Job("refresh", detail=detail), batch, job.request_id)
             batch.finish([job])
 
-        await record(self._ledger, hand_on, [job.request_id])
+        await record(self._store, hand_on, [job.request_id])
 
     async def look(self, lane: Lane) -> None:
         """Before silence approves, see that no click was lost and nobody has deleted the card."""
         (job,) = lane.take()
-        await self._ledger.hearing.confirm()
+        await self._store.hearing.confirm()
         stands = False
-        for card in await queries.cards_of(self._ledger.database, [job.request_id]):
+        for card in await cards_of(self._store.database, [job.request_id]):
             if not stands and card.route == job.route and not card.digest:
                 stands = await self._slack.permalink(card.channel, card.ts) is not None
         command = partial(timeouts.looked, route=job.route, card_stands=stands)
-        await self._directory.informed(partial(self._ledger.run, job.request_id, command))
-        await finish(self._ledger, [job])
+        await self._directory.informed(partial(self._store.run, job.request_id, command))
+        await finish(self._store, [job])
 
     async def _update(self, channel: str, ts: str) -> None:
         async def update(drawing: Drawing) -> None:
@@ -110,7 +110,7 @@ class Updates:
             if not fault.permanent:
                 raise
             log.warning("A card cannot be updated", request=stale[0][0].request_id, why=fault.code)
-            await record(self._ledger, partial(self._replace, *stale, fault))
+            await record(self._store, partial(self._replace, *stale, fault))
 
     async def _send(
         self, channel: str, ts: str, send: Callable[[Drawing], Awaitable[None]]
@@ -122,15 +122,15 @@ class Updates:
             cards, drawing = stale
             await send(drawing)
             ids = [card.request_id for card in cards]
-            await record(self._ledger, partial(self._drawer.note, drawing, cards), ids)
+            await record(self._store, partial(self._renderer.note, drawing, cards), ids)
             return drawing
 
     async def _stale(self, channel: str, ts: str) -> tuple[list[CardRow], Drawing] | None:
-        cards = sorted(await queries.cards_in(self._ledger.database, channel, ts))
+        cards = sorted(await cards_in(self._store.database, channel, ts))
         if not cards:
             return None
-        requests = await self._ledger.get_many([card.request_id for card in cards])
-        drawing = await self._drawer.draw(cards, requests)
+        requests = await self._store.get_many([card.request_id for card in cards])
+        drawing = await self._renderer.draw(cards, requests)
         return None if drawing.cards[0].drawn == cards[0].drawn else (cards, drawing)
 
     def _replace(
@@ -140,12 +140,12 @@ class Updates:
         first = cards[0]
         if fault.code in REFUSED_BLOCKS and not first.digest:
             batch.put_card(first._replace(digest=True))
-            self._ledger.enqueue(Job("refresh", detail="final"), batch, first.request_id)
+            self._store.enqueue(Job("refresh", detail="final"), batch, first.request_id)
             return
         batch.drop_message(first)
         for card, request in zip(cards, drawing.requests, strict=True):
             if request.pending and card.place and card.route:
-                self._ledger.enqueue(Job("card", card.place, card.route), batch, request.id)
+                self._store.enqueue(Job("card", card.place, card.route), batch, request.id)
 
 
 def _text(drawing: Drawing) -> str:

@@ -10,15 +10,15 @@ import structlog
 from standardwebhooks import Webhook
 
 from agent_client.models import Callback
-from bot.cards.body import action_of
 from bot.core.receipts import is_person
 from bot.delivery.lanes import Lane, NotYet, finish, record
 from bot.errors import SlackFault
-from bot.ledger import Ledger
-from bot.records import to_wire
 from bot.settings import Settings
-from bot.slack import SlackApi, proxy_for
-from storage import queries
+from bot.slack.api import SlackApi, proxy_for
+from bot.slack.cards.body import action_of
+from bot.store.records import to_wire
+from bot.store.requests import RequestStore
+from storage.queries.cards import cards_of
 from storage.rows import JobRow
 
 RETRY_SECONDS = 24 * 3600
@@ -30,21 +30,21 @@ log = structlog.get_logger()
 
 
 class Webhooks:
-    def __init__(self, ledger: Ledger, slack: SlackApi, settings: Settings) -> None:
-        self._ledger, self._slack, self._settings = ledger, slack, settings
+    def __init__(self, store: RequestStore, slack: SlackApi, settings: Settings) -> None:
+        self._store, self._slack, self._settings = store, slack, settings
         self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_AT_ONCE))
 
     async def callback(self, lane: Lane) -> None:
         (job,) = lane.take()
         async with self._slots[job.agent]:
-            request = await self._ledger.get(job.request_id)
+            request = await self._store.get(job.request_id)
             data = to_wire(request)
             body = Callback(
                 timestamp=data.resolved_at or data.created_at, data=data
             ).model_dump_json()
             # Receivers check this against their own clock, so it is always the real time.
             message_id, now = f"msg_{request.id}", datetime.now(UTC)
-            secret = self._ledger.registry().keys[request.key].callback_secret
+            secret = self._store.registry().keys[request.key].callback_secret
             headers = {
                 "webhook-id": message_id,
                 "webhook-timestamp": str(int(now.timestamp())),
@@ -64,7 +64,7 @@ class Webhooks:
         event: dict[str, Any] = {"routing_key": key, "dedup_key": job.request_id}
         event["event_action"] = "trigger" if job.kind == "page" else "resolve"
         if job.kind == "page":
-            request = await self._ledger.get(job.request_id)
+            request = await self._store.get(job.request_id)
             summary = f"Signoff needs a decision on {action_of(request)} ({request.id})"
             event["payload"] = {"summary": summary, "source": "signoff", "severity": "critical"}
             if link := await self._link(job):
@@ -74,10 +74,10 @@ class Webhooks:
 
     async def _link(self, job: JobRow) -> str | None:
         """The card's address. A page waits a moment for it, but not for a Slack that is down."""
-        cards = await queries.cards_of(self._ledger.database, [job.request_id])
+        cards = await cards_of(self._store.database, [job.request_id])
         cards.sort(key=lambda card: (card.route != job.route, is_person(card.place or "")))
         if not cards or cards[0].route != job.route:
-            if self._ledger.clock.now() - job.created_at < _LINK_WAIT_SECONDS:
+            if self._store.clock.now() - job.created_at < _LINK_WAIT_SECONDS:
                 raise NotYet
             if not cards:
                 return None
@@ -98,10 +98,10 @@ class Webhooks:
 
     async def _settle(self, job: JobRow, failure: str | None, for_good: bool = False) -> None:
         if failure is None:
-            await finish(self._ledger, [job])
-        elif for_good or self._ledger.clock.now() - job.created_at >= RETRY_SECONDS:
+            await finish(self._store, [job])
+        elif for_good or self._store.clock.now() - job.created_at >= RETRY_SECONDS:
             log.error("Gave up sending", kind=job.kind, request=job.request_id, why=failure)
-            await record(self._ledger, lambda batch: batch.give_up(job, failure))
+            await record(self._store, lambda batch: batch.give_up(job, failure))
         else:
             log.info("Will send again", kind=job.kind, request=job.request_id, why=failure)
             raise NotYet

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Literal
 
 from bot.core.intake import PAUSED
-from bot.core.policy import Effect, Route
-from bot.core.quorum import BY_SIZE, approvals_needed
 from bot.core.request import Request
+from bot.policy.model import Effect, Route
+from bot.policy.quorum import BY_SIZE, approvals_needed
 
 Verdict = Literal["approved", "rejected", "edited", "answered"]
 Timing = Literal["before", "late", "after_the_fact"]

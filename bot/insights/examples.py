@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from bot.core.request import Request, Vote
-from bot.core.text import redact, redact_value
 from bot.insights.evidence import Timing, hindsight_timing, timing_of, verdict_of, weight_of
 from bot.insights.replay import Miss
+from bot.redaction import redact, redact_value
 from bot.times import iso, minute
 
 # A list of what goes out, so that a new field stays in until someone has thought about it.

@@ -9,15 +9,14 @@ from weakref import WeakKeyDictionary
 
 from pydantic import ValidationError
 
-from bot.core.request import Request
-from bot.doctor import DOCTOR
+from bot.core.request import DOCTOR, Request
 from bot.insights.stats import Stats
 from bot.insights.window import Span, Window
-from bot.records import from_row
-from storage import stretches as stored
+from bot.store.records import from_row
 from storage.database import Database
 from storage.errors import Tampered
-from storage.history import Progress
+from storage.queries import time_ranges as stored
+from storage.queries.history import Progress
 
 _LITERAL = re.compile(r"[\w.:/ -]+", re.ASCII)  # no glob, and the same once it is JSON
 
@@ -30,7 +29,7 @@ class Excerpt:
     """The history within a window."""
 
     database: Database
-    stretch: stored.Stretch | None
+    time_range: stored.TimeRange | None
     span: Span
 
     async def requests(
@@ -43,11 +42,11 @@ class Excerpt:
 
         Naming an action skips most of the others unread, but not all.
         """
-        if self.stretch is None:
+        if self.time_range is None:
             return
-        first, last = self.stretch.first_number, self.stretch.last_number
+        first, last = self.time_range.first_number, self.time_range.last_number
         reported, holding = first, f'"{action}"' if _LITERAL.fullmatch(action) else ""
-        async for row in stored.rows(self.database, self.stretch, routed, holding):
+        async for row in stored.rows(self.database, self.time_range, routed, holding):
             try:
                 request = from_row(row)
             except ValidationError:
@@ -60,16 +59,18 @@ class Excerpt:
 
 async def open_excerpt(database: Database, window: Window) -> Excerpt:
     """The doctor's tests are left out: they say nothing about the gate."""
-    stretch = await stored.find_stretch(database, window.since, window.until, without=DOCTOR)
+    time_range = await stored.find_range(database, window.since, window.until, without=DOCTOR)
     end = min(window.until, window.now)
-    if stretch is None:
+    if time_range is None:
         return Excerpt(
             database, None, Span(end if window.since == -inf else window.since, end, end)
         )
     # Days before the first request of all were not quiet days: Signoff was not there.
     is_older = await stored.began_before(database, window.since, without=DOCTOR)
-    start = window.since if is_older else stretch.first_at
-    return Excerpt(database, stretch, Span(start, max(end, stretch.last_at), stretch.last_at))
+    start = window.since if is_older else time_range.first_at
+    return Excerpt(
+        database, time_range, Span(start, max(end, time_range.last_at), time_range.last_at)
+    )
 
 
 async def gather_stats(database: Database, window: Window) -> Stats:
@@ -77,8 +78,8 @@ async def gather_stats(database: Database, window: Window) -> Stats:
     async with _turns.setdefault(database, asyncio.Lock()):
         excerpt = await open_excerpt(database, window)
         stats = Stats(excerpt.span)
-        if excerpt.stretch:
-            for counted in await stored.count_unrouted(database, excerpt.stretch, stats.step):
+        if excerpt.time_range:
+            for counted in await stored.count_unrouted(database, excerpt.time_range, stats.step):
                 stats.add_unrouted(*counted)
         async for request in excerpt.requests(routed=True):
             stats.add(request)

@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_client.models import Packet
 from bot.core.change import Refusal
-from bot.core.conditions import WORST
+from bot.policy.conditions import WORST
 
 _MOST_ROWS = 24
 _KEYWORDS = ("in", "true", "false", "null")

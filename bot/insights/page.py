@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from html import escape
 from importlib.resources import files
 
-from bot.core.text import visible
 from bot.insights.figures import Figures, amount, duration, percent
 from bot.insights.stats import Stats, Tally
 from bot.insights.summary import breakdown, headlines, load
+from bot.redaction import visible
 from bot.times import DAY, HOUR, minute
 
 Column = tuple[str, Mapping[str, int]]  # its label, and its height in each series

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
-from bot.core.gate import APPROVING, Ruling, judge
-from bot.core.policy import Effect, Policy
 from bot.core.request import Request
 from bot.insights.evidence import BAD, Quorums, verdict_of, was_paused
 from bot.insights.figures import Figures, amount
 from bot.insights.window import Span
+from bot.policy.engine import APPROVING, Ruling, judge
+from bot.policy.model import Effect, Policy
 from bot.times import minute
 
 _EFFECTS = get_args(Effect)

@@ -1,6 +1,6 @@
 """Rules and routes in plain words. The result is plain text: escape it before it goes to Slack."""
 
-from bot.core.policy import ANYONE, Policy, Route, Rule
+from bot.policy.model import ANYONE, Policy, Route, Rule
 
 MOST_NAMED = 5
 

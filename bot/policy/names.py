@@ -2,7 +2,7 @@
 
 import re
 
-from bot.policy.faults import quoted
+from bot.policy.loading.faults import quoted
 
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){1,10}")
 _GROUP = re.compile(r"@[\w.-]{1,255}")

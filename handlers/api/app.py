@@ -3,8 +3,8 @@
 from aiohttp import web
 
 from agent_client.models import MAX_BODY_BYTES
-from bot.metrics import Metrics
-from bot.service import Service
+from bot.ops.metrics import Metrics
+from bot.services.service import Service
 from handlers.api.problems import METRICS, as_problems
 from handlers.api.requests import Requests
 

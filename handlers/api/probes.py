@@ -3,16 +3,16 @@
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from bot.metrics import Metrics
-from bot.policy import PolicyFile
-from bot.service import Service
-from bot.shared import Shared
+from bot.ops.metrics import Metrics
+from bot.policy.loading import PolicyFile
+from bot.services.service import Service
+from bot.services.single_flight import SingleFlight
 from handlers.api.openapi import document
 from handlers.api.problems import problem
 
 
 def probes(service: Service, metrics: Metrics, policy_file: PolicyFile) -> list[web.RouteDef]:
-    check_writes = Shared(service.ledger.writer.check)
+    check_writes = SingleFlight(service.store.writer.check)
 
     async def alive(_: web.Request) -> web.Response:
         return web.json_response({"status": "ok"})
@@ -20,7 +20,7 @@ def probes(service: Service, metrics: Metrics, policy_file: PolicyFile) -> list[
     async def ready(request: web.Request) -> web.Response:
         await service.catch_up()
         await check_writes()
-        if service.ledger.hearing.here_since is None:
+        if service.store.hearing.here_since is None:
             return problem("unavailable", "There is no connection to Slack, so clicks are lost.")
         return await alive(request)
 

@@ -11,10 +11,10 @@ from agent_client import models as wire
 from bot.core import claims
 from bot.core.decide import Command
 from bot.errors import NotFound
-from bot.records import short_hash, to_wire_json
-from bot.registry import Key
-from bot.service import Service
-from bot.waiting import MAX_REPLY_BYTES
+from bot.services.long_polls import MAX_REPLY_BYTES
+from bot.services.service import Service
+from bot.store.records import short_hash, to_wire_json
+from bot.store.registry import Key
 from handlers.api.bodies import Bodies
 from handlers.api.parsing import M, invalid, is_text, parse_query
 
@@ -79,7 +79,7 @@ class Requests:
             if request_id not in answers:
                 raise NotFound(request_id)
             return _json(answers[request_id].json)
-        return _json(to_wire_json(await self._service.ledger.get(request_id, key.agent)))
+        return _json(to_wire_json(await self._service.store.get(request_id, key.agent)))
 
     async def wait(self, http: web.Request) -> web.Response:
         key = await self._key(http, fresh=True)
@@ -94,7 +94,7 @@ class Requests:
     async def search(self, http: web.Request) -> web.Response:
         key, asked = await self._key(http, fresh=True), _query(http, Search)
         before = int(asked.cursor) if asked.cursor else None
-        found, more = await self._service.ledger.page(
+        found, more = await self._service.store.page(
             asked.limit, before, key.agent, asked.status, asked.run_id
         )
         cursor = to_json(more and str(more))

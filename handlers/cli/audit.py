@@ -39,7 +39,7 @@ def verify(
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--head") from None
     with progress_bar("Verifying") as progress:
-        verification = with_ledger(lambda ledger: verify(ledger.database, kept, progress))
+        verification = with_ledger(lambda store: verify(store.database, kept, progress))
     if as_json:
         print_json(verification)
     else:
@@ -81,7 +81,7 @@ def export(
         progress_bar("Exporting", shown=not file.isatty()) as progress,
     ):
         written = with_ledger(
-            lambda ledger: export(ledger.database, writer(file), scope, request, progress)
+            lambda store: export(store.database, writer(file), scope, request, progress)
         )
     if request and not written:
         fail(f"No event of {request} matches. `signoff requests list` finds a request's id.")

@@ -13,7 +13,7 @@ from handlers.cli.output import JsonFlag, inert, print_json
 from handlers.cli.running import run
 
 if TYPE_CHECKING:
-    from bot.doctor.findings import Finding
+    from bot.ops.doctor.findings import Finding
     from bot.settings import Settings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
@@ -55,11 +55,11 @@ def doctor(
 
 async def _findings(send_test: bool, route: str | None, wait: float) -> AsyncIterator["Finding"]:
     from bot.core.change import Refusal
-    from bot.doctor import trial
-    from bot.doctor.examination import examine
-    from bot.doctor.findings import Finding
     from bot.errors import StorageError
-    from bot.policy import PolicyError
+    from bot.ops.doctor import trial
+    from bot.ops.doctor.examination import examine
+    from bot.ops.doctor.findings import Finding
+    from bot.policy.loading import PolicyError
     from bot.settings import SettingsError, load_settings
     from handlers import logs
 
@@ -85,10 +85,10 @@ async def _findings(send_test: bool, route: str | None, wait: float) -> AsyncIte
 async def _test(settings: "Settings", name: str | None, wait: float) -> "Finding":
     from contextlib import AsyncExitStack
 
-    from bot.doctor import trial
-    from bot.doctor.findings import Finding
-    from bot.ledger import open_ledger
-    from bot.policy import load_policy
+    from bot.ops.doctor import trial
+    from bot.ops.doctor.findings import Finding
+    from bot.policy.loading import load_policy
+    from bot.store.requests import open_store
     from handlers.server import running
 
     route = trial.route_for(load_policy(settings.policy), name, wait)
@@ -98,7 +98,7 @@ async def _test(settings: "Settings", name: str | None, wait: float) -> "Finding
                 return Finding("fault", trial.CHECK, reason)
             print("No server is running, so one runs until the test ends.", file=sys.stderr)
             await stack.enter_async_context(running(settings))
-        ledger = await stack.enter_async_context(open_ledger(settings.database_url))
+        store = await stack.enter_async_context(open_store(settings.database_url))
         place = route.channel or "a reviewer's direct messages"
         print(inert(f"Click Approve on the card in {place}."), file=sys.stderr)
-        return await trial.send_test(ledger, route)
+        return await trial.send_test(store, route)

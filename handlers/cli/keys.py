@@ -11,8 +11,8 @@ from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
-    from bot.ledger import Ledger
-    from bot.registry import Key
+    from bot.store.registry import Key
+    from bot.store.requests import RequestStore
 
 app = typer.Typer(
     help="Agents' keys. These work with the server stopped or running.", no_args_is_help=True
@@ -26,12 +26,12 @@ def create(
     as_json: JsonFlag = False,
 ) -> None:
     """Make a key, and show it this once. An agent can have several, so that one can be rotated."""
-    from bot import registry
+    from bot.store import registry
 
-    async def add(ledger: "Ledger") -> tuple["Key", str]:
-        key, token = registry.new_key(name, callback, ledger.clock.now())
-        await ledger.writer.write(partial(registry.add_key, now=key.created_at, key=key))
-        print(inert(f"The key is stored in {ledger.database}."), file=sys.stderr)
+    async def add(store: "RequestStore") -> tuple["Key", str]:
+        key, token = registry.new_key(name, callback, store.clock.now())
+        await store.writer.write(partial(registry.add_key, now=key.created_at, key=key))
+        print(inert(f"The key is stored in {store.database}."), file=sys.stderr)
         return key, token
 
     key, token = with_ledger(add, create=True)
@@ -48,8 +48,8 @@ def create(
 def list_keys(as_json: JsonFlag = False) -> None:
     """List the keys, without their secrets."""
 
-    async def read(ledger: "Ledger") -> list["Key"]:
-        return sorted(ledger.registry().keys.values(), key=lambda key: key.created_at)
+    async def read(store: "RequestStore") -> list["Key"]:
+        return sorted(store.registry().keys.values(), key=lambda key: key.created_at)
 
     _print(with_ledger(read), as_json)
 
@@ -60,10 +60,10 @@ def revoke(
     as_json: JsonFlag = False,
 ) -> None:
     """Stop a key from working. Its pending requests stay."""
-    from bot import registry
+    from bot.store import registry
 
-    def remove(ledger: "Ledger") -> Any:
-        return ledger.writer.write(partial(registry.revoke_keys, now=ledger.clock.now(), name=name))
+    def remove(store: "RequestStore") -> Any:
+        return store.writer.write(partial(registry.revoke_keys, now=store.clock.now(), name=name))
 
     if not (revoked := with_ledger(remove)):
         fail(f"No key in use is called {name}. `signoff keys list` shows them.")

@@ -10,7 +10,7 @@ from handlers.cli.output import JsonFlag, print_json, print_table
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
-    from bot.upkeep.failures import Failure
+    from bot.ops.failed_jobs import Failure
 
 app = typer.Typer(help="Callbacks and pages that finally failed.", no_args_is_help=True)
 
@@ -21,9 +21,9 @@ Every = Annotated[bool, typer.Option("--all", help="All that have failed.")]
 @app.command()
 def failed(agent: Agent = None, as_json: JsonFlag = False) -> None:
     """List what was given up, and why. Exits with 1 if there is any."""
-    from bot.upkeep.failures import failed
+    from bot.ops.failed_jobs import failed
 
-    failures = with_ledger(lambda ledger: failed(ledger, agent))
+    failures = with_ledger(lambda store: failed(store, agent))
     _print(failures, "Given up. `signoff outbox resend --all` tries again.", as_json)
     raise typer.Exit(bool(failures))
 
@@ -45,11 +45,11 @@ def drop(
 
 
 def _settle(ids: list[str] | None, agent: str | None, every: bool, resend: bool) -> list["Failure"]:
-    from bot.upkeep.failures import settle
+    from bot.ops.failed_jobs import settle
 
     if not (ids or agent or every):
         raise typer.BadParameter("give requests' ids, --agent or --all")
-    return with_ledger(lambda ledger: settle(ledger, set(ids or ()), agent, resend))
+    return with_ledger(lambda store: settle(store, set(ids or ()), agent, resend))
 
 
 def _print(failures: list["Failure"], title: str, as_json: bool) -> None:

@@ -12,7 +12,7 @@ from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
 
 if TYPE_CHECKING:
     from agent_client.models import Packet
-    from bot.core.policy import Policy
+    from bot.policy.model import Policy
 
 app = typer.Typer(help="Check the policy, and see what it decides.", no_args_is_help=True)
 
@@ -25,7 +25,7 @@ def check(
     file: Annotated[Path | None, typer.Argument(help=FILE_HELP)] = None, as_json: JsonFlag = False
 ) -> None:
     """Find the faults in a policy, each with its line and remedy."""
-    from bot.policy import PolicyError, check_policy
+    from bot.policy.loading import PolicyError, check_policy
 
     path = _path(file)
     try:
@@ -65,8 +65,8 @@ def explain(
     as_json: JsonFlag = False,
 ) -> None:
     """Show which rule a sample request meets, and why. Exits 1 if a condition fails."""
-    from bot.core import gate
-    from bot.policy import describe_route
+    from bot.policy import engine
+    from bot.policy.loading import describe_route
 
     options = {
         "action": action,
@@ -79,7 +79,7 @@ def explain(
     }
     packet = _packet(request, {key: value for key, value in options.items() if value is not None})
     policy = open_policy(file)
-    explanation = gate.explain(policy, agent, packet)
+    explanation = engine.explain(policy, agent, packet)
     ruling, steps = explanation.ruling, explanation.steps
     if as_json:
         print_json({**asdict(ruling), "policy_version": policy.version, "steps": steps})
@@ -99,7 +99,7 @@ def explain(
 @app.command()
 def schema(as_json: JsonFlag = True) -> None:
     """Print the policy's JSON Schema, for editors."""
-    from bot.policy import policy_schema
+    from bot.policy.loading import policy_schema
 
     print_json(policy_schema())
 
@@ -118,7 +118,7 @@ def _path(file: Path | None) -> Path:
 
 def open_policy(file: Path | None) -> "Policy":
     """Load the policy for a command, or exit with its faults."""
-    from bot.policy import PolicyError, load_policy
+    from bot.policy.loading import PolicyError, load_policy
 
     try:
         return load_policy(_path(file))

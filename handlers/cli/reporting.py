@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bot.insights.figures import Figures
     from bot.insights.history import Excerpt
     from bot.insights.window import Window
-    from bot.ledger import Ledger
+    from bot.store.requests import RequestStore
 
 T = TypeVar("T")
 
@@ -34,8 +34,8 @@ def window(since: float | None, until: float | None) -> "Window":
 def with_excerpt(asked: "Window", work: Callable[["Excerpt"], Awaitable[T]]) -> T:
     from bot.insights.history import open_excerpt
 
-    async def opened(ledger: "Ledger") -> T:
-        return await work(await open_excerpt(ledger.database, asked))
+    async def opened(store: "RequestStore") -> T:
+        return await work(await open_excerpt(store.database, asked))
 
     return with_ledger(opened)
 

@@ -13,7 +13,8 @@ from handlers.cli.output import JsonFlag, fail, fail_if_tampered, inert, print_j
 from handlers.cli.running import with_ledger
 
 if TYPE_CHECKING:
-    from bot.ledger import Ledger
+    from bot.store.requests import RequestStore
+
 
 app = typer.Typer(help="Find, read and withdraw requests.", no_args_is_help=True)
 
@@ -48,8 +49,8 @@ def list_requests(
     from typing import get_args
 
     from agent_client.models import Status
-    from bot.audit.dossier import summary
     from bot.audit.export import Scope
+    from bot.audit.request_report import summary
     from bot.audit.search import search
 
     statuses = [each.strip().lower() for each in status or ()]
@@ -57,7 +58,7 @@ def list_requests(
         raise typer.BadParameter(f"use {', '.join(get_args(Status))}", param_hint="--status")
     scope = Scope(since, until, agent)
     found = with_ledger(
-        lambda ledger: search(ledger.database, limit, scope, statuses, action, arg or ())
+        lambda store: search(store.database, limit, scope, statuses, action, arg or ())
     )
     rows = [summary(request) for request in found.requests]
     if as_json:
@@ -76,9 +77,9 @@ def list_requests(
 @app.command()
 def show(request_id: Id, as_json: JsonFlag = False) -> None:
     """Show who decided a request and what they saw: every revision, vote and event."""
-    from bot.audit.dossier import dossier
+    from bot.audit.request_report import dossier
 
-    record = with_ledger(lambda ledger: dossier(ledger, request_id.strip()))
+    record = with_ledger(lambda store: dossier(store, request_id.strip()))
     if as_json:
         print_json(record)
     else:
@@ -92,16 +93,16 @@ def cancel(
     as_json: JsonFlag = False,
 ) -> None:
     """Withdraw a request that is pending, or approved and not yet claimed."""
-    from bot.audit.dossier import summary
+    from bot.audit.request_report import summary
     from bot.core import claims
 
     if len(reason) > _MAX_REASON:
         fail(f"A reason can have {_MAX_REASON:,} characters. Shorten it.")
     why = f"Withdrawn by an operator{f': {inert(reason)}' if reason else '.'}"
 
-    async def withdraw(ledger: "Ledger") -> Record:
-        request = await ledger.get(request_id.strip())
-        change = await ledger.run(request.id, partial(claims.cancel, reason=why))
+    async def withdraw(store: "RequestStore") -> Record:
+        request = await store.get(request_id.strip())
+        change = await store.run(request.id, partial(claims.cancel, reason=why))
         if change.refusal:
             raise change.refusal
         return summary(change.request)
@@ -151,7 +152,7 @@ def _print_dossier(record: Record) -> None:
 
 
 def _print_part(title: str, value: Any) -> None:
-    from bot.core.text.showing import lay_out
+    from bot.redaction.showing import lay_out
 
     print(inert(f"{title}\n{indent(lay_out(value), '  ')}\n"))
 

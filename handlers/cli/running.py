@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from handlers.cli.output import fail, inert
 
 if TYPE_CHECKING:
-    from bot.ledger import Ledger
     from bot.settings import Settings
+    from bot.store.requests import RequestStore
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 
     from bot.core.change import Refusal
     from bot.errors import NotFound, StorageError
-    from bot.policy import PolicyError
+    from bot.policy.loading import PolicyError
     from bot.settings import SettingsError
 
     try:
@@ -36,20 +36,22 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 
 
 def with_ledger(
-    work: Callable[["Ledger"], Awaitable[T]], create: bool = False, even_if_moved: bool = False
+    work: Callable[["RequestStore"], Awaitable[T]],
+    create: bool = False,
+    even_if_moved: bool = False,
 ) -> T:
     """Work on the database that the settings name, beside a running server or without one."""
-    from bot.ledger import open_ledger
-    from bot.upkeep.whereabouts import absent, refuse_if_moved
+    from bot.ops.database_location import absent, refuse_if_moved
+    from bot.store.requests import open_store
 
     async def opened(settings: "Settings") -> T:
         is_new = create and await absent(settings.database_url)
-        async with open_ledger(settings.database_url, create) as ledger:
+        async with open_store(settings.database_url, create) as store:
             if is_new:
-                print(inert(f"Created {ledger.database}. {_WRONG_PLACE}"), file=sys.stderr)
+                print(inert(f"Created {store.database}. {_WRONG_PLACE}"), file=sys.stderr)
             if not even_if_moved:
-                refuse_if_moved(ledger)
-            return await work(ledger)
+                refuse_if_moved(store)
+            return await work(store)
 
     return with_settings(opened)
 

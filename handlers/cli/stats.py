@@ -28,7 +28,7 @@ def stats(
     if as_json and as_html:
         fail("Give --json or --html, not both.")
     asked = window(since, until)
-    gathered = with_ledger(lambda ledger: gather_stats(ledger.database, asked))
+    gathered = with_ledger(lambda store: gather_stats(store.database, asked))
     if as_json:
         print_json(gathered.as_json())
     elif as_html:

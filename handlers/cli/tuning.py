@@ -38,7 +38,7 @@ def replay(
     with TemporaryFile("w+", encoding="utf-8") as misses:
 
         async def run(excerpt: "Excerpt") -> Replay:
-            if excerpt.stretch is None:
+            if excerpt.time_range is None:
                 fail("This window has no request to replay. Try an earlier --since.")
             report = Replay(policy, excerpt.span)
             with progress_bar("Replaying") as progress:

@@ -33,7 +33,7 @@ def backup(
     """Write the database to one SQLite file, and verify that. The server can keep running."""
     from datetime import UTC, datetime
 
-    from bot.upkeep.copies import back_up
+    from bot.ops.backup import back_up
 
     file = Path(place)
     if file.is_dir() or place.endswith(("/", os.sep)):
@@ -44,7 +44,7 @@ def backup(
         file /= f"signoff-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
     with progress_bar("Backing up") as progress:
         verification = with_ledger(
-            lambda ledger: back_up(ledger.database, file, progress), even_if_moved=True
+            lambda store: back_up(store.database, file, progress), even_if_moved=True
         )
     _report(verification, as_json, f"Wrote {file}.", file=str(file))
 
@@ -54,7 +54,7 @@ def restore(
     as_json: JsonFlag = False,
 ) -> None:
     """Fill the new database that SIGNOFF_DATABASE_URL names from a backup."""
-    from bot.upkeep.copies import restore
+    from bot.ops.backup import restore
 
     with progress_bar("Restoring") as progress:
         verification, withdrawn = with_settings(lambda it: restore(file, it.database_url, progress))
@@ -70,7 +70,7 @@ def copy(
     as_json: JsonFlag = False,
 ) -> None:
     """Copy a SQLite install, with its history, into the PostgreSQL of SIGNOFF_DATABASE_URL."""
-    from bot.upkeep.copies import move
+    from bot.ops.backup import move
 
     with progress_bar("Copying") as progress:
         verification = with_settings(lambda settings: move(file, settings.database_url, progress))
@@ -94,7 +94,7 @@ def prune(
     as_json: JsonFlag = False,
 ) -> None:
     """Erase old arguments, context, answers and checkpoints. Who decided what, and why, stays."""
-    from bot.upkeep.prune import prune
+    from bot.ops.prune import prune
 
     with progress_bar("Pruning") as progress:
         pruned = with_ledger(lambda it: prune(it, older_than, progress, agent, dry_run, compact))

@@ -11,13 +11,13 @@ import structlog
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.cards.blocks import weight
 from bot.core.change import Refusal
 from bot.errors import NotFound, SlackFault, Unavailable
+from bot.slack.cards.blocks import weight
 from handlers.slack import commands
 from handlers.slack.clicks import CLICKS
+from handlers.slack.interaction import Interaction, Response, SlackContext, explain, private_reply
 from handlers.slack.submissions import SUBMISSIONS
-from handlers.slack.visit import Office, Response, Visit, explain, private_reply
 
 HOME_EVENT = "app_home_opened"
 _ACK_SECONDS = 2
@@ -26,7 +26,7 @@ _ACK_BYTES = 20_000  # Slack closes a socket that sends it 20 KiB at once
 log = structlog.get_logger()
 
 
-def build_app(office: Office, signing_secret: str | None) -> AsyncApp:
+def build_app(office: SlackContext, signing_secret: str | None) -> AsyncApp:
     async def authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
         # Bolt's own would call auth.test inside the first click's three seconds.
         return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id)
@@ -68,7 +68,7 @@ def build_app(office: Office, signing_secret: str | None) -> AsyncApp:
     return app
 
 
-async def _reply(office: Office, body: dict[str, Any]) -> dict[str, Any]:
+async def _reply(office: SlackContext, body: dict[str, Any]) -> dict[str, Any]:
     try:
         blocks = await commands.reply(office, body["user_id"], body.get("text", ""))
     except Exception as error:
@@ -76,20 +76,20 @@ async def _reply(office: Office, body: dict[str, Any]) -> dict[str, Any]:
     return {"response_type": "ephemeral", "text": "From Signoff", "blocks": blocks}
 
 
-def _listener(office: Office, act: Response) -> Callable[..., Awaitable[None]]:
+def _listener(office: SlackContext, act: Response) -> Callable[..., Awaitable[None]]:
     async def listen(ack: AsyncAck, body: dict[str, Any]) -> None:
-        visit = Visit(office, body, ack)
+        interaction = Interaction(office, body, ack)
         try:
             try:
-                await act(visit)
+                await act(interaction)
             except SlackFault as fault:
-                if not visit.acked:
+                if not interaction.acked:
                     raise
                 if fault.method == "views.open":
-                    await visit.tell_outside_modals(_not_opened(fault))
+                    await interaction.tell_outside_modals(_not_opened(fault))
                 log.warning("Slack did not take an answer to a click", why=str(fault))
         except Exception as error:
-            tell = visit.tell if isinstance(error, Refusal | NotFound) else visit.own_up
+            tell = interaction.tell if isinstance(error, Refusal | NotFound) else interaction.own_up
             with suppress(SlackFault, Unavailable):  # raising now would erase the ack
                 await tell(explain(error))
 

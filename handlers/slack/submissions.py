@@ -4,78 +4,82 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from bot.cards import modals
-from bot.cards.blocks import Action, read_handle
-from bot.cards.inputs import field_id, read_entries
 from bot.core import edits, forwards, votes
 from bot.core.change import Change, Refusal
 from bot.core.decide import Command
-from bot.core.forms import Entry, FormError, answer_form, read_answer
 from bot.core.votes import Verdict
+from bot.forms import Entry, FormError, answer_form, read_answer
 from bot.plurals import count
-from handlers.slack.visit import Response, Visit, explain
+from bot.slack.cards import modals
+from bot.slack.cards.blocks import Action, read_handle
+from bot.slack.cards.inputs import field_id, read_entries
+from handlers.slack.interaction import Interaction, Response, explain
 
 _NO_REASON = "Give a reason. The agent and the audit log will have it."
 
 
-async def vote(choice: Verdict, visit: Visit) -> None:
-    entries = read_entries(visit.body["view"])
+async def vote(choice: Verdict, interaction: Interaction) -> None:
+    entries = read_entries(interaction.body["view"])
     cast = partial(
         votes.cast,
-        user=visit.user,
-        revision=visit.revision,
+        user=interaction.user,
+        revision=interaction.revision,
         choice=choice,
         reason=_text(entries, "reason"),
         alternative=_choice(entries, "alternative"),
         in_form=True,
     )
-    await _submit(visit, cast)
+    await _submit(interaction, cast)
 
 
-async def edit(visit: Visit) -> None:
-    entries = read_entries(visit.body["view"])
-    names = list((await visit.office.service.ledger.get(visit.request_id)).packet.args)
+async def edit(interaction: Interaction) -> None:
+    entries = read_entries(interaction.body["view"])
+    names = list((await interaction.office.service.store.get(interaction.request_id)).packet.args)
     typed, reason = _by_name(entries, names), _text(entries, "reason")
     command = partial(
-        edits.edit, user=visit.user, revision=visit.revision, entries=typed, reason=reason
+        edits.edit,
+        user=interaction.user,
+        revision=interaction.revision,
+        entries=typed,
+        reason=reason,
     )
-    await _submit(visit, command, names)
+    await _submit(interaction, command, names)
 
 
-async def answer(visit: Visit) -> None:
-    entries = read_entries(visit.body["view"])
-    packet = (await visit.office.service.ledger.get(visit.request_id)).packet
+async def answer(interaction: Interaction) -> None:
+    entries = read_entries(interaction.body["view"])
+    packet = (await interaction.office.service.store.get(interaction.request_id)).packet
     schema = packet.json_schema if packet.kind == "information" else None
     names = [field.name for field in answer_form(schema)] if schema else []
 
     def command(change: Change) -> None:
-        votes.seats_for(change.request, change.world, visit.user, visit.revision)
+        votes.seats_for(change.request, change.context, interaction.user, interaction.revision)
         value = (
             read_answer(schema, _by_name(entries, names)) if schema else _text(entries, "answer")
         )
         if value is None:
             raise FormError({"answer": "Write something for the agent."})
-        votes.answer(change, visit.user, visit.revision, value)
+        votes.answer(change, interaction.user, interaction.revision, value)
 
-    await _submit(visit, command, names)
+    await _submit(interaction, command, names)
 
 
-async def forward(visit: Visit) -> None:
-    entries = read_entries(visit.body["view"])
+async def forward(interaction: Interaction) -> None:
+    entries = read_entries(interaction.body["view"])
     command = partial(
         forwards.forward,
-        user=visit.user,
-        revision=visit.revision,
-        how=visit.slip.ways[_choice(entries, "how") or 0],
+        user=interaction.user,
+        revision=interaction.revision,
+        how=interaction.state.ways[_choice(entries, "how") or 0],
         to=_text(entries, "to"),
         note=_text(entries, "note"),
     )
-    await _submit(visit, command)
+    await _submit(interaction, command)
 
 
-async def together(visit: Visit) -> None:
+async def together(interaction: Interaction) -> None:
     """Each request gets its own vote, checks and audit event."""
-    entries = read_entries(visit.body["view"])
+    entries = read_entries(interaction.body["view"])
     reason = _text(entries, "reason")
     choices = {name: _choice(entries, name) for name in entries if name != "reason"}
     rest = choices.pop("rest")
@@ -85,24 +89,26 @@ async def together(visit: Visit) -> None:
         if (at := rest if own is None else own) is not None
     }
     if not chosen:
-        await _errors(visit, {"rest": "Choose Approve or Reject for at least one."})
+        await _errors(interaction, {"rest": "Choose Approve or Reject for at least one."})
         return
-    if not reason and set(chosen.values()) & set(visit.slip.reason_for):
-        await _errors(visit, {"reason": _NO_REASON})
+    if not reason and set(chosen.values()) & set(interaction.state.reason_for):
+        await _errors(interaction, {"reason": _NO_REASON})
         return
 
     async def cast(handle: str, choice: Verdict) -> str | None:
         request_id, revision = read_handle(handle)
         command = partial(
             votes.cast,
-            user=visit.user,
+            user=interaction.user,
             revision=revision,
             choice=choice,
             reason=reason,
             in_form=True,
         )
         try:
-            change = await visit.office.service.for_person(visit.user, request_id, command)
+            change = await interaction.office.service.for_person(
+                interaction.user, request_id, command
+            )
         except Exception as error:
             return f"{request_id}: {explain(error)}"
         fault = change.refusal or (_NO_REASON if change.needs_form else None)
@@ -110,31 +116,39 @@ async def together(visit: Visit) -> None:
 
     faults = [fault for fault in await asyncio.gather(*map(cast, chosen, chosen.values())) if fault]
     if faults:
-        await visit.tell(f"{count(len(chosen) - len(faults), 'vote')} counted. {' '.join(faults)}")
+        await interaction.tell(
+            f"{count(len(chosen) - len(faults), 'vote')} counted. {' '.join(faults)}"
+        )
     else:
-        await visit.done()
+        await interaction.done()
 
 
-async def _submit(visit: Visit, command: Command, names: Sequence[str] = ()) -> None:
+async def _submit(interaction: Interaction, command: Command, names: Sequence[str] = ()) -> None:
     """Run a command. What the person can mend is shown beside its input, and nothing is lost."""
-    inputs = list(visit.body["view"]["state"]["values"])
+    inputs = list(interaction.body["view"]["state"]["values"])
     try:
-        change = await visit.run(command)
+        change = await interaction.run(command)
     except FormError as error:
         ids = {name: field_id(at) for at, name in enumerate(names)}
-        await _errors(visit, {ids.get(name, name): text for name, text in error.errors.items()})
+        await _errors(
+            interaction, {ids.get(name, name): text for name, text in error.errors.items()}
+        )
     except Refusal as refusal:
         if refusal.field is None:
             raise
         await _errors(
-            visit, {refusal.field if refusal.field in inputs else inputs[0]: str(refusal)}
+            interaction, {refusal.field if refusal.field in inputs else inputs[0]: str(refusal)}
         )
     else:
-        await (_errors(visit, {"reason": _NO_REASON}) if change.needs_form else visit.done())
+        await (
+            _errors(interaction, {"reason": _NO_REASON})
+            if change.needs_form
+            else interaction.done()
+        )
 
 
-async def _errors(visit: Visit, errors: dict[str, str]) -> None:
-    await visit.ack(response_action="errors", errors=errors)
+async def _errors(interaction: Interaction, errors: dict[str, str]) -> None:
+    await interaction.ack(response_action="errors", errors=errors)
 
 
 def _by_name(entries: Mapping[str, Entry], names: Sequence[str]) -> dict[str, Entry]:

@@ -21,7 +21,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
 
 from bot.errors import SlackFault
-from bot.slack import SlackApi, proxy_for
+from bot.slack.api import SlackApi, proxy_for
 
 ANSWER_SECONDS = 3.0  # as long as Slack waits for a click to be answered
 _HELLO_SECONDS = 10

@@ -64,7 +64,7 @@ async def test_a_saved_policy_takes_effect_and_pending_requests_keep_theirs(sign
     old = await signoff.ask()
     signoff.policy_path.write_text(POLICY.replace("anyone", "[lee@example.com]"))
     await signoff.eventually(
-        lambda: signoff.ledger.policy().version != old["policy_version"] or signoff.clock.jump(1)
+        lambda: signoff.store.policy().version != old["policy_version"] or signoff.clock.jump(1)
     )
     new = await signoff.ask()
     for request in (old, new):

@@ -8,7 +8,7 @@ def spoil():
 
     from bot.core import claims, seats, votes
     from bot.delivery import lanes, updates, webhooks
-    from bot.service import Service
+    from bot.services.service import Service
     from storage import batch
 
     def wrap(owner, name):
@@ -39,7 +39,7 @@ def spoil():
         return sound(request).model_copy(update={"status": "failed"})
 
     async def leave_stale(self, lane):
-        await lanes.finish(self._ledger, lane.take())
+        await lanes.finish(self._store, lane.take())
 
     forgotten = set()
     updates.Updates.refresh = updates.Updates.redraw = leave_stale

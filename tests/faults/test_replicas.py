@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from bot import hearing
+from bot.slack import connectivity
 from tests.faults.support import (
     SILENCE_APPROVES,
     becomes,
@@ -84,7 +84,7 @@ async def test_a_replica_that_is_cut_off_loses_the_lease_and_takes_no_clicks(
     link, signoff, replica, monkeypatch
 ):
     monkeypatch.setattr("storage.database.PATIENCE_SECONDS", 2)
-    monkeypatch.setattr(hearing, "CUT_OFF_SECONDS", 2)
+    monkeypatch.setattr(connectivity, "CUT_OFF_SECONDS", 2)
     signoff.overrides["database_url"] = link.url
     await signoff.restart()
     await signoff.card(await signoff.ask())
@@ -109,14 +109,14 @@ async def test_silence_approves_only_if_every_replica_heard(signoff, replica, tr
     await signoff.use_routes(quiet=SILENCE_APPROVES)
     await signoff.card(await signoff.ask(timeout=60))  # so the first server has the lease
     other = await replica()
-    await signoff.ledger.hearing.confirm()  # so it has heard that the other is connected
+    await signoff.store.hearing.confirm()  # so it has heard that the other is connected
     request, _ = await standing_card(signoff)
     if trouble == "silent":
         signoff.slack.transport.connections[1].silent = True
     elif trouble == "missed":
-        other.ledger.hearing.missed_a_click()
+        other.store.hearing.missed_a_click()
     elif trouble == "dead":  # it says nothing more, not even that it leaves
-        monkeypatch.setattr(other.ledger.hearing, "_report", lambda row: asyncio.sleep(0, []))
+        monkeypatch.setattr(other.store.hearing, "_report", lambda row: asyncio.sleep(0, []))
     elif trouble == "stopped":
         await other.stop()
 
@@ -128,7 +128,7 @@ async def test_silence_approves_only_if_every_replica_heard(signoff, replica, tr
 async def test_a_replica_that_died_long_ago_is_forgotten(signoff):
     await signoff.use_routes(quiet=SILENCE_APPROVES)
     await signoff.sql("INSERT INTO replicas VALUES ('dead', 0, 0, false)")
-    await signoff.ledger.hearing.confirm()
+    await signoff.store.hearing.confirm()
     request, _ = await standing_card(signoff)
     await signoff.advance(600)
     assert (await signoff.decided(request))["status"] == "approved"

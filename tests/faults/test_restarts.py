@@ -5,7 +5,7 @@ from unittest.mock import AsyncMock
 
 from agent_client import AsyncClient
 from bot.errors import Tampered
-from storage import portions
+from storage.queries import paging
 from tests.faults.support import SILENCE_APPROVES, on_both, standing_card, types_of
 
 
@@ -95,8 +95,8 @@ async def test_a_callback_is_tried_for_a_day_and_its_failure_is_kept(signoff, re
 @on_both
 async def test_a_crowd_that_returns_shares_its_reads_and_not_its_faults(signoff, monkeypatch):
     ids = [(await signoff.ask("read_logs"))["id"] for _ in range(100)]
-    reads = AsyncMock(wraps=portions.get_requests)
-    monkeypatch.setattr(portions, "get_requests", reads)
+    reads = AsyncMock(wraps=paging.get_requests)
+    monkeypatch.setattr(paging, "get_requests", reads)
 
     def return_together():
         waits = (signoff.service.waiting.wait("shop", [each], 1) for each in ids)

@@ -10,9 +10,9 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, make_url, text
 
 from bot.errors import StorageError
-from bot.ledger import open_database
-from storage import queries
+from bot.store.requests import open_database
 from storage.database import FORMAT
+from storage.queries.log import read_head
 from storage.tables import metadata
 from tests.faults.support import on_both, on_postgresql, on_sqlite
 
@@ -66,7 +66,7 @@ async def test_a_database_of_a_newer_release_is_left_alone(database_url):
 async def test_several_can_migrate_at_once(database_url):
     async def head():
         async with open_database(database_url, create=True) as database:
-            return (await queries.read_head(database)).seq
+            return (await read_head(database)).seq
 
     assert await asyncio.gather(*(head() for _ in range(4))) == [0] * 4
 
@@ -92,7 +92,7 @@ async def test_a_new_file_that_another_is_setting_up_is_waited_for(database_url)
 )
 async def test_a_url_as_hosting_services_write_it(database_url, form):
     async with open_database(form.format(database_url.partition("://")[2]), True) as database:
-        assert (await queries.read_head(database)).seq == 0
+        assert (await read_head(database)).seq == 0
 
 
 @on_postgresql

@@ -35,7 +35,7 @@ async def test_a_fault_in_the_set_up_is_a_plain_message(idle, install, setting, 
 
 
 async def test_a_second_server_on_one_file_is_refused(signoff):
-    (signoff.folder / "alias.db").symlink_to(signoff.ledger.database.path)
+    (signoff.folder / "alias.db").symlink_to(signoff.store.database.path)
     second = Install(signoff.folder, signoff.slack, "sqlite:///alias.db")
     status, _, errors = await second.run("serve")
     assert status == 1
@@ -46,7 +46,7 @@ async def test_a_second_server_on_one_file_is_refused(signoff):
 async def test_a_background_task_that_dies_takes_the_process_down(idle, serve):
     server = await serve(
         "import os, bot.policy\n"
-        "bot.policy.PolicyFile.reload = lambda self: os.path.exists('die') and 1 / 0"
+        "bot.policy.loading.PolicyFile.reload = lambda self: os.path.exists('die') and 1 / 0"
     )
     (idle.folder / "die").touch()
     assert await server.ended() == 1
@@ -86,9 +86,9 @@ async def test_a_click_that_has_arrived_is_answered_before_the_server_stops(sign
     request = await signoff.ask()
     card = await signoff.card(request)
     await signoff.delivered()
-    async with signoff.ledger.database.transaction():  # holds the vote up
+    async with signoff.store.database.transaction():  # holds the vote up
         click = asyncio.create_task(signoff.ana.click(card, "Approve"))
-        await signoff.eventually(lambda: signoff.ledger.hearing.ear._serving)
+        await signoff.eventually(lambda: signoff.store.hearing.ear._serving)
         stopping = asyncio.create_task(signoff.stop())
         await asyncio.wait([stopping], timeout=0.2)
     await asyncio.gather(click, stopping)

@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import exc, make_url, text
 
 from bot.errors import Tampered
-from bot.ledger import open_ledger
+from bot.store.requests import open_store
 from storage.batch import Entry
 from tests.faults.support import (
     SILENCE_APPROVES,
@@ -84,20 +84,20 @@ async def test_a_disk_with_a_little_room_is_not_ready(idle, serve, database_url)
 
 @on_sqlite
 async def test_nothing_is_kept_of_a_transaction_that_sqlite_ends_midway(database_url):
-    async with open_ledger(database_url, create=True) as ledger:
-        async with ledger.database.transaction() as connection:
+    async with open_store(database_url, create=True) as store:
+        async with store.database.transaction() as connection:
             end = "SELECT RAISE(ROLLBACK, 'as on a full disk')"
             await connection.execute(text(f"CREATE TRIGGER t INSERT ON events BEGIN {end}; END"))
         with pytest.raises(sqlite3.IntegrityError):
-            await ledger.writer.write(lambda batch: batch.log(0, Entry("noted", None, "{}")))
-        assert await ledger.writer.write(lambda batch: batch.seq) == 0
+            await store.writer.write(lambda batch: batch.log(0, Entry("noted", None, "{}")))
+        assert await store.writer.write(lambda batch: batch.seq) == 0
 
 
 @on_sqlite
 async def test_a_file_that_is_moved_away(signoff):
     request = await signoff.ask()
     card = await signoff.card(request)
-    path = signoff.ledger.database.path
+    path = signoff.store.database.path
 
     moved = path.rename(path.with_name("moved.db"))
     await is_refused(signoff, card)
@@ -145,7 +145,7 @@ async def test_a_postgresql_that_stops_answering(link, signoff):
 async def test_an_objection_that_could_not_be_stored_stops_silence_from_approving(signoff):
     await signoff.use_routes(quiet=SILENCE_APPROVES)
     request, card = await standing_card(signoff)
-    path = signoff.ledger.database.path
+    path = signoff.store.database.path
     moved = path.rename(path.with_name("moved.db"))
     await click_in_vain(signoff, card, "Reject")
     moved.rename(path)
@@ -163,17 +163,17 @@ async def test_work_that_the_database_refuses_fails_alone(database_url):
         batch.on_commit.append(lambda: 1 / 0)
         log("noted", batch)
 
-    async with open_ledger(database_url, create=True) as ledger:
+    async with open_store(database_url, create=True) as store:
         works = [partial(log, "first"), partial(log, None), log_and_fail_later]
-        results = await asyncio.gather(*map(ledger.writer.write, works), return_exceptions=True)
+        results = await asyncio.gather(*map(store.writer.write, works), return_exceptions=True)
         assert results[::2] == [None, None]
         assert isinstance(results[1], exc.IntegrityError | sqlite3.IntegrityError)
-        assert await ledger.writer.write(lambda batch: batch.seq) == 2
+        assert await store.writer.write(lambda batch: batch.seq) == 2
 
 
 async def test_a_committed_batch_is_freed_without_the_collector(signoff):
     batches = []
-    signoff.ledger.on_change.append(lambda _, batch: batches.append(weakref.ref(batch)))
+    signoff.store.on_change.append(lambda _, batch: batches.append(weakref.ref(batch)))
     gc.disable()
     try:
         await signoff.ask("read_logs")
@@ -186,11 +186,11 @@ async def test_a_committed_batch_is_freed_without_the_collector(signoff):
 async def test_a_row_that_cannot_be_read_leaves_no_connection_in_the_past(signoff):
     request = await signoff.ask("read_logs")
     await signoff.sql("UPDATE requests SET body = CAST(x'ff' AS TEXT)")
-    ledger = signoff.ledger
-    attempts = ledger.get(request["id"]), ledger.run(request["id"], lambda change: None)
+    store = signoff.store
+    attempts = store.get(request["id"]), store.run(request["id"], lambda change: None)
     kept = await asyncio.gather(*attempts, return_exceptions=True)
     assert [type(error) for error in kept] == [Tampered, Tampered]
 
     await signoff.sql("DELETE FROM requests")
-    assert await ledger.get_many([request["id"]]) == []
+    assert await store.get_many([request["id"]]) == []
     assert (await signoff.ask("read_logs"))["status"] == "approved"

@@ -11,9 +11,9 @@ from string import Template
 from tempfile import TemporaryDirectory
 
 from agent_client import AsyncClient, NotApproved
-from bot import registry
 from bot.clock import Clock
 from bot.settings import Settings, SettingsError
+from bot.store import registry
 from handlers.cli.demo.agent import Agent, Chore
 from handlers.server import Server, running
 from slack_sim import Channel, Slack, User
@@ -79,7 +79,7 @@ async def open_shop(
         server = await stack.enter_async_context(running(_settings(slack, folder), clock))
         stack.push_async_callback(slack.panel.stop)  # the agent withdraws while the server is up
         key, token = registry.new_key("support-agent", None, clock.now())
-        writer = server.office.service.ledger.writer
+        writer = server.office.service.store.writer
         await writer.write(partial(registry.add_key, now=key.created_at, key=key))
         await slack.connected()
         yield Shop(slack, server, AsyncClient(server.url, token), people, channels)

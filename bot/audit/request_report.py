@@ -1,0 +1,95 @@
+"""All that is known of one request: who decided it, and what each of them saw.
+
+Secrets are masked as they are in Slack. Personal data is whole, as it is in a card's Details.
+"""
+
+from typing import Any
+
+from agent_client.models import digest
+from bot.audit.export import Record, Scope, records
+from bot.audit.voter_view import sight
+from bot.core.request import Request, Vote
+from bot.redaction import redact_value
+from bot.store.requests import RequestStore
+from bot.times import iso
+
+# No reviewer sees a checkpoint or a callback's URL, and either may hold anything.
+_NOT_BACKGROUND = {"action", "kind", "args", "checkpoint", "callback_url", "json_schema"}
+
+
+def summary(request: Request) -> Record:
+    return {
+        "id": request.id,
+        "created_at": iso(request.created_at),
+        "agent": request.agent,
+        "kind": request.packet.kind,
+        "action": _masked(request.packet.action),
+        "args": None if request.erased else _masked(request.args),
+        "status": request.status,
+        "decided_by": request.decided_by,
+        "voters": [vote.name for vote in request.counted],
+        "erased": request.erased,
+    }
+
+
+async def dossier(store: RequestStore, request_id: str) -> Record:
+    """Raises Tampered for a request that its events do not vouch for."""
+    request = await store.get(request_id)
+    sent = request.packet.model_dump(exclude=_NOT_BACKGROUND, exclude_defaults=True)
+    events = [event async for event in records(store.database, Scope(), request.id)]
+
+    def told(vote: Vote) -> Record:
+        return {**_vote(vote), "saw": sight(request, vote, events)}
+
+    return {
+        **summary(request),
+        "reason": _masked(request.reason),
+        "rule": request.rule,
+        "route": request.route,
+        "policy_version": request.policy_version,
+        "deadline": iso(request.deadline),
+        "resolved_at": iso(request.resolved_at),
+        "valid_until": iso(request.valid_until),
+        "claimed_at": iso(request.claimed_at),
+        "outcome": request.outcome and _masked(request.outcome.model_dump(exclude_none=True)),
+        "answer": _masked(request.answer),
+        "alternative": _masked(request.alternative),
+        "background": _masked(sent),
+        "revisions": _revisions(request),
+        "votes": [
+            {**told(vote), "counts": vote.revision == request.revision} for vote in request.votes
+        ],
+        "hindsight": [told(vote) for vote in request.hindsight],
+        "events": events,
+    }
+
+
+def _revisions(request: Request) -> list[Record]:
+    made = [(None, request.created_at, request.packet.args)]
+    edits = [(edit.user, edit.at, edit.args) for edit in request.edits]
+    return [
+        {
+            "revision": number,
+            "edited_by": user,
+            "at": iso(at),
+            "args": None if request.erased else _masked(args),
+            "digest": None if request.erased else digest(request.packet.action, args),
+        }
+        for number, (user, at, args) in enumerate([*made, *edits], 1)
+    ]
+
+
+def _vote(vote: Vote) -> Record:
+    return {
+        "user": vote.user,
+        "name": vote.name,
+        "choice": vote.choice,
+        "reason": _masked(vote.reason),
+        "at": iso(vote.at),
+        "revision": vote.revision,
+        "seats": vote.seats,
+    }
+
+
+def _masked(value: Any) -> Any:
+    return redact_value(value, personal=False)

@@ -1,0 +1,79 @@
+"""How much of a request people are shown, which decides what they may approve in one click."""
+
+import json
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from pydantic_core import to_json
+
+from agent_client.models import Packet
+from bot.core.change import Refusal
+from bot.redaction import show_fields, show_text, show_value
+
+MAX_SHOWN = 100_000
+_MOST_GROWTH = 50  # spelt-out characters and indentation cannot stretch JSON further
+CARD_ARGS_SIZE = 2000
+CARD_ARGS_LINES = 40
+
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def size(text: str) -> int:
+    """The most that Slack can count for a text: UTF-16 units, once it is written as JSON."""
+    return len(_as_json(text).encode("utf-16-le")) // 2 - 2
+
+
+def is_cut(args: dict[str, Any]) -> bool:
+    """Whether the arguments are too long for a card."""
+    text = show_fields(args, personal=False)
+    return size(text[: CARD_ARGS_SIZE + 1]) > CARD_ARGS_SIZE or text.count("\n") >= CARD_ARGS_LINES
+
+
+def background(
+    packet: Packet, personal: bool, show: Collection[str] = ()
+) -> Iterator[tuple[str, str]]:
+    """All that the agent says beside its question, action and arguments, as (label, text)."""
+    for label, part in _background(packet).items():
+        if part:
+            yield label, _shown(part, personal and label.lower() not in show, show)
+
+
+def check_length(packet: Packet, args: dict[str, Any]) -> None:
+    """Refuse what nobody could be expected to read."""
+    parts = {**_background(packet), "Question": packet.question, "Args": args}
+    lengths = {label: len(to_json(part).decode()) for label, part in parts.items()}
+    # Showing takes time, so it is measured only where the plain size leaves a doubt.
+    if MAX_SHOWN / _MOST_GROWTH < sum(lengths.values()) < 3 * MAX_SHOWN:
+        lengths = {label: len(_shown(part or "", False, ())) for label, part in parts.items()}
+    if (total := sum(lengths.values())) > MAX_SHOWN:
+        longest = max(lengths, key=lengths.__getitem__).lower()
+        raise Refusal(
+            "invalid",
+            f"A reviewer would have {total:,} characters to read, and the limit is "
+            f"{MAX_SHOWN:,}. Shorten {longest}, or send a link in its place.",
+            longest,
+        )
+
+
+def _background(packet: Packet) -> dict[str, Any]:
+    return {
+        "Consequence": packet.consequence,
+        "Goal": packet.goal,
+        "Risk": packet.risk,
+        "Evidence": packet.evidence,
+        "Alternatives": packet.alternatives,
+        "Rollback": packet.rollback,
+        "Context": packet.context,
+    }
+
+
+def _shown(part: Any, personal: bool, show: Collection[str]) -> str:
+    if isinstance(part, dict):
+        return show_fields(part, personal, show)
+    if isinstance(part, list):
+        items = (
+            show_text(i, personal) if isinstance(i, str) else show_value(i, personal, show)
+            for i in part
+        )
+        return "\n".join(f"• {item}" if len(part) > 1 else item for item in items)
+    return show_text(part, personal)

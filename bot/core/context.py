@@ -1,0 +1,58 @@
+"""What the rules may know of the outside, handed to them as plain facts."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from bot.policy.model import Policy, Route
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    id: str
+    name: str
+    guest: bool = False  # or from another organisation: counts only where named one by one
+    utc_offset: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Roster:
+    """Who a route's names stand for at present."""
+
+    members: frozenset[str]
+    delegates: frozenset[str] = frozenset()
+    missing: tuple[str, ...] = ()  # names that stand for nobody who can vote
+    groups: tuple[str, ...] = ()  # ids of the user groups that it names
+    named: frozenset[str] = frozenset()  # the members whom it names one by one
+    channel: str | None = None
+    audience: frozenset[str] | None = None  # the members of a private channel
+    fault: str | None = None  # why nothing can be posted, with the remedy
+
+
+class Unknown(Exception):
+    """Slack has to be asked first. The arguments tell the directory what to ask."""
+
+
+class People(Protocol):
+    """Answers from memory, or raises Unknown."""
+
+    def roster(self, route: Route) -> Roster: ...
+
+    def find(self, name: str) -> Person | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Away:
+    stand_in: str
+    until: float
+
+
+@dataclass(frozen=True, slots=True)
+class DecisionContext:
+    now: float
+    policy: Policy
+    people: People
+    away: Mapping[str, Away]
+    paused: Collection[str]
+    hearing_since: float | None  # since when every click could reach the bot
+    resumed_at: Mapping[str, float] = field(default_factory=dict)  # each agent's last pause's end

@@ -1,0 +1,85 @@
+"""Drawing a message from the present state of its requests, and noting that Slack has it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from bot.core import receipts
+from bot.core.change import Job
+from bot.core.request import Request
+from bot.errors import SlackFault
+from bot.services.service import Service
+from bot.slack.api import SlackApi
+from bot.slack.cards.card import Message, batch_message, card_message
+from bot.store.records import from_row, short_hash
+from storage.batch import Batch
+from storage.queries.cards import cards_of
+from storage.rows import CardRow
+
+_MAX_LINKS = 10_000
+
+
+class Drawing(NamedTuple):
+    message: Message
+    requests: list[Request]
+    cards: list[CardRow]  # as they will be once Slack has the message
+
+
+class CardRenderer:
+    def __init__(self, service: Service, slack: SlackApi) -> None:
+        self._store, self._directory, self._slack = service.store, service.directory, slack
+        self._links: dict[tuple[str, str], str | None] = {}
+
+    async def draw(self, cards: Sequence[CardRow], requests: list[Request]) -> Drawing:
+        """`cards` are the rows of one message, and `requests` theirs, in the same order."""
+        context = self._store.context
+        if cards[0].digest or len(cards) > 1:
+            message = await self._directory.knowing(lambda: batch_message(requests, context()))
+        else:
+            request, route = requests[0], cards[0].route
+            link = await self._original(request, route)
+            message = await self._directory.knowing(
+                lambda: card_message(request, context(), route, link)
+            )
+        drawn = short_hash(to_json(message.blocks).decode())
+        rows = [
+            card._replace(revision=request.revision, drawn=drawn)
+            for card, request in zip(cards, requests, strict=True)
+        ]
+        return Drawing(message, requests, rows)
+
+    def note(self, drawing: Drawing, before: Sequence[CardRow], batch: Batch) -> None:
+        """Store what a message now shows. The batch has loaded its requests."""
+        for card, old, request in zip(drawing.cards, before, drawing.requests, strict=True):
+            batch.put_card(card)
+            row = batch.get(request.id)
+            if not old.drawn and row and from_row(row) != request:  # it moved on in the meantime
+                self._store.enqueue(Job("refresh", detail="final"), batch, request.id)
+            waits = request.pending and any(
+                r.on_timeout == "approve" for r in request.routes.values()
+            )
+            if waits and card.route and not card.digest and card.revision != old.revision:
+                shown = partial(receipts.shown, route=card.route, revision=card.revision)
+                self._store.apply(request.id, shown, batch)
+
+    async def _original(self, request: Request, route: str | None) -> str | None:
+        """A link to the card that went unanswered, if it is in a channel."""
+        names = [round.route for round in request.rounds]
+        if not request.pending or route is None or route not in names[1:]:
+            return None
+        earlier = names[: names.index(route)]
+        for card in await cards_of(self._store.database, [request.id]):
+            if card.route in earlier and not receipts.is_person(card.place or ""):
+                return await self._link(card.channel, card.ts)
+        return None
+
+    async def _link(self, channel: str, ts: str) -> str | None:
+        if (channel, ts) not in self._links:
+            if len(self._links) > _MAX_LINKS:
+                self._links.clear()
+            with suppress(SlackFault):  # the card matters more than the link
+                self._links[channel, ts] = await self._slack.permalink(channel, ts)
+        return self._links.get((channel, ts))

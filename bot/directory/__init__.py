@@ -1,5 +1,0 @@
-"""Who and where the policy's names are in Slack."""
-
-from bot.directory.directory import Directory
-
-__all__ = ["Directory"]

@@ -1,0 +1,178 @@
+"""The form in which a reviewer changes a request's arguments."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bot.forms.fields import (
+    Entry,
+    Field,
+    FormError,
+    cut,
+    fits,
+    label,
+    make_field,
+    obstacle,
+    to_entry,
+)
+from bot.forms.parsing import is_blank, parse
+from bot.forms.schemas import MAX_FORM_BYTES, InputKind, Shape, flatten, form_bytes, shape_of
+from bot.forms.validation import Checker, Schema
+from bot.redaction import redact_value
+from bot.redaction.showing import lay_out
+
+MAX_EDITABLE = 45
+_MAX_LOOKED_AT = 200
+_MAX_FIXED = 300
+_KINDS: dict[type, InputKind] = {str: "text", int: "integer", float: "number", bool: "boolean"}
+_ACROSS_FIELDS = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
+
+Args = dict[str, Any]
+Editable = tuple[str, ...] | None
+_ONLY_SPACES = (
+    "Only outer spaces differ, and Slack can change those by itself. Cancel, then approve it as "
+    "it is, or reject it and say what to change."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Input:
+    field: Field
+    shape: Shape
+    node: Any
+
+
+@dataclass(frozen=True, slots=True)
+class _Fixed:
+    name: str
+    redacted: Any
+    why: str
+
+
+def edit_form(args: Args, schema: Schema | None, editable: Editable) -> list[Field]:
+    """A field for each argument, in order."""
+    return [
+        row.field if isinstance(row, _Input) else _fixed_field(row)
+        for row in _rows(args, schema or {}, editable)
+    ]
+
+
+def can_edit(args: Args, schema: Schema | None, editable: Editable) -> bool:
+    """Whether the form would have any input."""
+    return editable != () and any(
+        isinstance(row, _Input) for row in _rows(args, schema or {}, editable)
+    )
+
+
+def read_edit(
+    args: Args, schema: Schema | None, editable: Editable, entries: Mapping[str, Entry]
+) -> Args:
+    """All the arguments after the edit, or FormError. An input with no entry is unchanged."""
+    schema = schema or {}
+    checker = Checker(schema)
+    changes: Args = {}
+    errors: dict[str, str] = {}
+    respaced: list[str] = []
+    for row in _rows(args, schema, editable):
+        if (name := row.name if isinstance(row, _Fixed) else row.field.name) not in entries:
+            continue
+        entry = entries[name]
+        if isinstance(row, _Fixed):  # the rules have changed since the form was drawn
+            errors[name] = f"{row.why}. Cancel, and look at the card again."
+        elif _essence(entry) != _essence(row.field.initial):
+            try:
+                changes[name] = _read(row, entry, args[name], checker)
+            except ValueError as error:
+                errors[name] = str(error)
+        elif _lines(entry) != _lines(row.field.initial):
+            respaced.append(name)
+    if respaced and not changes and not errors:
+        errors[respaced[0]] = _ONLY_SPACES
+    edited = args | changes
+    if changes and not errors and _masks(edited, changes) != _masks(args, changes):
+        errors[next(iter(changes))] = "This would change what is masked in another argument."
+    across = {key: schema[key] for key in _ACROSS_FIELDS if key in schema}
+    if changes and across and not errors and (problem := checker.problem(across, edited)):
+        errors[next(iter(changes))] = f"The arguments do not go together. {problem}"
+    if errors:
+        raise FormError(errors)
+    return edited
+
+
+def _masks(args: Args, skipped: Args) -> list[Any]:
+    """How the other arguments are shown, since one can name the next as a secret."""
+    shown = redact_value(args, personal=False).values()
+    return [value for name, value in zip(args, shown, strict=True) if name not in skipped]
+
+
+def _rows(args: Args, schema: Schema, editable: Editable) -> Iterator[_Input | _Fixed]:
+    form = flatten(schema, schema)
+    properties = form.get("properties", {})
+    inputs, looks, room = MAX_EDITABLE, _MAX_LOOKED_AT, MAX_FORM_BYTES
+    redacted_args = redact_value(args, personal=False)
+    for (name, value), redacted in zip(args.items(), redacted_args.values(), strict=True):
+        if editable is not None and name not in editable:
+            yield _Fixed(name, redacted, "The policy does not let this change")
+            continue
+        if min(inputs, looks, room) <= 0:
+            yield _Fixed(name, redacted, "The form has no room for more inputs")
+            continue
+        looks -= 1
+        node = properties.get(name, form.get("additionalProperties"))
+        shape = _fitting(shape_of(schema, node), value)
+        entry = to_entry(shape, value)
+        if editable is None and shape.keywords.get("readOnly"):
+            yield _Fixed(name, redacted, "The agent does not let this change")
+        elif why := obstacle(value, redacted, entry):
+            yield _Fixed(name, redacted, why)
+        else:
+            required = not shape.nullable and shape.kind not in ("text", "choices")
+            field = make_field(name, name, shape, entry, required)
+            inputs -= 1
+            room -= form_bytes([field.label, field.hint, entry], shape.values)
+            yield _Input(field, shape, node)
+
+
+def _fitting(shape: Shape, value: Any) -> Shape:
+    """The schema's shape if the value is of it, or else the value's own."""
+    if fits(shape, value) or (value is None and shape.nullable and shape.kind):
+        return shape
+    return replace(shape, kind=_KINDS.get(type(value), "json"), values=())
+
+
+def _fixed_field(row: _Fixed) -> Field:
+    shown = cut(lay_out(row.redacted), _MAX_FIXED)
+    return Field(row.name, label(row.name), "fixed", hint=f"{row.why}.", initial=shown)
+
+
+def _essence(entry: Entry) -> list[str] | list[int]:
+    """What is left of an entry whatever Slack does to its spaces, line ends or order."""
+    if isinstance(entry, str):
+        return [line.rstrip() for line in entry.strip().splitlines()]
+    return sorted(entry or ())
+
+
+def _lines(entry: Entry) -> list[str]:
+    return entry.splitlines() if isinstance(entry, str) else []
+
+
+def _read(row: _Input, entry: Entry, old: Any, checker: Checker) -> Any:
+    shape = row.shape
+    value: Any
+    if entry is not None and not is_blank(entry):
+        value = parse(shape, entry, like=old)
+    elif shape.nullable:
+        value = None
+    elif row.field.required:
+        raise ValueError("This cannot be blank. Enter a value.")
+    else:
+        value = "" if shape.kind == "text" else []
+    if isinstance(old, dict | list) and not shape.keywords and type(value) is not type(old):
+        raise ValueError(f"Keep this {'a list, in [ ]' if type(old) is list else 'in { }'}.")
+    problem = checker.problem(row.node, value)
+    if shape.kind == "number" and isinstance(value, str):
+        # A Decimal travels as text, and its bounds are on the number.
+        problem = problem or checker.problem(row.node, float(value))
+    if problem:
+        raise ValueError(problem)
+    return value

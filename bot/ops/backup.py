@@ -1,0 +1,127 @@
+"""Backing up, restoring, and moving to another database. Each copy is verified."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from bot.audit.verify import Verification, verify
+from bot.clock import Clock
+from bot.core import claims
+from bot.errors import StorageError
+from bot.ops.database_location import note_move, refuse_if_moved
+from bot.store.records import from_row
+from bot.store.requests import RequestStore, open_database, open_store
+from storage import upkeep
+from storage.database import Database
+from storage.queries.history import History, Progress, Scope, is_sealed
+
+RESTORED = "Signoff was restored from a backup, which cannot tell if this approval was used."
+
+
+async def back_up(source: Database, file: Path, progress: Progress) -> Verification:
+    """Write one moment of either database as a SQLite file, which appears whole or not at all."""
+    if await asyncio.to_thread(os.path.lexists, file):
+        raise StorageError(f"{file} exists, and a backup replaces nothing. Name a new file.")
+    with _draft("write", file, file.parent) as draft:
+        if source.path:
+            await upkeep.copy_file(source, draft)
+        async with open_database(_url(draft), create=True) as backup:
+            if not source.path:
+                await upkeep.copy_rows(source, backup, progress)
+            verification = await verify(backup, progress=progress)
+        _sync(draft)
+        draft.rename(file)
+        _sync(file.parent)
+    return verification
+
+
+async def move(file: Path, url: str, progress: Progress) -> Verification:
+    """Copy the database of a stopped SQLite install into an empty one, and retire the file."""
+    async with open_store(_url(file)) as store, open_database(url, create=True) as target:
+        refuse_if_moved(store)
+        source = store.database
+        if source.path == target.path:
+            raise StorageError(
+                f"{source} is both source and target. Set SIGNOFF_DATABASE_URL to the new database."
+            )
+        if await upkeep.is_served(source):
+            raise StorageError(
+                f"A server is running on {source}, and its next writes would be left behind. "
+                "Stop it first."
+            )
+        with source.sole_server():
+            verification = await _fill(target, source, progress)
+            await note_move(store, target)
+        return verification
+
+
+async def restore(file: Path, url: str, progress: Progress) -> tuple[Verification, list[str]]:
+    """Fill an empty database from a backup. Also gives the approvals that were withdrawn."""
+    # The work is done on a draft, so that a backup is only read, and no server ever sees
+    # an approval that is about to be withdrawn.
+    with _draft("read", file, None) as draft:
+        if await asyncio.to_thread(os.path.exists, f"{file}-wal"):
+            raise StorageError(
+                f"{file} is no backup: part of it is in {file}-wal. `signoff backup` makes one."
+            )
+        await asyncio.to_thread(shutil.copyfile, file, draft)
+        try:
+            async with open_database(_url(draft)) as backup:
+                store = RequestStore(backup, Clock())
+                await note_move(store, None)
+                withdrawn = await _withdraw_approvals(store)
+                async with open_database(url, create=True) as target:
+                    return await _fill(target, backup, progress), withdrawn
+        except StorageError as error:
+            raise StorageError(str(error).replace(str(draft), str(file))) from None
+
+
+async def _withdraw_approvals(store: RequestStore) -> list[str]:
+    """One that was claimed after the backup would otherwise run a second time."""
+    now, withdrawn = store.clock.now(), []
+    async for rows in History(store.database.read).requests(Scope(), ["approved"], erased=False):
+        requests = (from_row(row) for row, seal in rows if is_sealed(row, seal))
+        ids = [request.id for request in requests if request.is_claimable(now)]
+        cancel = partial(claims.cancel, reason=RESTORED)
+        await asyncio.gather(*(store.run(each, cancel) for each in ids))
+        withdrawn += ids
+    return withdrawn
+
+
+async def _fill(target: Database, source: Database, progress: Progress) -> Verification:
+    if await upkeep.is_served(target):
+        raise StorageError(
+            f"A server is running on the target, {target}. Set SIGNOFF_DATABASE_URL to a new "
+            "database, and start its server afterwards."
+        )
+    await upkeep.copy_rows(source, target, progress)
+    return await verify(target, progress=progress)
+
+
+@contextmanager
+def _draft(verb: str, file: Path, folder: Path | None) -> Iterator[Path]:
+    try:
+        with TemporaryDirectory(prefix=".signoff-", dir=folder) as scratch:
+            draft = Path(scratch, "draft.db").absolute()
+            draft.touch(0o600)
+            yield draft
+    except OSError as error:
+        raise StorageError(f"Cannot {verb} {file}: {error.strerror}. Check the path.") from None
+
+
+def _url(file: Path) -> str:
+    return f"sqlite:///{quote(str(file))}"
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

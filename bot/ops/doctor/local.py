@@ -1,0 +1,107 @@
+"""The checks that need no Slack."""
+
+import asyncio
+import re
+import shlex
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+from bot.errors import StorageError
+from bot.ops.database_location import Absent, absent, refuse_if_moved
+from bot.ops.doctor.findings import Finding, fault, ok, warning
+from bot.policy.model import Policy
+from bot.settings import Settings
+from bot.store.requests import RequestStore, open_store
+from storage import upkeep
+from storage.queries.history import frozen
+
+
+def privacy(*paths: Path) -> Iterator[Finding]:
+    for path in filter(Path.is_file, paths):
+        if path.stat().st_mode & 0o077:
+            remedy = f"Run: chmod 600 {shlex.quote(str(path))}"
+            yield fault("files", f"{path} holds secrets, and is open to other users. {remedy}")
+
+
+async def install(settings: Settings) -> AsyncIterator[Finding]:
+    """The database and, unless a server is running on it, the address that one would need."""
+    is_served = False
+    try:
+        if missing := await absent(settings.database_url):
+            yield _absence(missing)
+        else:
+            async with open_store(settings.database_url) as store:
+                is_served = await upkeep.is_served(store.database)
+                async for finding in _database(store):
+                    yield finding
+    except StorageError as error:
+        yield fault("database", str(error))
+        return
+    if not is_served:
+        yield await _address(settings.host, settings.port)
+
+
+def routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:
+    """PagerDuty has no way to try a key without waking someone, so only its form is checked."""
+    routes = policy.routes.values()
+    for name in sorted({route.page for route in routes if route.enabled and route.page}):
+        key, check = settings.routing_key(name), f"PagerDuty {name}"
+        remedy = "Set it to the service's Events API v2 integration key."
+        if key is None:
+            yield fault(check, f"{name} is not set, so nobody would be paged. {remedy}")
+        elif not re.fullmatch(r"[0-9A-Za-z]{32}", key):
+            yield fault(check, f"{name} is not 32 letters and digits. {remedy}")
+        else:
+            yield ok(check, "has the form of a routing key")
+
+
+def _absence(missing: Absent) -> Finding:
+    if not missing.can_be_made:
+        remedy = "Make its folder, and let this user write there."
+        return fault("database", f"{missing.name} cannot be created. {remedy}")
+    return warning(
+        "database",
+        f"Signoff has yet to create {missing.name}, as `signoff serve` will. If you have one "
+        "already, check the folder and SIGNOFF_DATABASE_URL.",
+    )
+
+
+async def _address(host: str, port: int) -> Finding:
+    loop = asyncio.get_running_loop()
+    try:
+        (await loop.create_server(asyncio.Protocol, host, port)).close()
+    except OSError as error:
+        remedy = "Stop what holds it, or set SIGNOFF_HOST and SIGNOFF_PORT to a free address."
+        return fault("address", f"Cannot listen on {host}:{port} ({error.strerror}). {remedy}")
+    return ok("address", f"{host}:{port} is free")
+
+
+async def _database(store: RequestStore) -> AsyncIterator[Finding]:
+    refuse_if_moved(store)
+    if path := store.database.path:
+        for finding in privacy(path, Path(f"{path}-wal")):
+            yield finding
+    yield await _storage(store)
+    yield _keys(store)
+    if failed := await upkeep.failed_jobs(store.database):
+        yield warning("outbox", f"{len(failed):,} given up. See `signoff outbox failed`.")
+
+
+async def _storage(store: RequestStore) -> Finding:
+    if damage := await upkeep.damage(store.database):
+        return fault("database", f"{store.database} is damaged ({damage}). Restore a backup.")
+    await upkeep.try_writing(store.database)
+    async with frozen(store.database) as history:
+        head, last = await history.head(), await history.last()
+    if not head or (head.seq, head.hash) != last:
+        return fault("database", "The audit log does not end at its head: `signoff audit verify`.")
+    return ok("database", f"{store.database}, {head.seq:,} events")
+
+
+def _keys(store: RequestStore) -> Finding:
+    agents = sorted({key.agent for key in store.registry().keys.values() if not key.revoked_at})
+    if not agents:
+        return warning("keys", "No agent has one yet. Run `signoff keys create NAME`.")
+    if paused := sorted(store.registry().paused):
+        return warning("keys", f"Paused: {', '.join(paused)}. An admin can `/signoff resume`.")
+    return ok("keys", ", ".join(agents))

@@ -1,0 +1,76 @@
+"""Erasing what agents sent long ago. The log holds only salted digests of it, so it stays whole."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import get_args
+
+from agent_client.models import Status
+from bot.core import claims
+from bot.core.change import Change
+from bot.core.decide import decide
+from bot.core.request import Request
+from bot.store.records import from_row
+from bot.store.requests import RequestStore
+from storage import upkeep
+from storage.batch import Batch
+from storage.queries.history import History, Progress, Scope, is_sealed
+from storage.rows import JobRow
+
+_ENDED = [status for status in get_args(Status) if status != "pending"]
+
+
+@dataclass(slots=True)
+class Pruned:
+    erased: int = 0
+    in_use: int = 0  # old enough, but still to be claimed or delivered
+    tampered: list[str] = field(default_factory=list)  # left as evidence
+    compacted: bool = False
+
+
+async def prune(
+    store: RequestStore,
+    age: float,
+    progress: Progress,
+    agent: str | None = None,
+    dry_run: bool = False,
+    compact: bool = True,
+) -> Pruned:
+    """Erase the requests that ended more than `age` seconds ago."""
+    history, pruned, seen = History(store.database.read), Pruned(), 0
+    before = store.clock.now() - age
+    _, total = await history.count()
+    async for rows in history.requests(Scope(until=before, agent=agent), _ENDED, erased=False):
+        old = []
+        for row, seal in rows:
+            if not is_sealed(row, seal):
+                pruned.tampered.append(row.id)
+            elif ((request := from_row(row)).resolved_at or 0) < before:
+                old.append(request)
+        jobs = await upkeep.jobs_of(store.database, [request.id for request in old])
+        # A callback that went out after the erasure would approve an action without arguments.
+        owed = {job.request_id for job in jobs if job.failure is None}
+        ready = [request for request in old if request.id not in owed]
+        if dry_run:
+            changes = [decide(request, claims.erase, store.context()) for request in ready]
+        else:
+            work = partial(_erase, store, ready, jobs)
+            changes = await store.writer.write(work, [request.id for request in ready])
+        erased = sum(change.request.erased for change in changes)
+        pruned.erased += erased
+        pruned.in_use += len(old) - erased
+        seen += len(rows)
+        progress(seen, total)
+    if compact and not dry_run:
+        pruned.compacted = await upkeep.compact(store.database)
+    return pruned
+
+
+def _erase(
+    store: RequestStore, requests: list[Request], jobs: list[JobRow], batch: Batch
+) -> list[Change]:
+    changes = [store.draft(request.id, claims.erase, batch) for request in requests]
+    for change in changes:
+        store.save(change, batch)
+    erased = {change.request.id for change in changes if change.request.erased}
+    batch.finish(job for job in jobs if job.request_id in erased)  # those that were given up
+    return changes

@@ -1,0 +1,136 @@
+"""Slips that show only when several keys are read together."""
+
+from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from bot.policy.engine import APPROVING
+from bot.policy.loading.schema import RouteEntry, RuleEntry
+from bot.policy.loading.source import Source
+from bot.policy.model import ANYONE, Policy, Route, Rule, reachable
+from bot.policy.quorum import BY_SIZE, approvals_needed
+
+
+def check_route(source: Source, route: Route, entry: RouteEntry) -> None:
+    def fault(key: str, message: str) -> None:
+        source.fault(("routes", route.name, key), message)
+
+    if not route.reviewers:
+        fault("reviewers", "the list is empty: name someone, or write anyone with a channel")
+    elif route.reviewers == (ANYONE,):
+        if not route.channel:
+            fault("reviewers", "anyone means the members of a channel: add `channel`")
+        if route.quorum in BY_SIZE:
+            fault("quorum", f"{route.quorum} cannot go with anyone: give a number, or name people")
+    elif _is_fixed(route) and _needed(route) > len(route.reviewers):
+        fault(
+            "quorum",
+            f"needs {route.quorum} approvals, but the reviewers number {len(route.reviewers)}: "
+            "lower it, or add reviewers",
+        )
+    if route.remind and route.remind >= route.timeout:
+        fault("remind", "would come too late: make it shorter than `timeout` (1h by default)")
+    if route.on_timeout == "escalate" and not route.escalate_to:
+        fault("on_timeout", "escalates to nowhere: add `escalate_to` with the name of a route")
+    if route.escalate_to and "on_timeout" not in entry.model_fields_set:
+        fault(
+            "escalate_to",
+            "does not say what silence means: add `on_timeout: escalate`, or `on_timeout: block` "
+            "to escalate only on Forward or when the quorum cannot be met",
+        )
+
+
+def check_loops(source: Source, routes: Mapping[str, Route]) -> None:
+    try:
+        TopologicalSorter({name: _onward(route) for name, route in routes.items()}).prepare()
+    except CycleError as error:
+        loop = error.args[1][::-1]
+        key = "escalate_to" if routes[loop[0]].escalate_to == loop[1] else "next"
+        path = " -> ".join(loop[:20])
+        source.fault(("routes", loop[0], key), f"makes a loop, {path}: remove one of its links")
+
+
+def check_rule(source: Source, at: int, rule: RuleEntry, has_default_route: bool) -> None:
+    if rule.then in ("allow", "deny"):
+        if rule.route:
+            source.fault(
+                ("rules", at, "route"),
+                f"`then: {rule.then}` involves nobody: remove the route, or use ask or notify",
+            )
+    elif not rule.route and not has_default_route:
+        source.fault(("rules", at), "has nowhere to send a request: add `route` or `default_route`")
+    if "sample" in rule.model_fields_set and rule.then != "review":
+        source.fault(("rules", at, "sample"), "applies to `then: review` only: remove it")
+
+
+def check_rule_names(source: Source, rules: Mapping[int, Rule]) -> None:
+    first: dict[str, int] = {}
+    for at, rule in rules.items():
+        if len(rule.name) > 200 or not rule.name.isprintable():
+            source.fault(("rules", at, "name"), "keep it to one line of at most 200 characters")
+        if first.setdefault(rule.name, at) != at:
+            message = f"rule {first[rule.name] + 1} has the same name: rename one of them"
+            source.fault(("rules", at, "name"), message)
+
+
+def warn_of_oddities(source: Source, policy: Policy) -> None:
+    """Warn of what is valid, but unlikely to be meant."""
+    routes = policy.routes
+    used: set[str] = set()
+    for start in (policy.default_route, *(rule.route for rule in policy.rules)):
+        if start and start not in used:
+            used.update(route.name for route in reachable(routes, start))
+    for name, route in routes.items():
+        if name not in used:
+            source.warn(("routes", name), "is unused: send a rule to it, or remove it")
+        for onward in _onward(route):
+            if route.enabled and not routes[onward].enabled:
+                source.warn(("routes", name), f"leads to {onward}, which is disabled: enable it")
+        if route.next and _is_fixed(route) and _is_fixed(stage := routes[route.next]):
+            people = {*route.reviewers, *stage.reviewers}
+            if len(people) < _needed(route) + _needed(stage):
+                message = "nobody votes twice, so too few are left for that stage: add reviewers"
+                source.warn(("routes", name, "next"), message)
+    if not policy.rules and not policy.default_route:
+        source.warn((), "every request is denied: add `rules` or a `default_route`")
+    _warn_of_hidden_rules(source, policy.rules)
+
+
+def _warn_of_hidden_rules(source: Source, rules: tuple[Rule, ...]) -> None:
+    outright: dict[str, dict[str, Rule]] = {}  # rules without a condition, by action, then agent
+    for at, rule in enumerate(rules):
+        if not rule.enabled:
+            continue
+        wider = (
+            by_agent[agent]
+            for action in _covering(rule.action)
+            if (by_agent := outright.get(action))
+            for agent in _covering(rule.agent)
+            if agent in by_agent
+        )
+        if earlier := next(wider, None):
+            partly = earlier.then in APPROVING and rule.then not in APPROVING
+            message = f'"{earlier.name}" takes every {"approval" if partly else "request"}'
+            source.warn(("rules", at), f"{message} before this rule is tried: move it up")
+        if rule.when is None:
+            outright.setdefault(rule.action, {}).setdefault(rule.agent, rule)
+
+
+def _covering(glob: str) -> Iterator[str]:
+    """The globs of the usual forms, "name", "prefix*" and "*suffix", that match all it does."""
+    yield glob
+    for cut in range(len(glob) + 1):
+        yield glob[:cut] + "*"
+        yield "*" + glob[cut:]
+
+
+def _onward(route: Route) -> list[str]:
+    return [name for name in (route.escalate_to, route.next) if name]
+
+
+def _is_fixed(route: Route) -> bool:
+    """Whether the file alone says how many reviewers there are."""
+    return not any(name == ANYONE or name.startswith(("@", "role:")) for name in route.reviewers)
+
+
+def _needed(route: Route) -> int:
+    return approvals_needed(route.quorum, len(route.reviewers))

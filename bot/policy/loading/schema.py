@@ -1,0 +1,267 @@
+"""The keys of the policy file, and how each value is read from its text.
+
+Validators find the file's own route and role names in the validation context.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+)
+
+from agent_client.durations import to_seconds
+from bot.policy.engine import compiled
+from bot.policy.loading.faults import quoted, suggest
+from bot.policy.model import ANYONE, HOUR, Effect, Quorum
+from bot.policy.names import normalise_channel, normalise_person
+
+BLANK = "has no value: give it one, or remove it"
+
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_STRING = {"type": "string", "minLength": 1}
+_STRINGS = {"anyOf": [_STRING, {"type": "array", "items": _STRING}]}
+
+ReasonRule = Literal["always", "reject", "never"]
+OnTimeout = Literal["block", "escalate", "approve"]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise ValueError("takes one value, not a list or keys: write just one, in quotes")
+    if not value:
+        raise ValueError(BLANK)
+    return str(value)
+
+
+def _scalar(read: Callable[[str], Any]) -> PlainValidator:
+    return PlainValidator(lambda value: read(_text(value)))
+
+
+def _word(words: Any) -> PlainValidator:
+    def read(text: str) -> str:
+        if text.lower() not in get_args(words):
+            raise ValueError(f"{quoted(text)} is not a choice: {suggest(text, get_args(words))}")
+        return text.lower()
+
+    return _scalar(read)
+
+
+def _flag(text: str) -> bool:
+    if text.lower() not in _FLAGS:
+        raise ValueError(f"{quoted(text)} is neither true nor false: write one of those")
+    return _FLAGS[text.lower()]
+
+
+def _quorum(text: str) -> str | int:
+    if text.lower() in ("any", "all", "majority"):
+        return text.lower()
+    if not re.fullmatch(r"0*[1-9][0-9]{0,3}(\.0+)?", text):
+        raise ValueError(f"{quoted(text)} is not a quorum: write any, all, majority or 1, 2, 3…")
+    return int(float(text))
+
+
+def _share(text: str) -> float:
+    number = re.fullmatch(r"([0-9]*\.?[0-9]+(?:e-[0-9]+)?) ?(%?)", text)
+    if number and (share := float(number[1]) / (100 if number[2] else 1)) <= 1:
+        return share
+    raise ValueError(f"{quoted(text)} is not a share: write a number from 0 to 1, such as 0.05")
+
+
+def _glob(text: str) -> str:
+    # A pattern that can never match would let requests pass its rule by.
+    if not text.isprintable() or re.search("[“”\u2018\u2019]", text):
+        raise ValueError(f"{quoted(text)} holds a curly quote or a hidden character: retype it")
+    if re.search(r"[|,{]|^\^|\$$|^\.\*", re.sub(r"\[.+?\]", "_", text[:1000])):
+        raise ValueError(
+            f'{quoted(text)} is not one glob, such as "refund_*": write a rule for each name, '
+            "or put a character that is part of the name in brackets, as [,]"
+        )
+    if len(text) > 200:
+        raise ValueError("is longer than any name can be: keep it to 200 characters")
+    return text
+
+
+def _condition(text: str) -> str:
+    compiled(text)
+    return text
+
+
+def _variable(text: str) -> str:
+    # Never quoted: it may be the key itself, which is 32 letters and digits.
+    if not re.fullmatch(r"(?![A-Z0-9]{32}$)[A-Z_][A-Z0-9_]*", text) or text.lower() in _FLAGS:
+        raise ValueError(
+            "must name an environment variable, in capitals, such as PAGERDUTY_ROUTING_KEY: "
+            "keep the key itself in that variable"
+        )
+    return text
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _arguments(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str) and value.lower() in (*_FLAGS, "all", "none", "*"):
+        raise ValueError("takes the names of arguments: write [amount, note], or [] for none")
+    names = tuple(dict.fromkeys(map(_text, _items(value))))
+    if any("," in name for name in names):
+        raise ValueError("holds several names in one: write them as a list, [amount, note]")
+    return names
+
+
+def _defined(what: str, name: str, known: Mapping[str, str]) -> str:
+    if name.casefold() not in known:
+        raise ValueError(f"there is no {what} {quoted(name)}: {suggest(name, known.values())}")
+    return known[name.casefold()]
+
+
+def _route(value: Any, info: ValidationInfo[Any]) -> str:
+    return _defined("route", _text(value), info.context["routes"])
+
+
+def _person(value: Any, info: ValidationInfo[Any]) -> str:
+    """A person, a group, "role:name" or `anyone`."""
+    if isinstance(value, dict) and list(value) == ["role"]:  # how YAML reads `role: finance`
+        value = f"role:{_text(value['role'])}"
+    text, roles = _text(value), info.context["roles"]
+    if text.lower() == ANYONE:
+        return ANYONE
+    if text.lower().startswith("role:"):
+        return "role:" + _defined("role", text[5:].strip(), roles)
+    try:
+        return normalise_person(text)
+    except ValueError:
+        if text.casefold() in roles:
+            raise ValueError(f"{quoted(text)} is a role: write role:{text}") from None
+        raise
+
+
+Text = Annotated[str, _scalar(str), WithJsonSchema(_STRING)]
+Flag = Annotated[bool, _scalar(_flag), WithJsonSchema({"type": "boolean"})]
+Duration = Annotated[
+    float, _scalar(to_seconds), WithJsonSchema({"type": "string", "pattern": "[A-Za-z]"})
+]
+Channel = Annotated[str, _scalar(normalise_channel), WithJsonSchema(_STRING)]
+Glob = Annotated[str, _scalar(_glob), WithJsonSchema(_STRING)]
+RouteName = Annotated[str, PlainValidator(_route), WithJsonSchema(_STRING)]
+Arguments = Annotated[tuple[str, ...], PlainValidator(_arguments), WithJsonSchema(_STRINGS)]
+Person = Annotated[str, PlainValidator(_person)]
+People = Annotated[list[Person], BeforeValidator(_items), WithJsonSchema(_STRINGS)]
+QuorumValue = Annotated[
+    Quorum,
+    _scalar(_quorum),
+    WithJsonSchema(
+        {"anyOf": [{"enum": ["any", "all", "majority"]}, {"type": "integer", "minimum": 1}]}
+    ),
+]
+
+
+def _choice(words: Any) -> WithJsonSchema:
+    return WithJsonSchema({"enum": list(get_args(words))})
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+
+class RouteEntry(Entry):
+    """Who is asked, where, and for how long."""
+
+    reviewers: People
+    """E-mail addresses, user ids, "@groups" and role:NAME; or `anyone` in the channel."""
+    channel: Channel | None = None
+    """A "#name" in quotes, or an id. Without one, each reviewer gets a DM."""
+    quorum: QuorumValue = "any"
+    """How many reviewers must approve."""
+    veto: Flag | None = None
+    """Whether one rejection ends a request. By default it does, except under `majority`."""
+    require_reason: Annotated[ReasonRule, _word(ReasonRule), _choice(ReasonRule)] = "reject"
+    """Which votes need a reason."""
+    timeout: Duration = Field(default_factory=lambda: HOUR)
+    """How long reviewers have, with a unit: 90s, 1h30m, 3 days. By default 1h."""
+    remind: Duration | None = None
+    """When to nudge those who have not voted. Shorter than `timeout`."""
+    on_timeout: Annotated[OnTimeout, _word(OnTimeout), _choice(OnTimeout)] = "block"
+    """What silence means."""
+    escalate_to: RouteName | None = None
+    """The route that opens beside this one on an escalation."""
+    next: RouteName | None = None
+    """A further stage, which other people must approve too."""
+    valid_for: Duration = Field(default_factory=lambda: HOUR)
+    """How long an approval can be claimed. By default 1h."""
+    editable: Arguments | None = None
+    """The arguments that a reviewer may change. By default all; [] for none."""
+    show: Arguments = ()
+    """Fields whose personal data the card leaves unmasked."""
+    allow_self_approval: Flag = False
+    """Whether the person in `requested_by` may vote."""
+    agent_may_choose: Flag = False
+    """Whether a request may name its own `channel` and `reviewers`."""
+    delegates: People = []
+    """Those to whom a reviewer may hand their seat."""
+    page: Annotated[str, _scalar(_variable), WithJsonSchema(_STRING)] | None = None
+    """The environment variable that holds a PagerDuty routing key."""
+    enabled: Flag = True
+    """A disabled route denies what is sent to it."""
+    description: Text | None = None
+    """What the route is for."""
+
+
+class RuleEntry(Entry):
+    """Which requests go where."""
+
+    name: Text | None = None
+    """Recorded with each request that the rule decides. By default its position, "rule 3"."""
+    action: Glob = "*"
+    """A glob on the request's action."""
+    agent: Glob = "*"
+    """A glob on the name of the agent's key."""
+    when: (
+        Annotated[str, _scalar(_condition), WithJsonSchema({"type": ["string", "boolean"]})] | None
+    ) = None
+    """A CEL condition. One that cannot be evaluated denies the request."""
+    then: Annotated[Effect, _word(Effect), _choice(Effect)] = "ask"
+    """What happens to a request that matches."""
+    route: RouteName | None = None
+    """Where `ask`, `notify` and `review` go. By default `default_route`."""
+    reason: Text | None = None
+    """What the agent is told on `deny`."""
+    sample: Annotated[
+        float, _scalar(_share), WithJsonSchema({"type": "number", "minimum": 0, "maximum": 1})
+    ] = 1.0
+    """The share of requests that people judge under `review`."""
+    enabled: Flag = True
+    """A disabled rule is skipped."""
+
+
+class PolicyEntry(Entry):
+    """Signoff's policy: what agents may do alone, and who decides the rest."""
+
+    model_config = ConfigDict(title="Signoff policy")
+
+    roles: dict[str, People] = {}
+    """Named lists of people and groups, used elsewhere as role:NAME."""
+    routes: dict[str, RouteEntry] = {}
+    """Routes, by name."""
+    rules: list[RuleEntry] = []
+    """The first rule that matches decides."""
+    default_route: RouteName | None = None
+    """Where a request goes that no rule matches. Without one, it is denied."""
+    admins: People = []
+    """Those who see the whole queue in Slack, and may pause an agent."""
+    audit_channel: Channel | None = None
+    """Where the head of the audit log is posted daily."""
+
+
+def policy_schema() -> dict[str, Any]:
+    """A JSON Schema of the policy file, for editors."""
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **PolicyEntry.model_json_schema()}

@@ -1,0 +1,1 @@
+"""What handlers call: one service each for agents, reviews, admin and queries."""

@@ -1,0 +1,130 @@
+"""The agent's part of a card: what it asks, and why."""
+
+from collections.abc import Collection
+
+from bot.core.card_limits import CARD_ARGS_LINES, CARD_ARGS_SIZE, background, is_cut
+from bot.core.request import Request
+from bot.plurals import count
+from bot.redaction import show_fields, show_text, suspicious
+from bot.slack.cards.blocks import (
+    Block,
+    clip,
+    code,
+    footnote,
+    line,
+    passage,
+    person,
+    plain,
+    quote,
+    rich,
+    section,
+    short,
+    words,
+)
+
+# With the arguments and the votes, these keep a message near 10,000 characters at most.
+_QUESTION_SIZE = 400
+_PART_SIZES = {"Consequence": 500, "Evidence": 600, "Context": 600, "Alternatives": 400}
+_PART_SIZE = 300
+_BEFORE_SIZE = 500
+_OPENINGS = {
+    "approval": "Approve {}?",
+    "feedback": "Feedback wanted on {}",
+    "information": "Information wanted for {}",
+    "inform": "For your information: {}",
+    "handoff": "Take over {}?",
+}
+
+
+def action_of(request: Request) -> str:
+    return short(show_text(request.packet.action), 300)
+
+
+def question_of(request: Request, personal: bool = True) -> str:
+    if request.packet.question and request.packet.question.strip():
+        return show_text(request.packet.question, personal)
+    return _opening(request)
+
+
+def _opening(request: Request) -> str:
+    opening = _OPENINGS[request.packet.kind] if request.effect == "ask" else "Let through: {}"
+    return opening.format(action_of(request))
+
+
+def body(
+    request: Request, show: Collection[str] = (), brief: bool = False, whole: bool = False
+) -> list[Block]:
+    """`brief` leaves out the background, and `whole` cuts none of it."""
+
+    def fit(text: str, size: int) -> tuple[str, int]:
+        return (text, 0) if whole else clip(text, size)
+
+    question = question_of(request, "question" not in show)
+    # On one line, so that it cannot pass for the bot's own lines below.
+    question, hidden = fit(" ".join(question.split()), _QUESTION_SIZE)
+    lead = passage(question, "bold")
+    is_unnamed = request.packet.action == request.packet.kind != "approval"
+    action = " ".join(show_text(request.packet.action).split())
+    if not is_unnamed and (question != _opening(request) or action not in question):
+        lead += [words("\nAction: "), *passage(action, "code")]
+    parts = [line(*lead)]
+    if request.edits:  # the old values go first, so that the last box is always what would run
+        before, cut = fit(before_edit(request, show), _BEFORE_SIZE)
+        hidden += cut
+        editor = person(request.edits[-1].user)
+        stale = words(", so the agent's words may no longer fit.\nBefore the edit")
+        parts += [line(words("✏ Edited by ", "bold"), editor, stale), code(before or "(the same)")]
+        parts.append(line(words("After the edit", "bold")))
+    if request.args:
+        args = show_fields(request.args, show=show)
+        if is_cut(request.args):
+            args, cut = clip(args, CARD_ARGS_SIZE // 2, CARD_ARGS_LINES // 2)
+            hidden += cut
+        parts.append(code(args))
+    said: list[Block] = []
+    for label, text in () if brief else background(request.packet, True, show):
+        text, cut = fit(text, _PART_SIZES.get(label, _PART_SIZE))
+        hidden += cut
+        gap = "\n" if "\n" in text else " "
+        said += [words(f"\n{label}:" if said else f"{label}:", "bold"), *passage(f"{gap}{text}")]
+    if said:
+        parts.append(quote(*said))
+    cut_note = footnote(plain(f"✂ {count(hidden, 'more character')} hidden. Details shows it all."))
+    return [rich(*parts), *([cut_note] if hidden else []), *warnings(request)]
+
+
+def before_edit(request: Request, show: Collection[str] = (), personal: bool = True) -> str:
+    """The arguments that reviewers have changed, as the agent sent them."""
+    now, sent = request.args, request.packet.args if request.edits else {}
+    changed = {name: value for name, value in sent.items() if repr(now.get(name)) != repr(value)}
+    return show_fields(changed, personal, show) if changed else ""
+
+
+def warnings(request: Request) -> list[Block]:
+    if not (paths := suspicious(request.args) + suspicious(request.packet.context)):
+        return []
+    names = short(", ".join(paths), 150)
+    text = f"⚠ Masked as a secret, but may hide more, such as a command: {names}"
+    return [section(plain(text))]
+
+
+def footer(request: Request) -> Block:
+    packet = request.packet
+    facts = [request.agent]
+    if request.requester:
+        facts.append(f"for {short(show_text(request.requester.name), 80)}")
+    if packet.risk_score is not None:
+        facts.append(f"risk {packet.risk_score:g}")
+    if packet.confidence is not None:
+        facts.append(f"confidence {packet.confidence:g}")
+    if packet.blast_radius is not None:
+        facts.append(f"blast radius {packet.blast_radius:,.15g}")
+    return footnote(plain(" · ".join([*facts, request.id])))
+
+
+def summary(request: Request, limit: int = 110) -> str:
+    """A request in one line, for a list."""
+    if request.packet.kind != "approval":
+        return short(f"{action_of(request)} · {question_of(request)}", limit)
+    args = show_fields(request.args)[: 4 * limit].replace("\n", ", ") if request.args else ""
+    return short(f"{action_of(request)} · {args}" if args else action_of(request), limit)

@@ -1,0 +1,122 @@
+"""A request as a card, and several as a digest."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.core.context import DecisionContext
+from bot.core.eligibility import open_rounds
+from bot.core.request import Request
+from bot.core.votes import invites_hindsight
+from bot.forms import can_edit
+from bot.plurals import count
+from bot.slack.cards.blocks import (
+    Action,
+    Block,
+    actions,
+    button,
+    escape,
+    handle,
+    markup,
+    moment,
+    plain,
+    section,
+    short,
+)
+from bot.slack.cards.body import body, footer, question_of, summary
+from bot.slack.cards.progress import called, progress
+from bot.slack.cards.verdict import MARKS, history, verdict
+
+BATCH_ROWS = 24  # what a message has room for, and a modal can decide together
+_CALLS_A_TEXT = 3  # routes whose mentions are sure to fit
+
+
+class Message(NamedTuple):
+    text: str  # for notifications and screen readers
+    blocks: list[Block]
+
+
+def card(
+    request: Request,
+    context: DecisionContext,
+    route: str | None = None,
+    link: str | None = None,
+    in_message: bool = False,
+) -> list[Block]:
+    """`route` is the one whose reviewers get this copy, and `link` leads to the card before it."""
+    show = request.routes[route].show if route in request.routes and route else ()
+    brief = request.decided_by == "reviewers" or request.status == "cancelled"
+    if request.pending:
+        standing = [*history(request), progress(request, context, route, link, in_message)]
+    else:
+        standing = verdict(request)
+    return [*body(request, show, brief), *standing, actions(_buttons(request)), footer(request)]
+
+
+def card_message(
+    request: Request, context: DecisionContext, route: str | None, link: str | None
+) -> Message:
+    # After an edit, the agent's question may name a value that would no longer run.
+    text = f"Edited: {summary(request)}" if request.edits else question_of(request)
+    if any(round.cause and round.route == route for round in request.rounds):
+        text = f"Escalated: {text}"
+    text = escape(short(text, 150))
+    return Message(text, card(request, context, route, link, in_message=True))
+
+
+def batch_message(requests: Sequence[Request], context: DecisionContext) -> Message:
+    pending = [request for request in requests if request.pending]
+    title = f"*{count(len(requests), 'request')}*"
+    people: list[str] = []
+    if pending:
+        tables = (open_rounds(request, context)[-1] for request in pending if not request.taken_by)
+        people = list(dict.fromkeys(map(called, tables)))
+        title += f", {len(pending)} waiting"
+        if deadlines := [request.deadline for request in pending if request.deadline]:
+            title += f"\nFirst deadline: {moment(min(deadlines))}"
+    needed = [
+        section(markup(f"For {'; '.join(people[at : at + _CALLS_A_TEXT])}"))
+        for at in range(0, len(people), _CALLS_A_TEXT)
+    ]
+    blocks = [section(markup(title)), *needed, *map(row, requests), *together(pending)]
+    return Message(count(len(requests), "request"), blocks)
+
+
+def row(request: Request) -> Block:
+    if request.pending:
+        state = "🚨 " if len(request.rounds) > 1 else ""
+    else:
+        state = f"{MARKS[request.status]} {request.status.capitalize()}: "
+    return section(plain(state + summary(request)), button("Open", Action.OPEN, handle(request)))
+
+
+def together(requests: Sequence[Request]) -> list[Block]:
+    ids = [request.id for request in requests if request.packet.kind == "approval"][:BATCH_ROWS]
+    label = "Decide together"
+    return [actions([button(label, Action.TOGETHER, " ".join(ids))])] if len(ids) > 1 else []
+
+
+def _buttons(request: Request) -> list[Block]:
+    choices: list[tuple[str, Action, str | None]] = []
+    vote = [("Approve", Action.APPROVE, "primary"), ("Reject", Action.REJECT, "danger")]
+    packet = request.packet
+    if not request.pending:
+        if invites_hindsight(request) and not request.hindsight:
+            if request.effect == "review":  # without colour, since they stop nothing
+                choices += [(label, action, None) for label, action, _ in vote]
+            else:
+                choices += [("Yes", Action.YES, None), ("No", Action.NO, None)]
+    elif request.taken_by:
+        choices.append(("Close", Action.ANSWER, "primary"))
+    else:
+        if packet.kind == "approval":
+            choices += vote
+            lists = {request.routes[round.route].editable for round in request.rounds}
+            if any(can_edit(request.args, packet.json_schema, editable) for editable in lists):
+                choices.append(("Edit", Action.EDIT, None))
+        elif packet.kind == "handoff":
+            choices.append(("Take over", Action.TAKE_OVER, "primary"))
+        else:
+            choices.append(("Answer", Action.ANSWER, "primary"))
+        choices.append(("Forward", Action.FORWARD, None))
+    choices.append(("Details", Action.DETAILS, None))
+    return [button(label, action, handle(request), style) for label, action, style in choices]

@@ -1,0 +1,220 @@
+"""The modals: giving a reason, editing, answering, forwarding, reading, and deciding several."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from bot.core.card_limits import is_cut
+from bot.core.edits import editable
+from bot.core.eligibility import RoundState
+from bot.core.forwards import ways_forward
+from bot.core.request import Forwarding, Request
+from bot.core.votes import Verdict, needs_reason
+from bot.forms import answer_form, edit_form
+from bot.plurals import count
+from bot.redaction import show_text
+from bot.slack.cards.blocks import (
+    DIVIDER,
+    MAX_VIEW_BLOCKS,
+    MAX_VIEW_BYTES,
+    Action,
+    Block,
+    actions,
+    button,
+    fitting,
+    footnote,
+    handle,
+    line,
+    markup,
+    plain,
+    rich,
+    section,
+    short,
+    some_of,
+    weight,
+    words,
+)
+from bot.slack.cards.body import body, footer, summary, warnings
+from bot.slack.cards.inputs import choice_input, form, person_input, text_input
+from bot.slack.cards.pages import argument_pages, detail_pages
+
+VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
+_LONGEST_SHARED = MAX_VIEW_BYTES // 5
+_OPTION_SIZE = 75
+_VERDICT_LABELS = ("Approve", "Reject")
+
+
+class ModalState(BaseModel):
+    """What a modal remembers, in its private metadata. The core checks all of it again."""
+
+    handle: str = ""
+    ways: list[Forwarding] = []
+    reason_for: list[Verdict] = []
+    clicked: tuple[str, str, str] | None = None  # the card's channel, ts and response_url
+    from_home: bool = False
+
+
+def modal(
+    title: str, blocks: list[Block], state: ModalState, purpose: str = "", submit: str = ""
+) -> Block:
+    view = {
+        "type": "modal",
+        "title": plain(title),
+        "close": plain("Cancel" if submit else "Close"),
+        "blocks": blocks,
+        "private_metadata": state.model_dump_json(exclude_defaults=True),
+    }
+    return view | ({"callback_id": purpose, "submit": plain(submit)} if submit else {})
+
+
+def notice(text: str) -> Block:
+    return modal("Signoff", [section(plain(short(text, 2900)))], ModalState())
+
+
+def approve(request: Request, tables: list[RoundState], state: ModalState, page: int = 0) -> Block:
+    reason = [text_input("reason", "Reason", needs_reason(tables, "approve"))]
+    lead = body(request, brief=True)
+    return _after_reading(request, state, page, Action.APPROVE, "Approve", lead, reason)
+
+
+def reject(request: Request, tables: list[RoundState], state: ModalState) -> Block:
+    blocks = [
+        *body(request, brief=True),
+        text_input("reason", "Reason", needs_reason(tables, "reject")),
+    ]
+    if request.pending and (alternatives := request.packet.alternatives):
+        texts = [" ".join(show_text(text).split()) for text in alternatives]
+        if any(short(text, _OPTION_SIZE) != text for text in texts):  # numbered, to be read above
+            texts = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
+            blocks.append(rich(*(line(words(short(text, 1000))) for text in texts)))
+        options = [short(text, _OPTION_SIZE) for text in texts]
+        blocks.append(choice_input("alternative", "Do this instead", options, required=False))
+    return modal("Reject", blocks, state, Action.REJECT, "Reject")
+
+
+def edit(request: Request, tables: list[RoundState], state: ModalState, page: int = 0) -> Block:
+    fields = edit_form(request.args, request.packet.json_schema, editable(tables))
+    note = f"You approve the new values{', and earlier votes are cleared' * bool(request.counted)}."
+    inputs = [
+        *form(fields),
+        text_input("reason", "Reason", needs_reason(tables, "approve")),
+        footnote(markup(note)),
+    ]
+    lead = [section(plain(summary(request, 200)))]
+    return _after_reading(request, state, page, Action.EDIT, "Edit and approve", lead, inputs)
+
+
+def _after_reading(
+    request: Request,
+    state: ModalState,
+    page: int,
+    purpose: Action,
+    title: str,
+    lead: list[Block],
+    inputs: list[Block],
+) -> Block:
+    """A form that approves. Arguments too long for the card come first, whole, page by page."""
+    pages = [lead]
+    if is_cut(request.args):
+        pages = argument_pages(request)
+        pages[-1] += warnings(request)
+        last = pages[-1] + inputs
+        if len(last) >= MAX_VIEW_BLOCKS or weight(last) > MAX_VIEW_BYTES:
+            pages.append([])
+    page = min(page, len(pages) - 1)
+    blocks = [*_page_number(page, len(pages)), *pages[page]]
+    if page + 1 < len(pages):
+        # Not a submit button: its ack would carry the page, and Socket Mode takes only 20 KiB.
+        onward = button("Next", f"{purpose}:{page + 1}", handle(request))
+        return modal(title, [*blocks, actions([onward])], state)
+    return modal(title, blocks + inputs, state, purpose, "Approve")
+
+
+def answer(request: Request, state: ModalState) -> Block:
+    packet = request.packet
+    if packet.kind == "handoff":
+        return modal(
+            "Close",
+            [*body(request, brief=True), text_input("answer", "Note")],
+            state,
+            Action.ANSWER,
+            "Done",
+        )
+    if packet.kind == "information":
+        inputs = form(answer_form(packet.json_schema or {}))
+    else:
+        inputs = [text_input("answer", "Answer")]
+    return modal("Answer", [*body(request), *inputs], state, Action.ANSWER, "Send")
+
+
+def forward(request: Request, tables: list[RoundState], user: str, state: ModalState) -> Block:
+    ways = ways_forward(request, tables, user)
+    labels = {
+        "escalate": short(
+            f"Escalate now to {request.routes[request.rounds[-1].route].escalate_to}", _OPTION_SIZE
+        ),
+        "call": "Call another reviewer",
+        "hand": "Hand my seat to a delegate",
+    }
+    blocks = [
+        section(plain(summary(request, 200))),
+        choice_input("how", "What to do", [labels[way] for way in ways], preset=len(ways) == 1),
+        person_input("to", "Colleague", required="escalate" not in ways),
+        footnote(markup(_colleagues(tables, user, ways))),
+        text_input("note", "Note", required=False),
+    ]
+    return modal(
+        "Forward", blocks, state.model_copy(update={"ways": ways}), Action.FORWARD, "Forward"
+    )
+
+
+def _colleagues(tables: list[RoundState], user: str, ways: list[Forwarding]) -> str:
+    """Who can be picked."""
+    lists = {"Reviewers": {each for at in tables for each in at.waiting} - {user}}
+    if "hand" in ways:
+        lists["Delegates"] = {each for at in tables for each in at.roster.delegates - at.barred}
+    return "\n".join(f"{label}: {some_of(sorted(people))}" for label, people in lists.items())
+
+
+def details(request: Request, run: Sequence[Request], page: int) -> Block:
+    pages = detail_pages(request, run)
+    page = min(page, len(pages) - 1)
+    turns = [
+        button(label, f"{Action.TURN_PAGE}:{to}", handle(request))
+        for label, to in (("Previous", page - 1), ("Next", page + 1))
+        if 0 <= to < len(pages)
+    ]
+    blocks = [*_page_number(page, len(pages)), *warnings(request), *pages[page]]
+    return modal("Details", [*blocks, actions(turns)] if turns else blocks, ModalState())
+
+
+def together(
+    seated: Sequence[tuple[Request, list[RoundState]]], listed: int, state: ModalState
+) -> Block:
+    """Several requests, each in full with its own choice. `listed` is how many were asked for."""
+    reason_for = [each for each in VERDICTS if any(needs_reason(t, each) for _, t in seated)]
+    last = [
+        choice_input("rest", "All the rest", _VERDICT_LABELS, required=False),
+        text_input("reason", "Reason", required=False),
+    ]
+    whole = (_with_choice(request, number) for number, (request, _) in enumerate(seated, 1))
+    groups = list(
+        fitting((each for each in whole if weight(each) < _LONGEST_SHARED), [*last, DIVIDER])
+    )
+    blocks = [block for group in groups for block in group]
+    if left_out := listed - len(groups):
+        why = "decided, not yours to decide, or too long to show here"
+        blocks.append(footnote(markup(f"{count(left_out, 'request')} left out: {why}.")))
+    if not groups:
+        return modal("Decide together", blocks, state)
+    state = state.model_copy(update={"reason_for": reason_for})
+    return modal("Decide together", [*blocks, *last], state, Action.TOGETHER, "Submit")
+
+
+def _with_choice(request: Request, number: int) -> list[Block]:
+    choice = choice_input(handle(request), f"Decision {number}", _VERDICT_LABELS, required=False)
+    return [*body(request, whole=True), footer(request), choice, DIVIDER]
+
+
+def _page_number(page: int, pages: int) -> list[Block]:
+    return [footnote(markup(f"Page {page + 1} of {pages}"))] if pages > 1 else []

@@ -1,0 +1,45 @@
+"""The bot's short messages, which are not cards."""
+
+from bot.core.request import Request
+from bot.redaction import show_text
+from bot.slack.cards.blocks import (
+    escape,
+    line,
+    markup,
+    mention,
+    moment,
+    rich,
+    section,
+    short,
+    words,
+)
+from bot.slack.cards.body import action_of
+from bot.slack.cards.card import Message
+
+_MAX_NUDGED = 100
+
+
+def nudge(request: Request, people: list[str], edited: bool) -> Message:
+    if edited:
+        text = "A reviewer edited this request, which cleared its votes. Please look again."
+    else:
+        text = f"Reminder: this still waits for a decision, until {moment(request.deadline or 0)}."
+    called = f"{mention(people[:_MAX_NUDGED])} " if people else ""
+    return Message("A request waits for you", [section(markup(called + text))])
+
+
+def unanswered(request: Request) -> Message:
+    """For the person behind a request. The agent names them, so they get none of its content."""
+    title = f"A request that agent {request.agent} made for you has {request.status}"
+    reason = short(show_text(request.reason or ""), 600)
+    parts = [
+        words(f"{title}: "),
+        words(action_of(request), "code"),
+        words(f"\n{reason}\n{request.id}"),
+    ]
+    return Message(escape(title), [rich(line(*parts))])
+
+
+def audit_head(head: str) -> Message:
+    text = f"Audit log head: `{head}`\nCheck it with `signoff audit verify --head {head}`."
+    return Message(f"Audit log head: {head}", [section(markup(text))])

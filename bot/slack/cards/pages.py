@@ -1,0 +1,97 @@
+"""A request in full, on as many pages of a modal as it takes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from bot.core.card_limits import background
+from bot.core.request import Request
+from bot.redaction import show_fields, show_text
+from bot.slack.cards.blocks import MAX_VIEW_BYTES, Block, code, line, rich, weight, words
+from bot.slack.cards.body import before_edit, question_of, summary
+from bot.times import minute
+
+PAGE = 30_000  # characters, at least
+_PIECE = 2500
+_PAGE_BYTES = MAX_VIEW_BYTES - 25_000  # the rest is for a reason and the buttons
+
+
+def argument_pages(request: Request) -> list[list[Block]]:
+    return _pages(_call(request))
+
+
+def detail_pages(request: Request, run: Sequence[Request]) -> list[list[Block]]:
+    """`run` holds the other requests of the same run that the reader may see."""
+    parts = [*_call(request), *background(request.packet, personal=False)]
+    if request.answer is not None:
+        answer = request.answer
+        shown = show_fields(answer, False) if isinstance(answer, dict) else show_text(answer, False)
+        parts.append(("Answer", shown))
+    if request.outcome and request.outcome.detail:
+        parts.append((f"It {request.outcome.status}", show_text(request.outcome.detail, False)))
+    parts.append(("Votes and notes", "\n".join(_votes(request))))
+    parts.append(("In the same run", "\n".join(f"{r.status}: {summary(r)}" for r in run)))
+    facts = {
+        "id": request.id,
+        "agent": request.agent,
+        "status": request.status,
+        "reason": request.reason,
+        "rule": request.rule,
+        "route": request.route,
+        "requested_by": request.packet.requested_by,
+        "run_id": request.packet.run_id,
+        "revision": request.revision,
+    }
+    parts.append(("Request", show_fields({k: v for k, v in facts.items() if v}, personal=False)))
+    return _pages(parts)
+
+
+def _call(request: Request) -> list[tuple[str, str]]:
+    edited = bool(request.edits)
+    args = show_fields(request.args, personal=False) if request.args else ""
+    return [
+        ("Question, from before the edit" if edited else "Question", question_of(request, False)),
+        ("Action", show_text(request.packet.action, personal=False)),
+        ("Before the edit", before_edit(request, personal=False)),
+        ("After the edit" if edited else "Arguments", args),
+    ]
+
+
+def _votes(request: Request) -> Iterator[str]:
+    names = {vote.user: vote.name for vote in request.votes}
+    for vote in (*request.votes, *request.hindsight):
+        when = minute(vote.at)
+        state = " (cleared by an edit)" if vote.revision != request.revision else ""
+        state += " (in hindsight)" if vote in request.hindsight else ""
+        reason = f": {vote.reason}" if vote.reason else ""
+        yield show_text(f"{when} {vote.name}, {vote.choice}{state}{reason}", personal=False)
+    for forward in request.forwards:
+        if forward.note:
+            who = names.get(forward.user, forward.user)
+            yield show_text(f"{who}, forward: {forward.note}", personal=False)
+
+
+def _pages(parts: Iterable[tuple[str, str]]) -> list[list[Block]]:
+    pages: list[list[Block]] = [[]]
+    characters = taken = 0
+    for label, text in parts:
+        for at, piece in enumerate(_pieces(text)):
+            block = rich(code(piece)) if at else rich(line(words(label, "bold")), code(piece))
+            # A page runs a little over rather than leave a short tail for the next.
+            if characters >= PAGE + _PIECE or taken + weight(block) > _PAGE_BYTES:
+                pages.append([])
+                characters = taken = 0
+            pages[-1].append(block)
+            characters, taken = characters + len(piece), taken + weight(block)
+    return pages
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Break between lines where that can be done, since each piece is drawn as its own box."""
+    start = 0
+    while start < len(text):
+        end = start + _PIECE
+        if end < len(text) and (at := text.rfind("\n", start + _PIECE // 2, end)) > 0:
+            yield text[start:at]
+            start = at + 1
+        else:
+            yield text[start:end]
+            start = end

@@ -1,0 +1,89 @@
+"""The bot's part of a pending card: why it is here, who is needed, and what silence will do."""
+
+from bot.core.context import DecisionContext
+from bot.core.eligibility import RoundState, open_rounds, round_ahead
+from bot.core.request import Request, Stage
+from bot.core.timeouts import silence_approves
+from bot.plurals import count
+from bot.slack.cards.blocks import MAX_MENTIONS, Block, markup, moment, name, section, some_of
+
+
+def progress(
+    request: Request,
+    context: DecisionContext,
+    route: str | None,
+    link: str | None,
+    in_message: bool,
+) -> Block:
+    lines = []
+    if request.taken_by:
+        lines.append(f"🙋 *Taken over* by <@{request.taken_by}>")
+    else:
+        tables = open_rounds(request, context)
+        here = next((at for at in tables if at.route.name == route), tables[-1])
+        if here.round.cause:
+            lines.append(_why_here(request, tables[tables.index(here) - 1], here, link))
+        if here is not tables[-1]:
+            onward = name(tables[-1].route.name)
+            lines.append(f"🚨 *Escalated to {onward}.* You can still decide here.")
+        lines += [*_stages(here), _needed(here)]
+    if request.deadline:
+        lines.append(_deadline(request, request.deadline, in_message))
+    return section(markup("\n".join(lines)))
+
+
+def called(at: RoundState) -> str:
+    """Those who have yet to vote, mentioned so that Slack notifies them."""
+    if at.anyone:
+        return f"anyone in <#{at.roster.channel}>" if at.roster.channel else "anyone"
+    waiting = at.waiting
+    if len(waiting) > MAX_MENTIONS and at.roster.groups:
+        groups = [f"<!subteam^{group}>" for group in at.roster.groups[:MAX_MENTIONS]]
+        named = [each for each in waiting if each in at.roster.named]
+        return ", ".join([*groups, some_of(named)] if named else groups)
+    return some_of(waiting)
+
+
+def _needed(at: RoundState) -> str:
+    if at.request.packet.kind != "approval":
+        return f"*Waiting for* {called(at)}"
+    left = at.needed - at.approvals
+    approvals = count(left, "more approval" if at.approvals else "approval")
+    return f"*Needs {approvals}* from {called(at)}"
+
+
+def _why_here(request: Request, source: RoundState, here: RoundState, link: str | None) -> str:
+    if here.round.cause == "timeout":
+        why = f"no answer in time from {called(source)}"
+    elif here.round.cause == "forward":
+        by = next(each.user for each in reversed(request.forwards) if each.to == here.route.name)
+        why = f"<@{by}> forwarded it"
+    else:
+        why = "its reviewers could not be asked, or are too few"
+    original = f" <{link}|Original card>" if link else ""
+    return f"🚨 *Escalated* from {name(source.route.name)}: {why}.{original}"
+
+
+def _stages(here: RoundState) -> list[str]:
+    request = here.request
+
+    def is_covered(index: int, stage: Stage) -> bool:
+        is_ahead = stage.added and index > request.stage
+        return is_ahead and here.covers(round_ahead(request, here.context, index))
+
+    stages = [stage for index, stage in enumerate(request.stages) if not is_covered(index, stage)]
+    names = [f"{name(stage.route)}{' ✓' if stage.passed_by else ''}" for stage in stages]
+    text = f"Stage {request.stage + 1} of {len(names)}: {' → '.join(names[:6])}"
+    return [text] if len(names) > 1 else []
+
+
+def _deadline(request: Request, deadline: float, in_message: bool) -> str:
+    round = request.rounds[-1]
+    route, when = request.routes[round.route], moment(deadline)
+    if deadline != request.expires_at:
+        onward = request.routes.get(route.escalate_to or "")
+        if route.on_timeout == "escalate" and onward and onward.enabled:
+            return f"Escalates to {name(onward.name)} {when}."
+        if silence_approves(request, round) and (in_message or round.shown_at):
+            return f"⏱ *Will be approved* {when} unless someone rejects it."
+    return f"Expires {when}{'' if request.taken_by else ' if nobody decides'}."

@@ -1,0 +1,121 @@
+"""Rosters in memory, refreshed in the background, so that a click does not wait for Slack."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+import structlog
+
+from bot.clock import Clock
+from bot.core.context import Person, Roster, Unknown
+from bot.errors import SlackFault
+from bot.policy.model import Policy, Route
+from bot.slack.api import SlackApi
+from bot.slack.directory.cache import Cache
+from bot.slack.directory.lookups import Lookups
+from bot.slack.directory.rosters import RosterResolver
+
+T = TypeVar("T")
+
+MAX_AGE = 60  # nobody votes on the strength of an older answer
+_REFRESH_AGE = 25
+_ROUND_SECONDS = 5
+_IN_USE_SECONDS = 3600
+
+log = structlog.get_logger()
+
+
+class Directory:
+    def __init__(self, slack: SlackApi, clock: Clock) -> None:
+        self.lookups = Lookups(slack)
+        self._clock = clock
+        self._facts = Cache(self.lookups, clock)
+        self._rosters: dict[Route, tuple[Roster, int, float]] = {}
+        self._used_at: dict[Route, float] = {}
+        self._rest_until: dict[Route, float] = {}
+        self._warned: dict[str, str] = {}
+
+    def roster(self, route: Route) -> Roster:
+        now = self._used_at[route] = self._clock.now()
+        roster, version, valid_until = self._rosters.get(route, (None, 0, 0))
+        if roster is None or version != self._facts.version or now >= valid_until:
+            survey = RosterResolver(self._facts, now, MAX_AGE)
+            roster = survey.roster(route)
+            self._rosters[route] = roster, self._facts.version, survey.valid_until
+        return roster
+
+    def find(self, name: str) -> Person | None:
+        try:
+            return RosterResolver(self._facts, self._clock.now(), MAX_AGE).people([name])[name]
+        except SlackFault:  # a bad token or a missing scope, of which the roster tells
+            return None
+
+    async def informed(
+        self, attempt: Callable[[], Awaitable[T]], patience: float | None = None
+    ) -> T:
+        """Try something until it knows all that it needs. Raises SlackFault if Slack is away."""
+        started = self._clock.now()
+        while True:
+            try:
+                return await attempt()
+            except Unknown as unknown:
+                left = None if patience is None else patience - (self._clock.now() - started)
+                await self._facts.learn(unknown.args, left)
+
+    async def knowing(self, read: Callable[[], T], patience: float | None = None) -> T:
+        async def attempt() -> T:
+            return read()
+
+        return await self.informed(attempt, patience)
+
+    async def keep_fresh(self, policy: Callable[[], Policy]) -> None:
+        try:
+            while True:
+                await self.refresh(policy())
+                await self._clock.sleep(_ROUND_SECONDS)
+        finally:
+            self._facts.close()
+
+    async def refresh(self, policy: Policy) -> None:
+        """Renew what the policy and the requests in use depend on, and warn of what is wrong."""
+        since = self._clock.now() - _IN_USE_SECONDS
+        self._used_at = {route: at for route, at in self._used_at.items() if at > since}
+        self._rosters = {r: kept for r, kept in self._rosters.items() if r in self._used_at}
+        self._rest_until = {r: at for r, at in self._rest_until.items() if at > since}
+        self._facts.forget(_IN_USE_SECONDS)
+        own = [route for route in (*policy.routes.values(), *duties(policy)) if route.enabled]
+        await asyncio.gather(*(self._renew(each, each in own) for each in {*own, *self._used_at}))
+
+    async def _renew(self, route: Route, warn: bool) -> None:
+        def survey() -> Roster:
+            return RosterResolver(self._facts, self._clock.now(), _REFRESH_AGE).roster(route)
+
+        # A faulty route is looked at again when it is used, and else no sooner than a sound one.
+        if self._clock.now() < self._rest_until.get(route, 0):
+            return
+        with suppress(SlackFault):
+            roster = await self.knowing(survey)
+            if roster.fault:
+                self._rest_until[route] = self._clock.now() + MAX_AGE
+            nobody = f"Nobody who can vote is called {', '.join(roster.missing)}."
+            problem = roster.fault or (nobody if roster.missing else "")
+            if warn and problem != self._warned.get(route.name, ""):
+                self._warned[route.name] = problem
+                if problem:
+                    log.warning(
+                        "A name in the policy does not resolve", route=route.name, why=problem
+                    )
+
+
+def admins(policy: Policy) -> Route:
+    return Route("admins", policy.admins)
+
+
+def auditors(policy: Policy) -> Route:
+    return Route("audit_channel", channel=policy.audit_channel)
+
+
+def duties(policy: Policy) -> Iterable[Route]:
+    """The names that a policy has outside its routes, as routes."""
+    return admins(policy), auditors(policy)

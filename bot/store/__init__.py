@@ -1,0 +1,1 @@
+"""Stored requests and the registry, and the transactions that change them."""

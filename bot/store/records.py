@@ -1,0 +1,114 @@
+"""A request in its other shapes: as rows of the database, and as the agent gets it."""
+
+import hashlib
+from functools import lru_cache
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from agent_client import models as wire
+from bot.core.change import Event
+from bot.core.request import Request
+from bot.policy.model import Route
+from storage.batch import Entry
+from storage.rows import QueueRow, RequestRow
+
+_REQUEST = TypeAdapter(Request)
+_NEVER = 1e12  # a deadline that sorts last
+
+
+def from_row(row: RequestRow) -> Request:
+    return _REQUEST.validate_json(row.body)
+
+
+def to_row(request: Request, number: int, key_hash: str | None, run_hash: str | None) -> RequestRow:
+    body = _REQUEST.dump_json(request, exclude_defaults=True, by_alias=True).decode()
+    return RequestRow(
+        number,
+        request.id,
+        request.agent,
+        request.status,
+        request.rule,
+        request.route,
+        request.decided_by,
+        request.created_at,
+        request.due_at,
+        request.erased,
+        key_hash,
+        run_hash,
+        body,
+    )
+
+
+def to_entry(event: Event) -> Entry:
+    return Entry(event.type, event.actor, to_json(event.data).decode())
+
+
+def to_queue(request: Request) -> list[QueueRow]:
+    """A row for each pool of people that a request waits for."""
+    if not request.pending:
+        return []
+    rounds, deadline = request.rounds, request.deadline or _NEVER
+
+    def row(pool: str, route: str, escalated: bool, excused: set[str]) -> QueueRow:
+        people = f" {' '.join(sorted(excused))} "
+        return QueueRow(request.id, pool, route, request.created_at, deadline, escalated, people)
+
+    if request.taken_by:
+        return [row(request.taken_by, rounds[-1].route, False, set())]
+    voters = {vote.user for vote in request.counted}
+    rows = [row(heir, rounds[0].route, False, voters) for heir in request.handovers.values()]
+    for round in rounds:
+        route = request.routes[round.route]
+        excused = set(request.handovers) if route.delegates else set()
+        for vote in request.counted:
+            if vote.stage != request.stage or route.name in vote.seats:
+                excused |= {vote.user, *vote.seats.values()}
+        if request.requester and not route.allow_self_approval:
+            excused.add(request.requester.id)
+        rows.append(row(pool_of(route), route.name, round.cause is not None, excused))
+    return list({each.pool: each for each in rows}.values())
+
+
+@lru_cache(maxsize=4096)
+def pool_of(route: Route) -> str:
+    """A name for the people whom a route asks, the same in every request that has a copy of it."""
+    return short_hash(route.name, route.channel or "", *route.reviewers, "", *route.delegates)
+
+
+def short_hash(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
+
+
+def to_wire(request: Request) -> wire.Request:
+    fields = {
+        **request.packet.__dict__,
+        "id": request.id,
+        "agent": request.agent,
+        "status": request.status,
+        "args": request.args,
+        "edited": bool(request.edits),
+        "digest": request.digest,
+        "decided_by": request.decided_by,
+        "reason": request.reason,
+        "votes": [
+            {"user": v.user, "name": v.name, "choice": v.choice, "reason": v.reason, "at": v.at}
+            for v in request.counted
+        ],
+        "answer": request.answer,
+        "alternative": request.alternative,
+        "rule": request.rule,
+        "route": request.route,
+        "policy_version": request.policy_version,
+        "created_at": request.created_at,
+        "deadline": request.deadline,
+        "resolved_at": request.resolved_at,
+        "valid_until": request.valid_until,
+        "claimed_at": request.claimed_at,
+        "outcome": request.outcome,
+    }
+    return wire.Request.model_validate(fields, by_name=True)
+
+
+def to_wire_json(request: Request) -> bytes:
+    return wire.Request.__pydantic_serializer__.to_json(to_wire(request))

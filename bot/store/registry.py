@@ -1,0 +1,133 @@
+"""What is true of agents and people rather than of one request: keys, pauses and absences."""
+
+import base64
+import hashlib
+import json
+import re
+import secrets
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from bot.core.change import Event, Refusal
+from bot.core.context import Away
+from bot.store.records import to_entry
+from storage.batch import Batch
+
+_AGENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    id: str
+    agent: str
+    hash: str
+    callback_secret: str
+    created_at: float
+    callback: str | None = None
+    revoked_at: float | None = None  # it is kept, to sign the callbacks that are still owed
+
+
+class Registry:
+    def __init__(self, values: dict[tuple[str, str], str]) -> None:
+        self.values = values
+        self.keys = {name: Key(**value) for name, value in self._of("key")}
+        self.paused = {name for name, _ in self._of("paused")}
+        self.resumed_at = dict(self._of("resumed"))
+        self.away = {name: Away(**value) for name, value in self._of("away")}
+        self._by_hash = {key.hash: key for key in self.keys.values() if not key.revoked_at}
+
+    def key_for(self, token: str) -> Key | None:
+        return self._by_hash.get(_hash(token))
+
+    def _of(self, kind: str) -> list[tuple[str, Any]]:
+        return [(name, json.loads(text)) for (k, name), text in self.values.items() if k == kind]
+
+
+def new_key(agent: str, callback: str | None, now: float) -> tuple[Key, str]:
+    """A key and its token, which is stored nowhere."""
+    if not _AGENT.fullmatch(agent):
+        message = "An agent's name is up to 64 letters, digits, dots, dashes and underscores."
+        raise Refusal("invalid", message)
+    if callback is not None and _parts(callback) is None:
+        raise Refusal("invalid", "Give the callback as a whole http:// or https:// URL.")
+    token = f"signoff_{secrets.token_urlsafe(32)}"
+    secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+    return Key(f"key_{secrets.token_hex(4)}", agent, _hash(token), secret, now, callback), token
+
+
+def add_key(batch: Batch, now: float, key: Key) -> None:
+    _put_key(batch, now, key, "key_created")
+
+
+def revoke_keys(batch: Batch, now: float, name: str) -> list[Key]:
+    """Revoke one key by its id, or all of an agent's by its name."""
+    keys = Registry(batch.registry.values).keys.values()
+    named = [
+        replace(key, revoked_at=now)
+        for key in keys
+        if name in (key.id, key.agent) and not key.revoked_at
+    ]
+    for key in named:
+        _put_key(batch, now, key, "key_revoked")
+    return named
+
+
+def _put_key(batch: Batch, now: float, key: Key, event: str) -> None:
+    text = json.dumps(asdict(key))
+    batch.register("key", key.id, text)
+    _log(batch, now, event, None, key.agent, key=key.id, digest=_hash(text))
+
+
+def set_paused(batch: Batch, now: float, agent: str, paused: bool, admin: str) -> None:
+    if paused == (("paused", agent) in batch.registry.values):
+        return
+    batch.register("paused", agent, "true" if paused else None)
+    if not paused:
+        batch.register("resumed", agent, json.dumps(now))
+    _log(batch, now, "paused" if paused else "resumed", admin, agent)
+
+
+def set_away(batch: Batch, now: float, user: str, away: Away | None) -> None:
+    batch.register("away", user, json.dumps(asdict(away)) if away else None)
+    _log(batch, now, "away" if away else "back", user, None, **(asdict(away) if away else {}))
+
+
+def callback_for(key: Key, asked: str | None) -> str | None:
+    """Where a request's callback goes. An agent cannot aim the bot anywhere else."""
+    if asked is None:
+        return key.callback
+    ours, theirs = _parts(key.callback or ""), _parts(asked)
+    if ours is None:
+        remedy = "This key has no callback URL. Create one with `signoff keys create --callback`."
+    elif theirs and theirs[0] == ours[0] and f"{theirs[1]}/".startswith(f"{ours[1].rstrip('/')}/"):
+        return asked
+    else:
+        remedy = (
+            "callback_url must have the origin of the key's callback URL, and be under its path."
+        )
+    raise Refusal("invalid", remedy, "callback_url")
+
+
+def _parts(url: str) -> tuple[tuple[str, str, int], str] | None:
+    """Origin and path, or None for a URL that two parsers or servers might read differently."""
+    try:
+        parts = urlsplit(url)
+        port = {"http": 80, "https": 443}[parts.scheme] if parts.port is None else parts.port
+    except (KeyError, ValueError):
+        return None
+    plain = re.fullmatch(r"https?://[!-\[\]-~]+", url, re.IGNORECASE) and "@" not in parts.netloc
+    climbs = re.search(r"(^|/)\.\.|[\\%]", unquote(parts.path))
+    if not plain or climbs or not parts.hostname or not port:
+        return None
+    return (parts.scheme, parts.hostname, port), parts.path
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _log(
+    batch: Batch, now: float, type: str, actor: str | None, agent: str | None, **data: Any
+) -> None:
+    batch.log(now, to_entry(Event(type, actor, data)), agent=agent)

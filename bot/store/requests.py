@@ -1,0 +1,182 @@
+"""Stored requests, and the running of commands on them. It needs no Slack and no server."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager, nullcontext
+from functools import partial
+
+from bot.clock import Clock
+from bot.core.change import Change, Job
+from bot.core.context import DecisionContext, People, Person, Roster, Unknown
+from bot.core.decide import Command, decide
+from bot.core.request import Request
+from bot.errors import NotFound
+from bot.policy.model import Policy, Route
+from bot.slack.connectivity import ConnectivityMonitor
+from bot.store.records import from_row, short_hash, to_entry, to_queue, to_row
+from bot.store.registry import Registry
+from storage import batch as stored
+from storage.batch import Batch
+from storage.database import Database
+from storage.queries import paging
+from storage.queries.log import read_head, read_registry
+from storage.queries.requests import get_requests
+from storage.rows import JobRow
+from storage.writer import Writer
+
+
+class _Strangers:
+    """A directory without Slack. What needs one is left to a running server."""
+
+    def roster(self, route: Route) -> Roster:
+        raise Unknown
+
+    def find(self, name: str) -> Person | None:
+        raise Unknown
+
+
+_NO_POLICY = Policy("", {}, (), {})
+
+
+class RequestStore:
+    def __init__(
+        self,
+        database: Database,
+        clock: Clock,
+        policy: Callable[[], Policy] = lambda: _NO_POLICY,
+        people: People | None = None,
+    ) -> None:
+        self.database, self.clock, self.policy = database, clock, policy
+        self.people = people or _Strangers()
+        self.writer = Writer(database)
+        self.hearing = ConnectivityMonitor(database, clock)
+        self.on_change: list[Callable[[Change, Batch], None]] = []  # called after the commit
+        self._registry = Registry({})
+
+    def registry(self, batch: Batch | None = None) -> Registry:
+        """As a batch sees it, or else as this process last did."""
+        values = (batch or self.writer).registry.values
+        if values is not self._registry.values:
+            self._registry = Registry(values)
+        return self._registry
+
+    async def read_registry(self, version: int) -> None:
+        if version > self.writer.registry.version:
+            values = await read_registry(self.database)
+            if version > self.writer.registry.version:  # the writer may have been quicker
+                self.writer.registry = stored.RegistryCopy(version, values)
+
+    def context(self, batch: Batch | None = None, policy: Policy | None = None) -> DecisionContext:
+        known = self.registry(batch)
+        now, policy = self.clock.now(), policy or self.policy()
+        hearing = self.hearing.since
+        return DecisionContext(
+            now, policy, self.people, known.away, known.paused, hearing, known.resumed_at
+        )
+
+    def run(self, request_id: str, command: Command) -> asyncio.Future[Change]:
+        return self.writer.write(partial(self.apply, request_id, command), [request_id])
+
+    def apply(
+        self, request_id: str, command: Command, batch: Batch, actor: str | None = None
+    ) -> Change:
+        """Run a command inside a batch that has loaded its request."""
+        change = self.draft(request_id, command, batch, actor)
+        self.save(change, batch)
+        return change
+
+    def draft(
+        self, request_id: str, command: Command, batch: Batch, actor: str | None = None
+    ) -> Change:
+        row = batch.get(request_id)
+        if row is None:
+            raise NotFound(request_id)
+        return decide(from_row(row), command, self.context(batch), actor)
+
+    def save(self, change: Change, batch: Batch, key_hash: str | None = None) -> None:
+        request = change.request
+        if change.events:  # nothing is stored that the audit log does not vouch for
+            if before := batch.get(request.id):
+                row = to_row(request, before.number, before.key_hash, before.run_hash)
+            else:
+                row = to_row(
+                    request, batch.seq + 1, key_hash, _run(request.agent, request.packet.run_id)
+                )
+            entries = [to_entry(event) for event in change.events]
+            batch.save(row, change.context.now, entries, to_queue(request))
+            batch.on_commit += [partial(listen, change, batch) for listen in self.on_change]
+        for job in change.jobs:
+            self.enqueue(job, batch, request.id, request.agent)
+
+    def enqueue(self, job: Job, batch: Batch, request_id: str = "", agent: str = "") -> None:
+        now = self.clock.now()
+        batch.enqueue(JobRow(0, job.kind, request_id, agent, job.to, job.route, job.detail, now))
+
+    async def get(self, request_id: str, agent: str | None = None) -> Request:
+        for request in await self.get_many([request_id]):
+            if agent in (None, request.agent):
+                return request
+        raise NotFound(request_id)
+
+    async def get_many(self, ids: Collection[str]) -> list[Request]:
+        """Those that exist, in the order of their ids."""
+        rows = await get_requests(self.database, [each for each in ids if is_id(each)])
+        found = {row.id: from_row(row) for row in rows}
+        return [found[each] for each in ids if each in found]
+
+    async def page(
+        self,
+        limit: int,
+        before: int | None = None,
+        agent: str | None = None,
+        status: str | None = None,
+        run_id: str | None = None,
+    ) -> tuple[list[Request], int | None]:
+        """The newest requests that match, and where the next page starts. A run is an agent's."""
+        run_hash = _run(agent or "", run_id)
+        rows, more = await paging.newest(
+            self.database,
+            limit,
+            before,
+            agent=None if run_hash else agent,
+            status=status,
+            run_hash=run_hash,
+        )
+        return [from_row(row) for row in rows], more
+
+    async def each_of(self, ids: Collection[str]) -> AsyncIterator[Request]:
+        """Those that exist, read a portion at a time."""
+        async for row in paging.each_of(self.database, [each for each in ids if is_id(each)]):
+            yield from_row(row)
+
+
+def is_id(text: str) -> bool:
+    """Whether text could be a request's id. Other text must not reach the database."""
+    return text.startswith("req_") and len(text) < 40 and text.isascii() and text.isidentifier()
+
+
+def _run(agent: str, run_id: str | None) -> str | None:
+    return None if run_id is None else short_hash(agent, run_id)
+
+
+@asynccontextmanager
+async def open_database(
+    url: str, create: bool = False, serving: bool = False
+) -> AsyncIterator[Database]:
+    database = Database(url, impatient=serving)
+    with database.sole_server() if serving else nullcontext():
+        try:
+            await database.open(create or serving)
+            yield database
+        finally:
+            await database.close()
+
+
+@asynccontextmanager
+async def open_store(url: str, create: bool = False) -> AsyncIterator[RequestStore]:
+    """The ledger for a command of the command line, beside a running server or without one."""
+    async with open_database(url, create) as database:
+        store = RequestStore(database, Clock())
+        await store.read_registry((await read_head(database)).registry)
+        yield store
+        await store.writer.drain()

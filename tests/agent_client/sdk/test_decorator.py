@@ -1,0 +1,288 @@
+"""`@requires_approval` from the call to the card and back."""
+
+import asyncio
+import functools
+import signal
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from enum import Enum
+
+import pytest
+from pydantic import BaseModel
+
+from agent_client import AlreadyClaimed, Client, Rejected, requires_approval
+from tests.agent_client.sdk.support import begin, python
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture(params=["def", "async def"])
+def gated(request, desk, ran):
+    """Makes an awaitable `refund` out of either kind of function."""
+
+    def blocking(order: str, amount: Decimal):
+        ran.append((order, amount))
+        if amount < 0:
+            raise ValueError("the bank refused")
+        return "done"
+
+    async def awaited(order: str, amount: Decimal):
+        return blocking(order, amount)
+
+    def gated(action="refund", **fields):
+        if request.param == "async def":
+            return requires_approval(action, **fields)(awaited)
+        function = requires_approval(action, **fields)(blocking)
+        return lambda *args: asyncio.to_thread(function, *args)
+
+    return gated
+
+
+async def test_it_runs_after_approval_and_reports(desk, gated, ran):
+    call = begin(gated(goal="Make up for the damage")("A-17", Decimal("850.5")))
+    assert "850.5" in (await desk.card("A-17")).text
+    assert not ran
+    await desk.approve("A-17")
+    assert await call == "done"
+    [request] = await desk.requests()
+    assert (ran, request.outcome.status) == ([("A-17", Decimal("850.5"))], "succeeded")
+
+
+async def test_it_runs_with_the_reviewers_edit(desk, gated, ran):
+    call = begin(gated()("A-17", Decimal(850)))
+    await desk.edit("A-17", amount="99.95")
+    await call
+    assert ran == [("A-17", Decimal("99.95"))]
+
+
+class Carrier(Enum):
+    POST = "post"
+    COURIER = "courier"
+
+
+class Address(BaseModel):
+    street: str
+    floor: int = 0
+
+
+@requires_approval
+async def ship(
+    order: int,
+    code: str,
+    to: Address,
+    carrier: Carrier,
+    day: date,
+    at: datetime,
+    tags: list[str],
+    weight: float = 2,
+    insured: bool = False,
+    note: str | None = None,
+):
+    return locals()
+
+
+SHIPMENT = {
+    "order": 2**63 - 1,
+    "code": "007",
+    "to": Address(street="Quay 1"),
+    "carrier": Carrier.POST,
+    "day": date(2027, 2, 3),
+    "at": datetime(2027, 2, 3, 9, tzinfo=UTC),
+    "tags": ["fragile"],
+}
+DEFAULTS = {"weight": 2, "insured": False, "note": None}
+
+
+async def test_the_edit_form_comes_from_the_signature_and_types_survive_it(desk):
+    call = begin(ship(**SHIPMENT))
+    await desk.edit(
+        "Quay 1",
+        order=str(2**63 - 2),
+        code="008",
+        to='{"street": "Quay 2", "floor": 3}',
+        carrier="courier",
+        day="2027-03-04",
+        at="2027-03-04T10:00:00Z",
+        tags='["fragile", "tall"]',
+        weight="2.5",
+        insured="Yes",
+        note="Ring twice",
+    )
+    assert await call == {
+        "order": 2**63 - 2,
+        "code": "008",
+        "to": Address(street="Quay 2", floor=3),
+        "carrier": Carrier.COURIER,
+        "day": date(2027, 3, 4),
+        "at": datetime(2027, 3, 4, 10, tzinfo=UTC),
+        "tags": ["fragile", "tall"],
+        "weight": 2.5,
+        "insured": True,
+        "note": "Ring twice",
+    }
+
+
+async def test_an_edit_leaves_the_other_arguments_exactly_as_they_were(desk):
+    call = begin(ship(**SHIPMENT))
+    await desk.edit("Quay 1", code="008")
+    assert repr(await call) == repr(SHIPMENT | DEFAULTS | {"code": "008"})
+
+
+async def fails(sha):
+    raise ValueError("no such commit")
+
+
+@functools.wraps(fails)
+def behind_a_plain_decorator(sha):
+    return fails(sha)
+
+
+class CallableObject:
+    async def __call__(self, sha):
+        await fails(sha)
+
+
+@pytest.mark.parametrize("function", [behind_a_plain_decorator, CallableObject()])
+async def test_async_code_in_disguise_waits_without_blocking_the_loop(desk, function):
+    call = begin(requires_approval("deploy")(function)("9f2c"))
+    await desk.approve("9f2c")
+    with pytest.raises(ValueError, match="no such commit"):
+        await call
+    assert [request.outcome.status for request in await desk.requests()] == ["failed"]
+
+
+async def test_a_returned_coroutine_is_reported_once_it_has_run(desk):
+    work = await asyncio.to_thread(requires_approval("lookup")(lambda sha: fails(sha)), "9f2c")
+    assert [request.outcome for request in await desk.requests()] == [None]
+    with pytest.raises(ValueError, match="no such commit"):
+        await work
+    assert [request.outcome.status for request in await desk.requests()] == ["failed"]
+
+
+async def test_it_does_not_run_when_rejected(desk, gated, ran):
+    call = begin(gated()("A-17", Decimal(850)))
+    await desk.reject("A-17", "Out of warranty")
+    with pytest.raises(Rejected, match="Out of warranty"):
+        await call
+    assert not ran
+
+
+async def test_a_rule_can_compare_a_decimal(desk, gated):
+    assert await gated("tip")("A-17", Decimal("4.99")) == "done"
+    with pytest.raises(Rejected):
+        await gated("tip")("A-17", Decimal("5.01"))
+
+
+async def test_its_own_exception_is_reported_and_raised(desk, gated):
+    with pytest.raises(ValueError, match="the bank refused"):
+        await gated("lookup")("A-17", Decimal(-1))
+    [request] = await desk.requests()
+    assert request.outcome.status == "failed"
+    assert request.outcome.detail == "ValueError: the bank refused"
+
+
+async def test_an_allowed_call_is_created_and_claimed_in_one_trip(gated, proxy):
+    await gated("lookup", client=Client(proxy.url))("A-17", Decimal(1))
+    assert [path.rpartition("/")[2] for path in proxy.calls] == ["requests", "outcome"]
+
+
+async def test_identical_calls_are_two_requests(desk, gated, ran):
+    for _ in range(2):
+        await gated("lookup")("A-17", Decimal(1))
+    assert len(ran) == len(await desk.requests()) == 2
+
+
+@pytest.mark.parametrize("action", ["lookup", "refund"])
+async def test_of_simultaneous_calls_with_one_key_exactly_one_runs(desk, gated, ran, action):
+    function = gated(action, idempotency_key=lambda order: order)
+    calls = asyncio.gather(
+        *(function("A-17", Decimal(850)) for _ in range(4)), return_exceptions=True
+    )
+    if action == "refund":
+        await desk.approve("A-17")
+    assert sorted(type(result).__name__ for result in await calls) == [
+        *["AlreadyClaimed"] * 3,
+        "str",
+    ]
+    with pytest.raises(AlreadyClaimed) as replay:
+        await function("A-17", Decimal(850))
+    assert replay.value.request.outcome.status == "succeeded"
+    assert len(ran) == len(await desk.requests()) == 1
+
+
+@requires_approval
+async def deploy(sha):
+    raise AssertionError("it ran")
+
+
+async def test_a_cancelled_task_withdraws_its_request(desk):
+    call = begin(deploy("9f2c"))
+    card = await desk.card("9f2c")
+    call.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await call
+    await desk.slack.until(lambda: "Approve" not in card.buttons)
+    assert [request.status for request in await desk.requests()] == ["cancelled"]
+
+
+async def test_a_task_cancelled_before_the_reply_came_withdraws_too(desk, proxy, monkeypatch):
+    monkeypatch.setenv("SIGNOFF_URL", proxy.url)
+    proxy.lose_reply("/requests", times=2)
+    call = begin(deploy("9f2c"))
+    await proxy.until(lambda: proxy.calls)
+    call.cancel()
+    await asyncio.wait([call])
+    await proxy.until(lambda: proxy.count("/cancel"))
+    [request] = await desk.requests()
+    assert (await desk.client.wait(request)).status == "cancelled"
+
+
+SCRIPT = """
+import asyncio, sys, threading
+from agent_client import requires_approval
+
+def deploy(sha): print("it ran")
+async def adeploy(sha): print("it ran")
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "requires_approval(deploy)('9f2c')",
+        "asyncio.run(requires_approval(adeploy)('9f2c'))",
+        "threading.Thread(target=requires_approval(deploy), args=['9f2c'], daemon=True).start()\n"
+        "threading.Event().wait()",
+    ],
+    ids=["blocking", "async", "daemon thread"],
+)
+async def test_ctrl_c_withdraws_the_request(desk, spawn, call):
+    agent = await spawn(*python(SCRIPT + call))
+    await desk.card("9f2c")
+    agent.send_signal(signal.SIGINT)
+    output, errors = await agent.communicate()
+    assert (output, b"KeyboardInterrupt" in errors) == (b"", True)
+    assert [request.status for request in await desk.requests()] == ["cancelled"]
+
+
+@pytest.mark.parametrize(
+    ("setup", "says"),
+    [
+        ("", ""),
+        ("sys.stderr.isatty = lambda: True", "Waiting for a decision in Slack ({})\n"),
+        (
+            "sys.stderr.isatty = lambda: True; import logging; logging.basicConfig(level='INFO')",
+            "INFO:agent_client:Waiting for a decision in Slack ({})\n",
+        ),
+    ],
+    ids=["pipe", "terminal", "logging"],
+)
+async def test_a_wait_is_announced_once(desk, spawn, setup, says):
+    agent = await spawn(*python(f"{SCRIPT}{setup}\nrequires_approval(deploy)('9f2c')"))
+    await desk.approve("9f2c")
+    output, errors = await agent.communicate()
+    (request,) = await desk.requests()
+    assert (output, errors.decode()) == (b"it ran\n", says.format(request.id))

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.api.support import Listener
-
-
-@pytest.fixture
-async def listener():
-    async with Listener() as listening:
-        yield listening

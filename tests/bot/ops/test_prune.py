@@ -1,0 +1,189 @@
+"""`signoff prune` and `signoff outbox`."""
+
+import asyncio
+import json
+import random
+import stat
+from types import SimpleNamespace
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+from standardwebhooks import Webhook
+
+from bot.clock import Clock
+from bot.store.requests import open_database
+from storage import upkeep
+from storage.queries.history import frozen
+
+DAY = 86400
+
+
+@pytest.fixture(autouse=True)
+def one_clock(signoff, monkeypatch):
+    """Commands see the time that the server does."""
+    monkeypatch.setattr(Clock, "now", lambda _: signoff.clock.now())
+
+
+@pytest.fixture
+async def receiver(signoff):
+    """An agent's callback URL, which answers with `status`."""
+    state = SimpleNamespace(status=500, got=[])
+
+    async def take(request):
+        state.got.append((await request.read(), dict(request.headers), state.status))
+        return web.Response(status=state.status)
+
+    app = web.Application()
+    app.router.add_post("/", take)
+    async with TestServer(app) as server:
+        state.url = str(server.make_url("/"))
+        state.key = await signoff.add_key("caller", state.url)
+        yield state
+
+
+async def owed_a_callback(signoff, receiver):
+    key, tried = receiver.key["key"], len(receiver.got)
+    request = await signoff.ask(key=key, args={"sha": "9f2c"})
+    await signoff.call("POST", f"/v1/requests/{request['id']}/cancel", key=key)
+    await signoff.eventually(lambda: receiver.got[tried:])
+    return request
+
+
+async def given_up(signoff, receiver):
+    request = await owed_a_callback(signoff, receiver)
+    await signoff.advance(DAY)
+    await signoff.delivered()
+    return request
+
+
+async def test_old_content_goes_and_the_decision_stays(signoff, cli, payment):
+    head = (await cli("audit", "verify", "--json")).json["head"]
+    await signoff.advance(400 * DAY)
+    recent = await signoff.ask("drop_all", args={"table": "users"})
+
+    assert "Would erase 1 " in (await cli("prune", "--older-than", "1d", "--dry-run")).out
+    assert "Erased 0 " in (await cli("prune", "--older-than", "730 days")).out
+    assert "Erased 0 " in (await cli("prune", "--older-than", "1d", "--agent", "other")).out
+    assert await signoff.get(payment) == payment
+    assert "Erased 1 " in (await cli("prune", "--older-than", "399d")).out
+    assert "Erased 0 " in (await cli("prune", "--older-than", "399d")).out
+
+    erased = await signoff.get(payment)
+    assert (erased["args"], erased["checkpoint"], erased["goal"]) == ({}, None, None)
+    assert (erased["status"], erased["votes"]) == ("approved", payment["votes"])
+    assert await signoff.get(recent) == recent
+    await cli("audit", "verify", "--head", head)
+    shown = (await cli("requests", "show", payment["id"])).out
+    assert "have been erased" in shown
+    assert "Less the shipping" in shown
+
+
+async def test_what_is_still_in_use_is_kept(signoff, cli, receiver):
+    await owed_a_callback(signoff, receiver)
+    await signoff.ask("read_file", args={"path": "unclaimed"})
+    await signoff.ask(args={"sha": "pending"})
+    await signoff.advance(600)
+    pruned = (await cli("prune", "--older-than", "1m", "--json")).json
+    assert (pruned["erased"], pruned["in_use"]) == (0, 2)
+    assert not await signoff.sql("SELECT id FROM requests WHERE erased")
+
+
+async def test_a_changed_request_is_left_as_evidence(signoff, cli):
+    changed, _ = [await signoff.ask("drop_all", args={"table": name}) for name in ("one", "two")]
+    await signoff.sql("UPDATE requests SET body = replace(body, '\"one', '\"six')")
+    await signoff.advance(DAY)
+    pruned = (await cli("prune", "--older-than", "1h", "--json", code=1)).json
+    assert (pruned["erased"], pruned["tampered"]) == (1, [changed["id"]])
+    await cli("audit", "verify", code=1)
+
+
+@pytest.mark.parametrize("age", ["90", "0d", "-1d", "1:30", "soon"])
+async def test_an_unclear_age_is_refused(cli, age):
+    assert "such as 90d" in (await cli("prune", f"--older-than={age}", code=2)).err
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_erased_text_is_gone_from_the_files(signoff, cli, tmp_path, monkeypatch):
+    async def holding():
+        """By another process: closing a file here would drop SQLite's locks on it."""
+        grep = await asyncio.create_subprocess_exec("grep", "-rq", "Quartz", tmp_path)
+        return {0: True, 1: False}[await grep.wait()]
+
+    async def run(size):
+        """Rows that grow make pages split, which leaves copies that no later write replaces."""
+        request = await signoff.ask("read_a", args={"a": "Quartz " * size})
+        path, outcome = f"/v1/requests/{request['id']}", {"status": "failed", "detail": "x" * 300}
+        await signoff.call("POST", f"{path}/claim", {"digest": request["digest"]})
+        await signoff.call("POST", f"{path}/outcome", outcome)
+
+    await asyncio.gather(*map(run, [3000, *random.Random(1).choices(range(1, 40), k=249)]))
+    await signoff.advance(DAY)
+    assert await holding()
+    async with open_database(signoff.database_url) as other, frozen(other) as reader:
+        await reader.count()
+        with monkeypatch.context() as patch:
+            patch.setattr(upkeep, "CHECKPOINT_TRIES", 1)
+            ran = await cli("prune", "--older-than", "2h", code=1)
+        assert "Erased 250 " in ran.out
+        assert "Prune again" in ran.err
+    await cli("prune", "--older-than", "2h")
+    assert not await holding()
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_the_database_is_its_owners_alone(signoff, tmp_path):
+    modes = {file.name: stat.S_IMODE(file.stat().st_mode) for file in tmp_path.glob("signoff.db*")}
+    assert {"signoff.db", "signoff.db-wal"} <= set(modes)
+    assert set(modes.values()) == {0o600}
+
+
+async def test_a_failed_callback_is_listed_and_sent_again(signoff, cli, receiver):
+    assert "Nothing has failed" in (await cli("outbox", "failed")).out
+    request, other = await given_up(signoff, receiver), await given_up(signoff, receiver)
+    failures = (await cli("outbox", "failed", "--json", code=1)).json
+    assert [(f["kind"], f["request"], f["why"]) for f in failures] == [
+        ("callback", each["id"], "HTTP 500") for each in (request, other)
+    ]
+    await cli("outbox", "resend", code=2)
+    assert "req_0" in (await cli("outbox", "resend", request["id"], "req_0", code=1)).err
+
+    tried = len(receiver.got)
+    await cli("outbox", "resend", request["id"])
+    await signoff.eventually(lambda: receiver.got[tried:])  # one more failure does not end it
+    receiver.status = 200
+    await signoff.delivered()
+    body, headers, status = receiver.got[-1]
+    sent = Webhook(receiver.key["callback_secret"]).verify(body, headers)
+    assert (status, sent["data"]["id"]) == (200, request["id"])
+    assert headers["webhook-id"] == receiver.got[0][1]["webhook-id"]
+
+    assert [f["request"] for f in (await cli("outbox", "drop", "--all", "--json")).json] == [
+        other["id"]
+    ]
+    await cli("outbox", "failed")
+
+
+async def test_an_erased_request_cannot_be_sent_again(signoff, cli, receiver):
+    request = await given_up(signoff, receiver)
+    assert "Erased 1 " in (await cli("prune", "--older-than", "1h")).out
+    await cli("outbox", "resend", request["id"], code=1)
+
+
+async def test_nobody_is_paged_again_for_what_has_ended(signoff, cli, receiver, monkeypatch):
+    monkeypatch.delenv("ON_CALL", raising=False)
+    receiver.status, signoff.overrides["pagerduty_url"] = 202, receiver.url
+    await signoff.restart()
+    await signoff.use_policy(
+        "default_route: r\nroutes: {r: {reviewers: [ana@example.com], page: ON_CALL}}"
+    )
+    waiting, ended = await signoff.ask(), await signoff.ask()
+    await signoff.call("POST", f"/v1/requests/{ended['id']}/cancel")
+    await signoff.delivered()
+    assert "ON_CALL is not set" in (await cli("outbox", "failed", code=1)).out
+
+    monkeypatch.setenv("ON_CALL", "a1" * 16)
+    await cli("outbox", "resend", "--agent", "shop")
+    await signoff.delivered()
+    events = [json.loads(body) for body, _, _ in receiver.got]
+    assert [e["dedup_key"] for e in events if e["event_action"] == "trigger"] == [waiting["id"]]

@@ -1,0 +1,162 @@
+"""`signoff requests` and `signoff keys`."""
+
+import re
+
+import pytest
+
+from bot.core.claims import erase
+
+
+async def test_show_says_who_approved_a_payment_and_what_they_saw(signoff, cli, payment):
+    record = (await cli("requests", "show", payment["id"], "--json")).json
+    assert [(r["edited_by"], r["args"]["amount"]) for r in record["revisions"]] == [
+        (None, 850),
+        (signoff.ben.id, 700),
+    ]
+    assert record["revisions"][1]["digest"] == payment["digest"]
+    assert [(v["user"], v["revision"], v["counts"]) for v in record["votes"]] == [
+        (signoff.ana.id, 1, False),
+        (signoff.ben.id, 2, True),
+        (signoff.cy.id, 2, True),
+    ]
+    assert record["background"] == {"goal": "A damaged lamp"}
+    assert [e["type"] for e in record["events"]] == [
+        e["type"] for e in await signoff.events(payment)
+    ]
+
+    text = (await cli("requests", "show", payment["id"])).out
+    assert re.search(r"Revision 1, as sent.*amount: 850.*Revision 2, edited.*: 700", text, re.S)
+    assert re.search(rf"{signoff.ana.id}\) +approve +1 +no, edited since +The photos", text)
+    for output in (text, str(record), (await cli("requests", "list", "--json")).out):
+        assert "jo@example.org" in output
+        assert "hunter2" not in output
+        assert "step nine" not in output
+
+
+async def test_show_tells_a_masked_card_from_the_whole_request(signoff, cli, payment):
+    votes = (await cli("requests", "show", payment["id"], "--json")).json["votes"]
+    assert [vote["saw"]["view"] for vote in votes] == ["card", "edit form", "card"]
+
+    route = {"channel": "#approvals", "reviewers": "anyone", "quorum": 2, "show": ["cc"]}
+    await signoff.use_routes([], support=route)
+    args = {"iban": "GB82WEST12345698765432", "cc": "jo@example.org", "amount": 5}
+    request = await signoff.ask("pay", args=args, goal="Tell al@example.org", risk="long " * 200)
+    card = await signoff.card(request)
+    assert [text in card.text for text in (args["iban"], args["cc"], "al@")] == [False, True, False]
+    await signoff.ana.click(card, "Approve")
+    for person in (signoff.ana, signoff.ben):  # too late for Ana's vote
+        await signoff.advance(1)
+        await person.click(card, "Details")
+        await person.sees_modal()
+    await signoff.ben.click(card, "Approve")
+
+    text = (await cli("requests", "show", request["id"])).out
+    assert re.search(
+        rf"{signoff.ana.id}\) +approve .* the card; cut short; masked: iban, goal", text
+    )
+    assert re.search(rf"{signoff.ben.id}\) +approve .* the whole request", text)
+
+
+async def test_pruning_is_blamed_only_for_what_was_pruned(signoff, cli, payment):
+    ran = await cli("requests", "list", "--arg", "nothing")
+    assert "prun" not in (ran.out + ran.err).lower()
+    await signoff.store.run(payment["id"], erase)
+    assert "pruned: 1." in (await cli("requests", "list", "--arg", "A-17")).err
+    assert not (await cli("requests", "list", "--arg", "A-17", "--action", "other")).err
+    assert "the card" in (await cli("requests", "show", payment["id"])).out
+
+
+async def test_an_agents_text_cannot_drive_the_terminal_or_forge_a_line(signoff, cli):
+    evil = "x\x1b[2J\u202e\nVotes"
+    request = await signoff.ask(evil, args={evil: evil}, goal=evil, context={evil: [evil]})
+    await signoff.call("POST", f"/v1/requests/{request['id']}/cancel", {"reason": evil})
+    for words in (["list"], ["show", request["id"]]):
+        text = (await cli("requests", *words)).out
+        assert not re.search("\x1b|\u202e|^Votes", text, re.MULTILINE)
+
+
+async def test_list_finds_a_request(signoff, cli, payment):
+    other = await signoff.add_key("other")
+    nested = {"amount": 8.5, "lines": [{"sku": "A-170"}], "url": "/?a=b", "rush": True}
+    small = await signoff.ask("refund", args=nested, key=other["key"])
+    await signoff.advance(86400 * 2)
+    waiting = await signoff.ask("deploy", args={"note": "for order a-17, again"})
+
+    for words, expected in [
+        ("", [waiting, small, payment]),
+        ("--agent other", [small]),
+        ("--agent \udcff", []),
+        ("--status Pending", [waiting]),
+        ("--status pending --status approved --action REF*", [small, payment]),
+        ("--arg A-17", [waiting, payment]),
+        ("--arg order_id=A-17", [payment]),
+        ("--arg amount=850.00", [payment]),
+        ("--arg 700 --arg jo@example.org", [payment]),
+        ("--arg lines.sku=a-170 --arg sku=A-170 --arg rush=true", [small]),
+        ("--arg a=b", [small]),
+        ("--arg 85", []),
+        (f"--since {waiting['created_at'][:10]}", [waiting]),
+        ("--limit 1", [waiting]),
+    ]:
+        ran = await cli("requests", "list", "--json", *words.split())
+        assert [row["id"] for row in ran.json] == [each["id"] for each in expected], words
+        assert ("--limit" in ran.err) == ("--limit" in words)
+    assert "approved" in (await cli("requests", "list", "--status", "done", code=2)).err
+
+
+async def test_a_changed_request_is_never_passed_off_as_sound(signoff, cli):
+    request = await signoff.ask("read_file", args={"path": "one"})
+    await signoff.sql("UPDATE requests SET body = replace(body, 'one', 'two')")
+    for words in (["list", "--arg", "one"], ["show", request["id"]], ["cancel", request["id"]]):
+        ran = await cli("requests", *words, code=1)
+        assert request["id"] in ran.err
+        assert "two" not in ran.out
+
+
+async def test_cancel_reaches_the_agent_and_the_card(signoff, cli):
+    request = await signoff.ask()
+    card = await signoff.card(request)
+    await cli("requests", "cancel", request["id"], "--reason", "Wrong cluster")
+    answer = await signoff.decided(request)
+    assert answer["status"] == "cancelled"
+    assert answer["reason"] == "Withdrawn by an operator: Wrong cluster"
+    await signoff.sees(card, "Wrong cluster")
+
+
+async def test_what_has_run_cannot_be_cancelled(cli, payment):
+    assert "already claimed" in (await cli("requests", "cancel", payment["id"], code=1)).err
+
+
+@pytest.mark.parametrize("command", ["show", "cancel"])
+@pytest.mark.parametrize("request_id", ["req_0", "'; --\x00"])
+async def test_an_unknown_id_is_named(cli, command, request_id):
+    assert "There is no request" in (await cli("requests", command, request_id, code=1)).err
+
+
+async def test_a_key_works_at_once_and_until_it_is_revoked(signoff, cli):
+    async def status(key):
+        return (await signoff.call("POST", "/v1/requests", {"action": "read_a"}, key)).http_status
+
+    old = (await cli("keys", "create", "billing", "--json")).json
+    new = re.search("SIGNOFF_API_KEY=(.+)", (await cli("keys", "create", "billing")).out)[1]
+    assert [await status(old["key"]), await status(new)] == [201, 201]
+    await cli("keys", "revoke", old["id"])
+    assert [await status(old["key"]), await status(new)] == [401, 201]
+    await cli("keys", "revoke", "billing")
+    assert [await status(new), await status(signoff.key)] == [401, 201]
+    assert "No key in use" in (await cli("keys", "revoke", "billing", code=1)).err
+
+    listed = await cli("keys", "list", "--json")
+    assert [(key["agent"], bool(key["revoked_at"])) for key in listed.json] == [
+        ("shop", False),
+        ("billing", True),
+        ("billing", True),
+    ]
+    assert old["callback_secret"] not in listed.out
+    assert new not in listed.out + str(await signoff.sql("SELECT * FROM registry, events"))
+
+
+@pytest.mark.parametrize("words", [["two words"], ["a" * 65], ["a", "--callback", "example.com"]])
+async def test_a_bad_key_is_not_made(cli, words):
+    assert (await cli("keys", "create", *words, code=1)).err
+    assert len((await cli("keys", "list", "--json")).json) == 1

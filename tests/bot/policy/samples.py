@@ -1,0 +1,49 @@
+"""One policy that uses most keys, and ways to vary it."""
+
+from agent_client.models import Packet
+from bot.policy.engine import judge
+from bot.policy.loading import parse_policy
+
+POLICY = """\
+roles:
+  finance: [ana@example.com, U024BE7LH, "@finance-team"]
+routes:
+  support:
+    channel: "#approvals"
+    reviewers: anyone
+  large-refunds:
+    channel: "#finance"
+    reviewers: [role:finance]
+    quorum: 2
+    require_reason: always
+    timeout: 30m
+    remind: 10m
+    on_timeout: escalate
+    escalate_to: managers
+  managers:
+    reviewers: [lee@example.com]
+    quorum: majority
+    allow_self_approval: false
+rules:
+  - action: refund
+    when: args.amount <= 50
+    then: allow
+  - action: refund
+    when: args.amount > 500
+    route: large-refunds
+default_route: support
+"""
+
+
+def edited(old, new):
+    assert POLICY.count(old) == 1, old
+    return POLICY.replace(old, new)
+
+
+def with_rules(rules, rest="default_route: people"):
+    routes = "{people: {reviewers: a@example.com}, off: {reviewers: b@example.com, enabled: no}}"
+    return parse_policy(f"routes: {routes}\nrules:\n{rules}\n{rest}\n")
+
+
+def ruling(policy, action="refund", agent="billing", **fields):
+    return judge(policy, agent, Packet(action=action, **fields))

@@ -1,0 +1,158 @@
+"""The page, in a real browser, in front of a real Bolt app."""
+
+import asyncio
+
+import aiohttp
+import pytest
+from playwright.async_api import expect
+
+from tests.browser import PHONE, act_as, go_to, open_page
+from tests.slack_sim.kit import EVERY_INPUT, actions, button, field, modal, rich, section
+
+
+async def test_a_visitor_fills_in_a_modal(slack, bolt, connect, client, post, ben):
+    submitted = []
+
+    @bolt.action("go")
+    async def ask(ack, body):
+        await ack()
+        await client.views_open(trigger_id=body["trigger_id"], view=modal(*EVERY_INPUT))
+
+    @bolt.view("form")
+    async def answer(ack, body):
+        if body["view"]["state"]["values"]["reason"]["it"]["value"].isspace():
+            return await ack(response_action="errors", errors={"reason": "Say why"})
+        submitted.append(body)
+        return await ack()
+
+    await connect()
+    async with open_page(PHONE) as page:
+        await page.goto(slack.url)
+        await expect(page.get_by_text("Local stand-in for Slack")).to_be_visible()
+        card = await post(section("Refund?"), actions(button("Approve")))
+        await act_as(page, "Ben")
+        await page.get_by_role("button", name="Approve").click()
+        dialog = page.get_by_role("dialog")
+        send = dialog.get_by_role("button", name="Send")
+        await send.click()
+        await expect(dialog.get_by_text("Please complete this required field.")).to_have_count(2)
+        await dialog.get_by_label("Reason").fill(" ")
+        await dialog.get_by_label("Size").select_option("Large")
+        await send.click()
+        await expect(dialog.get_by_text("Say why")).to_be_visible()
+
+        await dialog.get_by_label("Reason").fill("Fine")
+        await client.views_update(view_id=ben.modal.id, view=modal(*EVERY_INPUT, title="Renamed"))
+        await expect(dialog.get_by_role("heading")).to_have_text("Renamed")
+        for option in ("Red", "Blue", "Later", "Seller"):
+            await dialog.get_by_label(option).check()
+        await dialog.get_by_label("Day").fill("2027-01-09")
+        await dialog.get_by_label("Who").select_option("Ben")
+        form = ben.modal
+        await send.click()
+        await expect(dialog).to_be_hidden()
+        assert [body["user"]["id"] for body in submitted] == [ben.id]
+        assert {label: each.value for label, each in form.inputs.items()} == {
+            "Reason": "Fine",
+            "Amount": "850",
+            "Size": "Large",
+            "Tags": ["Red", "Blue"],
+            "Speed": "Later",
+            "Tell": ["Seller"],
+            "Day": "2027-01-09",
+            "Who": ben.id,
+        }
+
+        await client.chat_update(channel=card.channel.id, ts=card.ts, text="Done " + "x" * 300)
+        await expect(page.get_by_role("article")).to_contain_text("Done")
+        assert await page.evaluate("content.scrollWidth <= innerWidth")
+
+
+async def test_text_is_drawn_and_never_becomes_markup(slack, post, ana):
+    markup = "<img src=x onerror=alert(1)> *plain*"
+    async with open_page(timezone_id="Asia/Tokyo") as page:
+        await page.goto(slack.url)
+        card = await post(
+            section(f"*Due* <!date^1800000000^{{date_num}} {{time}}|soon> <@{ana.id}> :x:"),
+            section("<javascript:alert(1)|odd> <https://example.com|fine>"),
+            rich({"type": "text", "text": markup}, kind="rich_text_preformatted"),
+        )
+        await post(section("Later"))
+        await post(section("A reply"), thread_ts=card.ts)
+        articles = page.get_by_role("article")
+        await expect(articles).to_contain_text(["Due 2027-01-15 17:00 @ana ❌", "A reply", "Later"])
+        await expect(articles.locator("pre")).to_have_text(markup)
+        await expect(articles.locator("img, [href]")).to_have_text(["fine"])
+
+
+async def test_each_person_sees_their_own(slack, bolt, connect, client, finance, ana):
+    @bolt.command("/do")
+    async def do(ack, command):
+        await ack(f"You said {command['text']}")
+
+    @bolt.event("app_home_opened")
+    async def home(event):
+        blocks = [section(f"Home of <@{event['user']}>"), actions(button("Open"))]
+        await client.views_publish(user_id=event["user"], view={"type": "home", "blocks": blocks})
+
+    @bolt.action("go")
+    async def details(ack, body):
+        await ack()
+        await client.views_open(trigger_id=body["trigger_id"], view=modal(field("Note")))
+
+    await connect()
+    slack.add_channel("secret", [ana], private=True)
+    await client.chat_postMessage(channel=ana.id, text="For Ana")
+    async with open_page() as page:
+        await page.goto(slack.url)
+        main, places = page.get_by_role("main"), page.get_by_role("navigation")
+        await page.get_by_label("Slash command").fill("/do this")
+        await page.keyboard.press("Enter")
+        await expect(main).to_contain_text("Only visible to youYou said this")
+        await expect(places).to_contain_text("secret")
+        await go_to(page, "DM")
+        await expect(main).to_contain_text("For Ana")
+
+        await act_as(page, "Ben")
+        await expect(main).to_contain_text("Nothing here yet")
+        await expect(places).not_to_contain_text("secret")
+        await go_to(page, "# finance")
+        await expect(main).to_contain_text("Nothing here yet")
+        await go_to(page, "Home")
+        await expect(main).to_contain_text("Home of @ben")
+        await main.get_by_role("button", name="Open").click()
+        await page.get_by_role("button", name="Cancel").click()
+        await expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+async def test_the_host_fills_the_panel(slack, post):
+    resume = asyncio.Event()
+
+    async def work():
+        slack.panel.log("Asked", "waiting")
+        await resume.wait()
+        slack.panel.log("Resumed", "ok")
+
+    slack.panel.title = "Worker"
+    slack.panel.button("Start", work)
+    await post(actions(button("Approve")))
+    async with open_page() as page:
+        await page.goto(slack.url)
+        panel = page.get_by_role("complementary")
+        await panel.get_by_role("button", name="Start").click()
+        await expect(panel.locator(".waiting")).to_contain_text("Asked")
+        resume.set()
+        await expect(panel.locator(".ok")).to_contain_text("Resumed")
+        await expect(panel.locator(".waiting")).to_have_count(0)
+        await page.get_by_role("button", name="Approve").click()
+        await expect(page.get_by_role("alert")).to_contain_text("no Socket Mode connection")
+
+
+@pytest.mark.parametrize("path", ["/", "/page/state", "/api/auth.test"])
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [({}, 200), ({"Host": "example.com"}, 403), ({"Origin": "https://example.com"}, 403)],
+)
+async def test_other_sites_are_refused(slack, path, headers, status):
+    async with aiohttp.request("GET", slack.url + path, headers=headers) as response:
+        assert response.status == status
