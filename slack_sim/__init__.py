@@ -25,9 +25,13 @@ Slack(now=time.time, rate_limits=False, scopes=SCOPES, keep_calls=True, seed=0, 
         Slack. An IndexError or KeyError means "not yet". connected(n=1) waits for sockets.
     watch(callback)            Calls back with each message as it is posted or updated.
     calls, calls_to(method)    Call(method, args, at, error); a response_url counts as the method
-        "response_url". `counts` counts by method, even with keep_calls=False.
+        "response_url", and a file's bytes as "upload_url". `counts` counts by method, even with
+        keep_calls=False.
     request_urls               When not empty, payloads go by signed HTTP to one of these.
     rate_limits, scopes, page_size, ack_timeout, commands     Can be changed at any time.
+    files                      `completed` holds each File by id, with name, title, content, text
+        and snippet_type. `allowed = False` forbids uploads. An image block is invalid until its
+        file is `processing_seconds` old (1, on the simulator's clock).
 
 Faults
     fail(method, ...) returns a Fault with `hits` and clear(); clear_faults() ends them all.
@@ -46,7 +50,8 @@ User: dms, ephemerals (lists of messages), modal, home, and these coroutines
     choose(surface, option, near=None) In a menu outside an input block.
     sees_modal(containing="")          Waits for the modal and returns it.
     submit({label: value}, modal=None) Options by their text, several in a list, people as User,
-        None to clear. Gives a Submission: errors by label, and the modal that is now on top.
+        conversations as Channel, None to clear (which radio buttons do not allow). Gives a
+        Submission: errors by label, and the modal that is now on top.
     close_modal(), open_home(wait=True), command("/name", text, channel=None)
     They return after the app's ack, raise NoAck without one in 3 s of real time, and raise
     StoryError for what a person could not do. Deactivated people can still act, as a click may be
@@ -56,11 +61,14 @@ Message and View are live: they show the present state, and copy() keeps one.
     text        All that is visible, with mentions as @name and dates as their fallback.
     buttons     Labels. `blocks` is the JSON.
     links       The address of every live link, link button and image.
+    images      The File of each image block with a `slack_file`.
+    languages   The `language` of preformatted text.
     Message: ts, thread_ts, channel, replies, fallback (the top-level text), history (earlier
         copies), unfurls, delete(), and `notified`: the ids of the people whom it mentions, through
         groups and broadcasts too, with each group's id and "@here", "@channel" or "@everyone".
         Slack notifies only on posting: `pinged` is `notified` as first posted.
-        A channel's `messages` include thread replies.
+        A channel's `messages` include thread replies. A shared upload is a message with `files`,
+        whose content is part of its text. A deleted message with replies keeps its permalink.
     View: title, submit_label, callback_id, private_metadata, and `inputs`, by label, each with
         kind, value, options, optional and hint.
 
@@ -70,21 +78,25 @@ where state is "info", "waiting", "ok" or "failed", and a waiting line gives way
 its key. `/?as=ana&in=finance` opens the page as that person in that channel, or in "dm" or "home".
 """
 
+from slack_sim.directory import Group
 from slack_sim.errors import NoAck, StoryError
 from slack_sim.faults import Fault
+from slack_sim.files import File
 from slack_sim.gateway import Call
 from slack_sim.inputs import Input
+from slack_sim.messages import Channel, Message
 from slack_sim.panel import Hint
 from slack_sim.people import Submission, User
 from slack_sim.server import Slack
-from slack_sim.surfaces import Message, View
-from slack_sim.workspace import SCOPES, Channel, Group
+from slack_sim.views import View
+from slack_sim.workspace import SCOPES
 
 __all__ = [
     "SCOPES",
     "Call",
     "Channel",
     "Fault",
+    "File",
     "Group",
     "Hint",
     "Input",

@@ -59,7 +59,16 @@ def _check_blocks(blocks: list[Json]) -> list[Json]:
             unique("action_id", (element.get("action_id") for element in block["elements"]))
         if block["type"] == "section" and not ("text" in block or "fields" in block):
             raise ValueError("a section needs text or fields")
+        for part in (block, block.get("accessory", block), *block.get("elements", ())):
+            if part["type"] == "image" and ("image_url" in part) == ("slack_file" in part):
+                raise ValueError("an image needs either image_url or slack_file")
     return blocks
+
+
+def _not_empty(value: Json) -> Json:
+    if not value:
+        raise ValueError("needs at least one field")
+    return value
 
 
 T = TypeVar("T")
@@ -117,6 +126,10 @@ class Box(Control, total=False):
     placeholder: Annotated[Plain, upto(150)]
 
 
+class MultiBox(Box, total=False):
+    max_selected_items: Annotated[int, Field(ge=1)]
+
+
 class Button(Control, total=False):
     type: Required[Literal["button"]]
     text: Required[Annotated[Plain, upto(75)]]
@@ -137,11 +150,10 @@ class Select(Box):
     initial_option: NotRequired[MenuOption]
 
 
-class MultiSelect(Box):
+class MultiSelect(MultiBox):
     type: Literal["multi_static_select"]
     options: Annotated[Some[MenuOption], Field(max_length=100)]
     initial_options: NotRequired[Some[MenuOption]]
-    max_selected_items: NotRequired[Annotated[int, Field(ge=1)]]
 
 
 class Radios(Control):
@@ -166,6 +178,29 @@ class UserSelect(Box):
     initial_user: NotRequired[Id]
 
 
+class MultiUserSelect(MultiBox):
+    type: Literal["multi_users_select"]
+    initial_users: NotRequired[Some[Id]]
+
+
+class ConversationFilter(TypedDict, total=False):
+    include: Some[Literal["im", "mpim", "private", "public"]]
+    exclude_external_shared_channels: bool
+    exclude_bot_users: bool
+
+
+class ConversationSelect(Box, total=False):
+    type: Required[Literal["conversations_select"]]
+    initial_conversation: Id
+    filter: Annotated[ConversationFilter, AfterValidator(_not_empty)]
+
+
+class MultiConversationSelect(MultiBox, total=False):
+    type: Required[Literal["multi_conversations_select"]]
+    initial_conversations: Some[Id]
+    filter: Annotated[ConversationFilter, AfterValidator(_not_empty)]
+
+
 class TextInput(Box, total=False):
     type: Required[Literal["plain_text_input", "email_text_input", "url_text_input"]]
     initial_value: Annotated[str, upto(3000, least=0)]
@@ -182,9 +217,14 @@ class NumberInput(Box, total=False):
     max_value: Number
 
 
+class SlackFile(TypedDict):
+    id: Id
+
+
 class Image(TypedDict):
     type: Literal["image"]
-    image_url: Url
+    image_url: NotRequired[Url]
+    slack_file: NotRequired[SlackFile]
     alt_text: Annotated[str, upto(2000)]
 
 
@@ -249,7 +289,7 @@ class RichPreformatted(TypedDict):
     type: Literal["rich_text_preformatted"]
     elements: Some[OneOf[RichWords | RichLink]]
     border: NotRequired[Literal[0, 1]]
-    language: NotRequired[str]
+    language: NotRequired[Filled]
 
 
 class RichList(TypedDict):
@@ -260,7 +300,8 @@ class RichList(TypedDict):
     border: NotRequired[Literal[0, 1]]
 
 
-Picker = Select | Radios | Checkboxes | DatePicker | UserSelect
+Picker = Select | Radios | Checkboxes | DatePicker | UserSelect | ConversationSelect
+MultiPicker = MultiSelect | MultiUserSelect | MultiConversationSelect
 
 
 class Block(TypedDict, total=False):
@@ -271,7 +312,7 @@ class Section(Block, total=False):
     type: Required[Literal["section"]]
     text: Annotated[Text, upto(3000)]
     fields: Annotated[Some[Annotated[Text, upto(2000)]], Field(max_length=10)]
-    accessory: Element[Button | Overflow | Picker | MultiSelect | Image]
+    accessory: Element[Button | Overflow | Picker | MultiPicker | Image]
     expand: bool
 
 
@@ -300,7 +341,7 @@ class Actions(Block):
 class InputBlock(Block):
     type: Literal["input"]
     label: Annotated[Plain, upto(2000)]
-    element: Element[TextInput | NumberInput | Picker | MultiSelect]
+    element: Element[TextInput | NumberInput | Picker | MultiPicker]
     hint: NotRequired[Annotated[Plain, upto(2000)]]
     optional: NotRequired[bool]
     dispatch_action: NotRequired[bool]

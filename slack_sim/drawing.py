@@ -3,17 +3,13 @@
 A span has `text`, and may have styles, a `url`, a `date`, or the id that it `mention`s.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.sax.saxutils import unescape
 
+from slack_sim.directory import Directory
 from slack_sim.errors import Json
-
-if TYPE_CHECKING:
-    from slack_sim.workspace import Workspace
 
 BROADCASTS = ("@here", "@channel", "@everyone")
 
@@ -41,7 +37,7 @@ _DATE = re.compile(r"!date\^(\d+)\^([^^]+)(?:\^(.+))?")
 
 
 def mrkdwn(
-    slack: Workspace, text: str, *, urls: bool, names: bool, markup: bool = True
+    slack: Directory, text: str, *, urls: bool, names: bool, markup: bool = True
 ) -> Iterator[Json]:
     """`urls` and `names` say whether bare addresses and bare @names come alive."""
     position = 0
@@ -72,11 +68,11 @@ def _words(text: str) -> Json:
     return {"text": unescape(text), "emoji": True}
 
 
-def _mention(slack: Workspace, target: str) -> Json:
+def _mention(slack: Directory, target: str) -> Json:
     return {"text": target if target in BROADCASTS else slack.name_of(target), "mention": target}
 
 
-def _token(slack: Workspace, token: str) -> Json:
+def _token(slack: Directory, token: str) -> Json:
     target, _, label = unescape(token).partition("|")
     if target.startswith(("@", "#")):
         return _mention(slack, target[1:])
@@ -91,7 +87,7 @@ def _token(slack: Workspace, token: str) -> Json:
     return {"text": label or target, "url": target}
 
 
-def _rich(slack: Workspace, element: Json) -> Json:
+def _rich(slack: Directory, element: Json) -> Json:
     match element["type"]:
         case "text":
             span = {"text": element["text"]}
@@ -113,7 +109,7 @@ def _rich(slack: Workspace, element: Json) -> Json:
     return {**span, **element.get("style", {})}
 
 
-def draw(slack: Workspace, node: Any) -> Any:
+def draw(slack: Directory, node: Any) -> Any:
     """A copy of some Block Kit in which every piece of text is `{"type": …, "spans": […]}`."""
     if isinstance(node, list):
         return [draw(slack, item) for item in node]
@@ -127,6 +123,7 @@ def draw(slack: Workspace, node: Any) -> Any:
             spans = list(mrkdwn(slack, node["text"], urls=live, names=live))
         case "rich_text_section" | "rich_text_quote" | "rich_text_preformatted":
             spans = [_rich(slack, element) for element in node["elements"]]
+            return {"type": node["type"], "spans": spans, "language": node.get("language")}
         case _:
             return {key: draw(slack, value) for key, value in node.items()}
     return {"type": node["type"], "spans": spans}

@@ -9,10 +9,10 @@ from pydantic_core import from_json, to_json
 
 from slack_sim.errors import Json, Refusal
 from slack_sim.faults import CHANNEL_POSTS, Fault, RateLimiter
-from slack_sim.methods import METHODS, destination
+from slack_sim.methods import METHODS, destination, respond
 from slack_sim.workspace import Workspace
 
-JSON_ARGUMENTS = ("blocks", "view", "metadata")
+JSON_ARGUMENTS = ("blocks", "view", "metadata", "message", "files")
 TEXT_ARGUMENTS = ("channel", "ts", "thread_ts", "text", "user", "user_id", "users", "trigger_id")
 
 
@@ -44,15 +44,19 @@ class Gateway:
         return response
 
     async def serve_response_url(self, request: web.Request) -> web.Response:
-        key, respond = request.match_info["key"], self._slack.grants.respond
-        return await self._serve(request, "response_url", lambda args: respond(key, args))
+        slack, key = self._slack, request.match_info["key"]
+        return await self._serve(request, "response_url", lambda args: respond(slack, key, args))
+
+    async def serve_upload(self, request: web.Request) -> web.Response:
+        files, key, content = self._slack.files, request.match_info["key"], await request.read()
+        return await self._serve(request, "upload_url", lambda _: files.receive(key, content))
 
     async def _serve(
         self, request: web.Request, name: str, run: Callable[[Json], Json]
     ) -> web.Response:
         call = Call(name, {}, self._slack.now())
         try:
-            call.args = await _arguments(request)
+            call.args = {} if name == "upload_url" else await _arguments(request)
             return await self._answer(request, call, run)
         except Refusal as refusal:
             call.error = refusal.code
@@ -91,7 +95,7 @@ class Gateway:
         slack, token = self._slack, bearer or args.get("token")
         if name not in METHODS:
             raise Refusal("unknown_method")
-        if token not in (slack.bot_token, slack.app_token):
+        if token not in (slack.bot_token, slack.app_token) and (token or name != "blocks.validate"):
             raise Refusal("invalid_auth" if token else "not_authed")
         if (token == slack.app_token) != (name == "apps.connections.open"):
             raise Refusal("not_allowed_token_type")
@@ -134,6 +138,6 @@ def _refusal_response(name: str, refusal: Refusal) -> web.Response:
         response = _json_response({"ok": False, "error": refusal.code}, 429)
         response.headers["Retry-After"] = str(refusal.body.get("retry_after", 1))
         return response
-    if name == "response_url":
+    if name in ("response_url", "upload_url"):
         return _json_response(refusal.body, 404 if refusal.code.endswith("_url") else 400)
     return _json_response(refusal.body)

@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 
 from slack_sim.block_kit import length
+from slack_sim.directory import Account, Conversation
 from slack_sim.errors import Json, StoryError
 
 # By element type: the key of its first value, and the key under which the app is told its value.
@@ -19,6 +20,9 @@ _KEYS = {
     "checkboxes": ("initial_options", "selected_options"),
     "datepicker": ("initial_date", "selected_date"),
     "users_select": ("initial_user", "selected_user"),
+    "multi_users_select": ("initial_users", "selected_users"),
+    "conversations_select": ("initial_conversation", "selected_conversation"),
+    "multi_conversations_select": ("initial_conversations", "selected_conversations"),
 }
 
 
@@ -47,11 +51,9 @@ class Input:
 
     @property
     def value(self) -> Any:
-        """Text, an option's text, a list of them, a date as text, a user's id, or None."""
+        """Text, a date as text, an option's text or an id; or a list of those; or None."""
         held = self._held
-        if isinstance(held, list):
-            return [option["text"]["text"] for option in held]
-        return held["text"]["text"] if isinstance(held, dict) else held
+        return [_shown(each) for each in held] if self._several else _shown(held)
 
     @property
     def state(self) -> Json:
@@ -59,14 +61,14 @@ class Input:
 
     def enter(self, value: Any) -> None:
         if self._several:
-            chosen = [value] if isinstance(value, str) else value or []
-            value = [self._option(text) for text in chosen]
-        elif value is None or value == "":
-            value = None
-        elif self.options:
-            value = self._option(value)
+            chosen = value if isinstance(value, list | tuple) else [value] if value else []
+            value = [self._choice(each) for each in chosen]
+        elif value is not None and value != "":
+            value = self._choice(value)
+        elif self.kind == "radio_buttons" and self._held:
+            raise StoryError("Radio buttons cannot be cleared once one is chosen. A menu can")
         else:
-            value = str(getattr(value, "id", value))
+            value = None
         self.entries[self._ids] = value
 
     def complaint(self) -> str | None:
@@ -96,12 +98,19 @@ class Input:
 
     @property
     def _several(self) -> bool:
-        return self._keys[1] == "selected_options"
+        return self.kind == "checkboxes" or self.kind.startswith("multi_")
 
     @property
     def _held(self) -> Any:
         initial = self.element.get(self._keys[0]) or ([] if self._several else None)
         return self.entries.get(self._ids, initial)
+
+    def _choice(self, value: Any) -> Any:
+        if self.options:
+            return self._option(value)
+        if isinstance(value, Account | Conversation) and not offers(self.element, value):
+            raise StoryError(f"This {self.kind} does not offer {value!r}")
+        return str(getattr(value, "id", value))
 
     def _option(self, choice: str | Json) -> Any:
         """By its text or, since two may read alike, as `{"value": …}`."""
@@ -109,6 +118,24 @@ class Input:
             if choice in (option["text"]["text"], {"value": option["value"]}):
                 return option
         raise StoryError(f"There is no option {choice!r}, only {self.options}")
+
+
+def offers(element: Json, choice: Account | Conversation) -> bool:
+    """Whether a menu of people or conversations lists this one."""
+    if "conversations" not in element["type"]:
+        return isinstance(choice, Account)
+    wanted = element.get("filter", {})
+    if isinstance(choice, Account):
+        kind, excluded = "im", choice.bot and wanted.get("exclude_bot_users")
+    else:
+        kind = "im" if choice.is_dm else "private" if choice.private else "public"
+        shared = any(member.external for member in choice.members)
+        excluded = shared and wanted.get("exclude_external_shared_channels")
+    return kind in wanted.get("include", [kind]) and not excluded
+
+
+def _shown(held: Any) -> Any:
+    return held["text"]["text"] if isinstance(held, dict) else held
 
 
 def _number_complaint(element: Json, text: str) -> str | None:

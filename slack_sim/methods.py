@@ -4,14 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from slack_sim.block_kit import length
+from slack_sim.directory import Account, Group
 from slack_sim.errors import Json, Refusal
 from slack_sim.faults import SPECIAL, TIER_2, TIER_3, TIER_4, Rate
-from slack_sim.people import User
-from slack_sim.surfaces import Message, View, is_on
-from slack_sim.workspace import Channel, Group, Workspace
+from slack_sim.messages import Channel, Message
+from slack_sim.surfaces import is_on
+from slack_sim.validation import accept_blocks, accept_view
+from slack_sim.views import View
+from slack_sim.workspace import Member, Workspace
 
-MAX_UPDATE_TEXT = 4000
+MAX_UPDATE_BYTES = 4000
 READ_SCOPES = {
     "public_channel": "channels:read",
     "private_channel": "groups:read",
@@ -86,10 +88,10 @@ def post_ephemeral(slack: Workspace, args: Json) -> Json:
 
 @method("chat.update", TIER_3, "chat:write", ("channel", "ts"))
 def update_message(slack: Workspace, args: Json) -> Json:
-    message = _message(slack, args["channel"], args["ts"])
+    message = _found(_channel(slack, args["channel"]).by_ts.get(args["ts"]))
     if message.channel.archived:
         raise Refusal("is_inactive")
-    if length(args.get("text", "")) > MAX_UPDATE_TEXT:
+    if len(args.get("text", "").encode()) > MAX_UPDATE_BYTES:
         raise Refusal("msg_too_long")
     message.update(args)
     return {
@@ -102,7 +104,7 @@ def update_message(slack: Workspace, args: Json) -> Json:
 
 @method("chat.getPermalink", SPECIAL, None, ("channel", "message_ts"))
 def get_permalink(slack: Workspace, args: Json) -> Json:
-    message = _message(slack, args["channel"], args["message_ts"])
+    message = _found(_channel(slack, args["channel"]).locate(args["message_ts"]))
     permalink = f"{slack.url}/archives/{message.channel.id}/p{message.ts.replace('.', '')}"
     return {"channel": message.channel.id, "permalink": permalink}
 
@@ -122,13 +124,23 @@ def conversation_info(slack: Workspace, args: Json) -> Json:
 
 @method("conversations.members", TIER_4, None, ("channel",))
 def conversation_members(slack: Workspace, args: Json) -> Json:
-    channel = _readable(slack, args["channel"])
-    members = [slack.bot, *channel.members] if channel.bot_joined else channel.members
+    members = _members(slack, _readable(slack, args["channel"]))
     return _page(slack, args, "members", members, lambda user: user.id)
 
 
 @method("conversations.list", TIER_2)
 def list_conversations(slack: Workspace, args: Json) -> Json:
+    return _page(slack, args, "channels", _listed(slack, args), _channel_json)
+
+
+@method("users.conversations", TIER_3)
+def list_joined(slack: Workspace, args: Json) -> Json:
+    user = _user(slack, args.get("user", slack.bot_user_id))
+    joined = [channel for channel in _listed(slack, args) if user in _members(slack, channel)]
+    return _page(slack, args, "channels", joined, _joined_json)
+
+
+def _listed(slack: Workspace, args: Json) -> list[Channel]:
     kinds = [kind.strip() for kind in args.get("types", "public_channel").split(",")]
     for kind in kinds:
         if kind not in READ_SCOPES:
@@ -136,14 +148,13 @@ def list_conversations(slack: Workspace, args: Json) -> Json:
         _need(slack, READ_SCOPES[kind])
     if _limit(args) >= 1000:
         raise Refusal("invalid_limit")
-    channels = [
+    return [
         channel
         for channel in slack.channels.values()
         if _kind(channel) in kinds
         and (channel.bot_joined or not channel.private)
         and not (channel.archived and is_on(args, "exclude_archived"))
     ]
-    return _page(slack, args, "channels", channels, _channel_json)
 
 
 @method("users.info", TIER_4, "users:read", ("user",))
@@ -204,9 +215,64 @@ def publish_view(slack: Workspace, args: Json) -> Json:
     user = _user(slack, args["user_id"])
     if user.home:
         return _revise(user.home, args)
-    user.home = View(slack, user, "home", args["view"])
-    slack.views[user.home.id] = user.home
+    user.home = user.new_view("home", args["view"])
     return {"view": user.home.to_json()}
+
+
+@method("blocks.validate", SPECIAL)
+def validate_blocks(slack: Workspace, args: Json) -> Json:
+    match {name: args[name] for name in ("blocks", "message", "view") if name in args}:
+        case given if len(given) != 1:
+            raise Refusal("invalid_arguments", "give exactly one of blocks, message and view")
+        case {"blocks": blocks} | {"message": {"blocks": blocks}}:
+            accept_blocks(blocks, slack.files)
+        case {"view": {"type": str(kind)} as view}:
+            accept_view(view, kind, slack.files)
+        case _:
+            raise Refusal("invalid_arguments", "a message needs blocks, and a view needs a type")
+    return {}
+
+
+@method("files.getUploadURLExternal", TIER_4, "files:write", ("filename", "length"))
+def start_upload(slack: Workspace, args: Json) -> Json:
+    if not str(args["length"]).isdecimal() or not int(args["length"]):
+        raise Refusal("invalid_arguments", "must be a positive number [json-pointer:/length]")
+    file, url = slack.files.start(args["filename"], int(args["length"]), args.get("snippet_type"))
+    return {"file_id": file.id, "upload_url": url}
+
+
+@method("files.completeUploadExternal", TIER_4, "files:write", ("files",))
+def complete_upload(slack: Workspace, args: Json) -> Json:
+    named = args["files"]
+    if not (isinstance(named, list) and all(isinstance(n, dict) and "id" in n for n in named)):
+        raise Refusal("invalid_arguments", "must be objects with an id [json-pointer:/files]")
+    files = [slack.files.received(str(each["id"])) for each in named]
+    for file, each in zip(files, named, strict=True):
+        file.title = each.get("title") or file.name
+    if "channel_id" in args:
+        channel = _channel(slack, args["channel_id"])
+        if not channel.bot_joined:  # chat:write.public does not reach to files
+            raise Refusal("not_in_channel")
+        comment = {"text": args.get("initial_comment"), "thread_ts": args.get("thread_ts")}
+        slack.post(_writable(slack, channel.id), comment, files=files)
+    for file in files:
+        slack.files.complete(file)
+    return {"files": [file.to_json() for file in files]}
+
+
+def respond(slack: Workspace, key: str, args: Json) -> Json:
+    """A post to a response_url."""
+    responder = slack.grants.use_response_url(key)
+    user, channel = slack.users[responder.user_id], slack.channels[responder.channel_id]
+    ephemerals = (m for m in reversed(user.ephemerals) if m.ts == responder.clicked)
+    clicked = channel.by_ts.get(responder.clicked or "") or next(ephemerals, None)
+    if responder.clicked and is_on(args, "delete_original"):
+        _found(clicked).delete()
+    elif responder.clicked and is_on(args, "replace_original", True):
+        _found(clicked).update(args)
+    else:
+        slack.reply(user, channel, args)
+    return {}
 
 
 def destination(slack: Workspace, name: str) -> str:
@@ -246,14 +312,17 @@ def _writable(slack: Workspace, name: str) -> Channel:
     return channel
 
 
-def _message(slack: Workspace, channel_id: str, ts: str) -> Message:
-    message = _channel(slack, channel_id).by_ts.get(ts)
+def _found(message: Message | None) -> Message:
     if message is None:
         raise Refusal("message_not_found")
     return message
 
 
-def _user(slack: Workspace, user_id: str) -> User:
+def _members(slack: Workspace, channel: Channel) -> list[Account]:
+    return [slack.bot, *channel.members] if channel.bot_joined else channel.members
+
+
+def _user(slack: Workspace, user_id: str) -> Member:
     if user_id not in slack.users:
         raise Refusal("user_not_found")
     return slack.users[user_id]
@@ -261,9 +330,10 @@ def _user(slack: Workspace, user_id: str) -> User:
 
 def _show(slack: Workspace, args: Json, *, push: bool) -> Json:
     trigger = slack.grants.trigger(args["trigger_id"])
-    if push and not trigger.user.modals:
+    user = slack.users[trigger.user_id]
+    if push and not user.modals:
         raise Refusal("not_found", "there is no open modal to push onto")
-    modal = trigger.user.show(args["view"], push=push)
+    modal = user.show(args["view"], push=push)
     trigger.used = True
     return {"view": modal.to_json()}
 
@@ -314,7 +384,14 @@ def _channel_json(channel: Channel) -> Json:
     }
 
 
-def _user_json(slack: Workspace, user: User) -> Json:
+def _joined_json(channel: Channel) -> Json:
+    """Slack does not promise these two fields in this list."""
+    return {
+        k: v for k, v in _channel_json(channel).items() if k not in ("is_member", "num_members")
+    }
+
+
+def _user_json(slack: Workspace, user: Member) -> Json:
     profile = {"real_name": user.real_name, "display_name": user.name}
     if user.email and "users:read.email" in slack.scopes:
         profile["email"] = user.email

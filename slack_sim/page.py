@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from aiohttp import web
 
 from slack_sim.block_kit import elements_of
 from slack_sim.errors import Json, StoryError
+from slack_sim.messages import Channel, Message
 from slack_sim.panel import Panel
 from slack_sim.people import User
-from slack_sim.surfaces import Message, View
-from slack_sim.workspace import Channel, Workspace
+from slack_sim.views import View
+from slack_sim.workspace import Workspace
 
 STATIC = Path(__file__).parent / "static"
 SHOWN_MESSAGES = 200
 POLL_SECONDS = 25
-CONTENT_POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'"
+TOMBSTONE = [{"type": "context", "elements": [{"spans": [{"text": "This message was deleted."}]}]}]
+CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 
 
 class Page:
-    def __init__(self, slack: Workspace, panel: Panel) -> None:
+    def __init__(self, slack: Workspace, users: Mapping[str, User], panel: Panel) -> None:
         self._slack = slack
+        self._users = users
         self._panel = panel
 
     def routes(self) -> list[web.AbstractRouteDef]:
@@ -30,6 +34,7 @@ class Page:
             web.get("/archives/{channel}/{ts}", self._index),
             web.static("/static", STATIC),
             web.get("/page/state", self._state),
+            web.get("/page/images/{id}", self._image),
             web.post("/page/act", self._act),
         ]
 
@@ -37,11 +42,17 @@ class Page:
         headers = {"Content-Security-Policy": CONTENT_POLICY}
         return web.FileResponse(STATIC / "index.html", headers=headers)
 
+    async def _image(self, request: web.Request) -> web.Response:
+        file = self._slack.files.completed.get(request.match_info["id"])
+        if file is None or not file.image_type:
+            raise web.HTTPNotFound
+        return web.Response(body=file.content, content_type=f"image/{file.image_type}")
+
     async def _state(self, request: web.Request) -> web.Response:
         """Answers once the workspace differs from the version that the page has."""
         slack, query = self._slack, request.query
         await slack.wait_for(lambda: str(slack.version) != query.get("version"), POLL_SECONDS)
-        people = [user for user in slack.users.values() if not (user.bot or user.deleted)]
+        people = [user for user in self._users.values() if not (user.bot or user.deleted)]
         named = (user for user in people if query.get("as") in (user.id, user.name))
         me = next(named, people[0] if people else None)
         state = {
@@ -79,7 +90,7 @@ class Page:
         if act["do"] == "panel":
             self._panel.press(act["label"])
             return {}
-        me = self._slack.users[act["as"]]
+        me = self._users[act["as"]]
         match act["do"]:
             case "use":
                 surface = self._surface(me, act)
@@ -127,19 +138,20 @@ def _channel(channel: Channel) -> Json:
         "id": channel.id,
         "name": channel.name,
         "dm": channel.is_dm,
+        "private": channel.private,
         "count": len(channel.messages),
     }
 
 
 def _conversation(me: User, channel: Channel) -> list[Json]:
     private = [message for message in me.ephemerals[-SHOWN_MESSAGES:] if message.channel is channel]
-    messages = [*channel.messages[-SHOWN_MESSAGES:], *private]
+    messages = [*channel.messages[-SHOWN_MESSAGES:], *channel.tombstones.values(), *private]
     return [
         {
             "ts": message.ts,
             "reply": message.thread_ts is not None,
             "ephemeral": message.only is not None,
-            "blocks": message.drawn,
+            "blocks": TOMBSTONE if message.deleted else message.drawn,
         }
         for message in sorted(messages, key=lambda m: (m.thread_ts or m.ts, m.ts))
     ]

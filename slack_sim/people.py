@@ -1,21 +1,15 @@
 """A person, and what they can do in Slack."""
 
-from __future__ import annotations
-
 import re
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 from xml.sax.saxutils import escape
 
 from slack_sim.errors import Json, Refusal, StoryError
 from slack_sim.inputs import Input
-from slack_sim.surfaces import Message, View
-
-if TYPE_CHECKING:
-    from slack_sim.workspace import Channel, Workspace
-
-OTHER_TEAM = "T0PARTNER01"
-MAX_MODALS = 3
+from slack_sim.messages import Channel, Message
+from slack_sim.views import View
+from slack_sim.workspace import Member
 
 
 @dataclass
@@ -26,40 +20,7 @@ class Submission:
     """The modal that is now on top."""
 
 
-@dataclass(eq=False, repr=False)
-class User:
-    _slack: Workspace
-    id: str
-    name: str
-    real_name: str
-    email: str | None = None
-    guest: bool = False
-    bot: bool = False
-    deleted: bool = False
-    external: bool = False
-    home: View | None = None
-    modals: list[View] = field(default_factory=list)
-    ephemerals: list[Message] = field(default_factory=list)
-
-    def __repr__(self) -> str:
-        return f"<User {self.name} {self.id}>"
-
-    @property
-    def team_id(self) -> str:
-        return OTHER_TEAM if self.external else self._slack.team_id
-
-    @property
-    def dm(self) -> Channel:
-        return self._slack.open_dm(self)
-
-    @property
-    def dms(self) -> list[Message]:
-        return self.dm.messages
-
-    @property
-    def modal(self) -> View | None:
-        return self.modals[-1] if self.modals else None
-
+class User(Member):
     async def click(self, surface: Message | View, label: str, *, near: str | None = None) -> None:
         await self.use(surface, *surface.control(label, near))
 
@@ -144,13 +105,13 @@ class User:
             "channel_name": _public_name(channel),
             "api_app_id": slack.app_id,
             "is_enterprise_install": "false",
-            "response_url": slack.grants.response_url(self, channel),
-            "trigger_id": slack.grants.trigger_id(self),
+            "response_url": slack.grants.response_url(self.id, channel.id),
+            "trigger_id": slack.grants.trigger_id(self.id),
         }
         ack = await slack.transport.deliver("slash_commands", payload)
         try:
             said = ack.get("text") or ack.get("blocks")
-            return slack.grants.reply(self, channel, ack) if said else None
+            return slack.reply(self, channel, ack) if said else None
         except Refusal as refusal:
             raise StoryError(f"Slack refused the reply to {command}: {refusal}") from None
 
@@ -168,25 +129,6 @@ class User:
                 lambda: self.home and self.home.hash != before, what=f"{self.name}'s Home"
             )
         return self.home
-
-    def show(self, view: Any, *, push: bool) -> View:
-        """Put a modal before this person, on top of the open ones or in their place."""
-        if push and len(self.modals) >= MAX_MODALS:
-            raise Refusal("push_limit_reached")
-        modal = View(self._slack, self, "modal", view)
-        if not push:
-            self.dismiss()
-        self.modals.append(modal)
-        self._slack.views[modal.id] = modal
-        return modal
-
-    def dismiss(self, keep: int = 0) -> None:
-        """Close all but the lowest `keep` modals, without telling the app."""
-        while len(self.modals) > keep:
-            modal = self.modals.pop()
-            del self._slack.views[modal.id]
-            self._slack.external_ids.pop(modal.external_id, None)
-            self._slack.changed()
 
     def _follow(self, modal: View, ack: Json) -> None:
         """Do what the ack of a submission asks."""
@@ -220,7 +162,7 @@ class User:
             "container": container
             | ({"thread_ts": surface.thread_ts} if surface.thread_ts else {}),
             "channel": {"id": channel.id, "name": _public_name(channel)},
-            "response_url": self._slack.grants.response_url(self, channel, surface.ts),
+            "response_url": self._slack.grants.response_url(self.id, channel.id, surface.ts),
             "state": {"values": {}},
             **({} if surface.only else {"message": surface.to_json()}),
         }
@@ -239,7 +181,7 @@ class User:
             "enterprise": None,
             "is_enterprise_install": False,
             "api_app_id": slack.app_id,
-            "trigger_id": slack.grants.trigger_id(self),
+            "trigger_id": slack.grants.trigger_id(self.id),
             **details,
         }
         return await slack.transport.deliver("interactive", payload)

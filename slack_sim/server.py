@@ -12,12 +12,15 @@ from slack_sim.faults import Fault
 from slack_sim.gateway import Call, Gateway
 from slack_sim.page import Page
 from slack_sim.panel import Panel
+from slack_sim.people import User
 from slack_sim.transport import LOOPBACK
 from slack_sim.workspace import SCOPES, Workspace
 
 
 class Slack(Workspace, Gateway):
     """See the package's docstring."""
+
+    users: dict[str, User]
 
     def __init__(
         self,
@@ -31,6 +34,7 @@ class Slack(Workspace, Gateway):
     ) -> None:
         Workspace.__init__(self, now, scopes, seed)
         Gateway.__init__(self, self, rate_limits=rate_limits, keep_calls=keep_calls)
+        self.users = {self.bot_user_id: User(self.bot_user_id, "app", "App", bot=True, _slack=self)}
         self.port = port
         self.panel = Panel(self)
         self._runner: web.AppRunner | None = None
@@ -39,13 +43,33 @@ class Slack(Workspace, Gateway):
     def api_url(self) -> str:
         return f"{self.url}/api/"
 
+    def add_user(
+        self,
+        name: str,
+        email: str | None = None,
+        *,
+        real_name: str | None = None,
+        guest: bool = False,
+        bot: bool = False,
+        deleted: bool = False,
+        external: bool = False,
+    ) -> User:
+        real_name = real_name or name.title()
+        user = User(
+            self.next_id("U"), name, real_name, email, guest, bot, deleted, external, _slack=self
+        )
+        self.users[user.id] = user
+        self.changed()
+        return user
+
     async def start(self) -> Self:
         """Listen. After stop(), it comes back on the same port with all that it held."""
-        app = web.Application(middlewares=[_local_only], client_max_size=8 * 2**20)
+        app = web.Application(middlewares=[_local_only], client_max_size=32 * 2**20)
         app.router.add_route("*", "/api/{method}", self.serve_api)
         app.router.add_post("/respond/{key}", self.serve_response_url)
+        app.router.add_post("/upload/{key}", self.serve_upload)
         app.router.add_get("/socket", self.transport.serve_socket)
-        app.add_routes(Page(self, self.panel).routes())
+        app.add_routes(Page(self, self.users, self.panel).routes())
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=1024).start()

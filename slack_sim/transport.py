@@ -1,23 +1,18 @@
 """Carries payloads to the app and brings back its ack, by Socket Mode or signed HTTP."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import secrets
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 from urllib.parse import urlencode, urlsplit
 
 from aiohttp import ClientError, ClientSession, TCPConnector, WSMsgType, web
 from slack_sdk.signature import SignatureVerifier
 
+from slack_sim.activity import Activity
 from slack_sim.errors import Json, NoAck, StoryError
-
-if TYPE_CHECKING:
-    from slack_sim.workspace import Workspace
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 MAX_CONNECTIONS = 10
@@ -43,7 +38,7 @@ class Connection:
 
 
 class Transport:
-    def __init__(self, slack: Workspace) -> None:
+    def __init__(self, slack: Activity) -> None:
         self._slack = slack
         self._tickets: set[str] = set()
         self._session: ClientSession | None = None

@@ -1,29 +1,26 @@
-"""Who and what is in the workspace, and waiting for that to change."""
+"""The workspace: its channels and members, and what the app has put before them."""
 
 from __future__ import annotations
 
-import asyncio
-import inspect
-import itertools
-import random
 import secrets
-from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypeVar
+from typing import Any
 
-from slack_sim.errors import Json, Refusal, StoryError
+from slack_sim.directory import Account, Directory
+from slack_sim.errors import Json, Refusal
+from slack_sim.files import File
 from slack_sim.grants import Grants
-from slack_sim.people import User
-from slack_sim.surfaces import Message, View
+from slack_sim.messages import Channel, Message
 from slack_sim.transport import Transport
+from slack_sim.views import View
 
 SCOPES = (
     "channels:read",
     "chat:write",
     "commands",
+    "files:write",
     "groups:read",
     "im:read",
     "im:write",
@@ -32,109 +29,90 @@ SCOPES = (
     "users:read",
     "users:read.email",
 )
-PATIENCE = 10.0
+OTHER_TEAM = "T0PARTNER01"
+MAX_MODALS = 3
 
-T = TypeVar("T")
 
+@dataclass(eq=False, repr=False, kw_only=True)
+class Member(Account):
+    """An account, with what only that person sees."""
 
-@dataclass(eq=False)
-class Channel:
-    id: str
-    name: str
-    members: list[User] = field(repr=False)
-    private: bool = False
-    bot_joined: bool = True
-    archived: bool = False
-    messages: list[Message] = field(default_factory=list, repr=False)
-    by_ts: dict[str, Message] = field(default_factory=dict, repr=False)
+    _slack: Workspace
+    home: View | None = None
+    modals: list[View] = field(default_factory=list)
+    ephemerals: list[Message] = field(default_factory=list)
 
     @property
-    def is_dm(self) -> bool:
-        return self.id.startswith("D")
+    def team_id(self) -> str:
+        return OTHER_TEAM if self.external else self._slack.team_id
 
-    def visible_to(self, user: User) -> bool:
-        return not (self.private or user.guest or user.external) or user in self.members
+    @property
+    def dm(self) -> Channel:
+        return self._slack.open_dm(self)
+
+    @property
+    def dms(self) -> list[Message]:
+        return self.dm.messages
+
+    @property
+    def modal(self) -> View | None:
+        return self.modals[-1] if self.modals else None
+
+    def new_view(self, kind: str, view: Any) -> View:
+        slack = self._slack
+        made = View(slack, self, kind, view, modals=self.modals, external_ids=slack.external_ids)
+        slack.views[made.id] = made
+        return made
+
+    def show(self, view: Any, *, push: bool) -> View:
+        """Put a modal before this person, on top of the open ones or in their place."""
+        if push and len(self.modals) >= MAX_MODALS:
+            raise Refusal("push_limit_reached")
+        modal = self.new_view("modal", view)
+        if not push:
+            self.dismiss()
+        self.modals.append(modal)
+        return modal
+
+    def dismiss(self, keep: int = 0) -> None:
+        """Close all but the lowest `keep` modals, without telling the app."""
+        while len(self.modals) > keep:
+            modal = self.modals.pop()
+            del self._slack.views[modal.id]
+            self._slack.external_ids.pop(modal.external_id, None)
+            self._slack.changed()
 
 
-@dataclass(eq=False)
-class Group:
-    id: str
-    handle: str
-    members: list[User] = field(repr=False)
-    disabled: bool = False
-
-
-class Workspace:
-    team_id = "T0LOCAL0001"
-    app_id = "A0LOCAL0001"
-    bot_id = "B0LOCAL0001"
-    bot_user_id = "U0LOCALBOT1"
+class Workspace(Directory):
+    users: Mapping[str, Member]
+    channels: dict[str, Channel]
 
     def __init__(
         self, now: Callable[[], float | datetime], scopes: Iterable[str], seed: int
     ) -> None:
-        self._now = now
+        super().__init__(now, seed)
         self.scopes = list(scopes)
-        self.random = random.Random(seed)
-        self.url = ""
         self.bot_token = f"xoxb-local-{secrets.token_hex(12)}"
         self.app_token = f"xapp-local-{secrets.token_hex(12)}"
-        self.signing_secret = secrets.token_hex(16)
-        self.request_urls: list[str] = []
-        self.ack_timeout = 3.0
         self.page_size = 1000
         """Lower it to get short pages, which are not the end of a list."""
         self.commands: list[str] = []
         """The slash commands that the app declares. While empty, any is delivered."""
-        self.bot = User(self, self.bot_user_id, "app", real_name="App", bot=True)
-        self.users = {self.bot.id: self.bot}
-        self.channels: dict[str, Channel] = {}
-        self.groups: dict[str, Group] = {}
+        self.channels = {}
         self.grants = Grants(self)
         self.transport = Transport(self)
         self.views: dict[str, View] = {}
         self.external_ids: dict[str, View] = {}
-        self.version = 0
-        self.recent_refusals: deque[str] = deque(maxlen=5)
-        self._recent_messages: deque[Message] = deque(maxlen=3)
-        self._named: list[Channel] = []
-        self._serial = itertools.count(1)
-        self._microseconds = 0
-        self._change = asyncio.Event()
         self._watchers: list[Callable[[Message], object]] = []
 
-    def now(self) -> float:
-        now = self._now()
-        return now.timestamp() if isinstance(now, datetime) else now
-
-    def next_id(self, prefix: str) -> str:
-        return f"{prefix}{next(self._serial):010d}"
-
-    def next_ts(self) -> str:
-        self._microseconds = max(self._microseconds + 1, int(self.now() * 1_000_000))
-        return "{}.{:06d}".format(*divmod(self._microseconds, 1_000_000))
-
-    def add_user(
-        self,
-        name: str,
-        email: str | None = None,
-        *,
-        real_name: str | None = None,
-        guest: bool = False,
-        bot: bool = False,
-        deleted: bool = False,
-        external: bool = False,
-    ) -> User:
-        real_name = real_name or name.title()
-        user = User(self, self.next_id("U"), name, real_name, email, guest, bot, deleted, external)
-        self.users[user.id] = user
-        self.changed()
-        return user
+    @property
+    def bot(self) -> Member:
+        return self.users[self.bot_user_id]
 
     def add_channel(
         self,
         name: str,
-        members: Iterable[User] = (),
+        members: Iterable[Account] = (),
         *,
         private: bool = False,
         bot_joined: bool = True,
@@ -147,90 +125,41 @@ class Workspace:
         self.changed()
         return channel
 
-    def add_group(self, handle: str, members: Iterable[User] = ()) -> Group:
-        group = Group(self.next_id("S"), handle.removeprefix("@"), list(members))
-        self.groups[group.id] = group
-        return group
-
-    def open_dm(self, user: User) -> Channel:
+    def open_dm(self, user: Account) -> Channel:
         dm_id = f"D{user.id[1:]}"
         if dm_id not in self.channels:
             self.channels[dm_id] = Channel(dm_id, f"@{user.name}", [user], private=True)
         return self.channels[dm_id]
 
-    def id_of(self, name: str) -> str | None:
-        """The id behind "#channel", "@person" or "@group"."""
-        if name.startswith("#"):
-            return next((channel.id for channel in self._named if channel.name == name[1:]), None)
-        users = (user.id for user in self.users.values() if user.name == name[1:])
-        groups = (group.id for group in self.groups.values() if group.handle == name[1:])
-        return next(itertools.chain(users, groups), None)
-
-    def name_of(self, target: str) -> str:
-        if target in self.channels:
-            return f"#{self.channels[target].name}"
-        if target in self.groups:
-            return f"@{self.groups[target].handle}"
-        return f"@{self.users[target].name if target in self.users else target}"
-
-    def post(self, channel: Channel, args: Json, only: User | None = None) -> Message:
-        message = Message(self, channel, args, only)
-        parent = channel.by_ts.get(message.thread_ts or "")
+    def post(
+        self, channel: Channel, args: Json, only: Member | None = None, files: Sequence[File] = ()
+    ) -> Message:
+        among = only.ephemerals if only else channel.messages
+        message = Message(
+            self, channel, args, only=only, files=files, among=among, on_update=self._announce
+        )
+        parent = channel.locate(message.thread_ts or "")
         if message.thread_ts and not parent:
             raise Refusal("cannot_reply_to_message", "thread_ts names no message in this channel")
         if parent and parent.thread_ts:
             raise Refusal("cannot_reply_to_message", "thread_ts must be the parent's")
-        if only:
-            only.ephemerals.append(message)
-        else:
-            channel.messages.append(message)
+        among.append(message)
+        if not only:
             channel.by_ts[message.ts] = message
             if parent:
                 parent.replies.append(message)
-        self.changed(message)
+        self._announce(message)
         return message
+
+    def reply(self, user: Member, channel: Channel, args: Json) -> Message:
+        """Post the app's answer to a command or a click."""
+        return self.post(channel, args, None if args.get("response_type") == "in_channel" else user)
 
     def watch(self, callback: Callable[[Message], object]) -> None:
         self._watchers.append(callback)
 
-    def changed(self, message: Message | None = None) -> None:
-        self.version += 1
-        self._change.set()
-        self._change.clear()
-        if message:
-            self._recent_messages.append(message)
-            for watcher in self._watchers:
-                watcher(message)
-
-    async def wait_for(self, check: Callable[[], T | None], timeout: float) -> T | None:
-        """The first truthy result of `check`, or None after `timeout` seconds of real time."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                while not (result := _attempt(check)):
-                    await self._change.wait()
-                return result
-        return _attempt(check) or None
-
-    async def until(
-        self, check: Callable[[], T | None], timeout: float = PATIENCE, *, what: str = ""
-    ) -> T:
-        if result := await self.wait_for(check, timeout):
-            return result
-        lines = [f"Waited {timeout:g} s in vain for {what or _source(check)}"]
-        lines += [f"Lately refused: {refusal}" for refusal in self.recent_refusals]
-        lines += [f"Lately shown: {message!r}" for message in self._recent_messages]
-        raise StoryError("\n".join(lines))
-
-
-def _attempt(check: Callable[[], T]) -> T | None:
-    try:
-        return check()
-    except LookupError:
-        return None
-
-
-def _source(check: Callable[[], object]) -> str:
-    try:
-        return inspect.getsource(check).strip()
-    except (OSError, TypeError):
-        return repr(check)
+    def _announce(self, message: Message) -> None:
+        self.changed()
+        self._recently_shown.append(message)
+        for watcher in self._watchers:
+            watcher(message)

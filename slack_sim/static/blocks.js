@@ -1,19 +1,28 @@
-// Draws blocks. `host` gives the people, the values held so far, and use(block, element, value).
+// Draws blocks. `host` gives the people and channels, the values held so far, and use(block, element, value).
 
 import { el, flat, followable, text } from "./text.js";
 
 const RICH = {
   rich_text_section: (part) => text(part),
   rich_text_quote: (part) => text(part, "blockquote"),
-  rich_text_preformatted: (part) => text(part, "pre"),
+  rich_text_preformatted: (part) =>
+    el("div.code", {}, part.language && el("small", {}, part.language), text(part, "pre")),
   rich_text_list: (list) =>
     el(list.style === "ordered" ? "ol" : "ul", {}, list.elements.map((item) => text(item, "li.text"))),
 };
 
+const picture = (id, alt) => el("img", { src: `/page/images/${id}`, alt });
+
 const BLOCKS = {
   header: (block) => text(block.text, "h2"),
   divider: () => el("hr", {}),
-  image: (image) => el("span.image", {}, image.alt_text),
+  image: ({ slack_file: file, alt_text: alt, title }) =>
+    el("figure", {}, title && text(title, "figcaption.hint"), file ? picture(file.id, alt) : el("span.image", {}, alt)),
+  file: ({ id, title, content, snippet_type: type }) =>
+    content
+      ? el("details.snippet", { open: true },
+          el("summary", {}, flat(title), type && el("small", {}, type)), text(content, "pre"))
+      : el("figure", {}, text(title, "figcaption.hint"), picture(id, flat(title))),
   rich_text: (block) => el("div.rich", {}, block.elements.map((part) => RICH[part.type](part))),
   context: (block) =>
     el("div.context", {}, block.elements.map((part) => (part.spans ? text(part) : BLOCKS.image(part)))),
@@ -54,7 +63,12 @@ function control(block, element, host) {
     return el("button", properties, flat(element.text));
   }
   const menu = field(block, element, host);
-  return Object.assign(menu, { onchange: () => use(menu.read()) });
+  menu.onchange = () => {
+    use(menu.read());
+    if (element.type === "overflow") menu.value = ""; // it acts, and holds no value
+  };
+  if (element.type === "overflow") Object.assign(menu, { className: "overflow", ariaLabel: "More options" });
+  return menu;
 }
 
 // An element whose read() gives its value as the server takes it.
@@ -70,9 +84,16 @@ function field(block, element, host) {
       const blank = element.type === "overflow" ? "⋯" : prompt || "Select an item";
       return select(blank, entries, chosen[0], (value) => ({ value }));
     }
-    case "users_select": {
-      const entries = host.people.map((person) => [person.name, person.id]);
-      return select(prompt || "Select a person", entries, held.selected_user ?? element.initial_user, (id) => id);
+    case "users_select":
+    case "conversations_select": {
+      const id = held.selected_user ?? held.selected_conversation ?? element.initial_user ?? element.initial_conversation;
+      return select(prompt || "Select one", listed(element, host), id, (id) => id);
+    }
+    case "multi_users_select":
+    case "multi_conversations_select": {
+      const ids = held.selected_users ?? held.selected_conversations ?? element.initial_users ?? element.initial_conversations;
+      const options = listed(element, host).map(([name, value]) => ({ value, text: { spans: [{ text: name }] } }));
+      return ticks("checkbox", { options }, ids ?? [], (values) => values.map(({ value }) => value));
     }
     case "radio_buttons":
       return ticks("radio", element, chosen, (values) => values[0] ?? null);
@@ -88,6 +109,19 @@ function field(block, element, host) {
       return Object.assign(node, { placeholder: prompt, value, dir: "auto", read: () => node.value });
     }
   }
+}
+
+// The names and ids in a menu of people or conversations. What it starts with stays on offer.
+function listed(element, { people, channels }) {
+  const include = element.type.includes("users") ? ["im"] : element.filter?.include ?? ["im", "private", "public"];
+  const rooms = channels.filter((each) => !each.dm && include.includes(each.private ? "private" : "public"));
+  const entries = [
+    ...rooms.map(({ name, id }) => [`#${name}`, id]),
+    ...(include.includes("im") ? people : []).map(({ name, id }) => [name, id]),
+  ];
+  const initial = [element.initial_user, element.initial_users, element.initial_conversation, element.initial_conversations];
+  const unlisted = initial.flat().filter((id) => id && !entries.some(([, known]) => known === id));
+  return [...entries, ...unlisted.map((id) => [id, id])];
 }
 
 function select(blank, entries, chosen, wrap) {

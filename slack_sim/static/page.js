@@ -98,6 +98,7 @@ function drawWorkspace() {
 
 const hostFor = (origin, values) => ({
   people: state.people,
+  channels: state.channels,
   values,
   use: (block, element, value) =>
     act({ do: "use", block: block.block_id, action: element.action_id, value, ...origin() }),

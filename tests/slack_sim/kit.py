@@ -1,7 +1,13 @@
 """Short ways to write Block Kit, and to read a refusal."""
 
+from base64 import b64decode
+
 import pytest
 from slack_sdk.errors import SlackApiError
+
+PNG = b64decode(  # one grey pixel
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
+)
 
 
 def plain(text):
@@ -26,6 +32,10 @@ def actions(*elements):
 
 def rich(*elements, kind="rich_text_section"):
     return {"type": "rich_text", "elements": [{"type": kind, "elements": list(elements)}]}
+
+
+def image(file_id):
+    return {"type": "image", "slack_file": {"id": file_id}, "alt_text": "A screenshot"}
 
 
 def options(*texts):

@@ -97,7 +97,7 @@ async def test_a_view_has_limits(client, ana, view, code):
 async def test_a_modal_with_inputs_needs_a_submit_button(slack, client, ana):
     view = modal(field("Reason"))
     del view["submit"]
-    opening = client.views_open(trigger_id=slack.grants.trigger_id(ana), view=view)
+    opening = client.views_open(trigger_id=slack.grants.trigger_id(ana.id), view=view)
     assert await error(opening) == "invalid_arguments"
 
 

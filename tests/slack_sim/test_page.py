@@ -7,7 +7,18 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser import PHONE, act_as, go_to, open_page
-from tests.slack_sim.kit import EVERY_INPUT, actions, button, field, modal, rich, section
+from tests.slack_sim.kit import (
+    EVERY_INPUT,
+    PNG,
+    actions,
+    button,
+    field,
+    image,
+    modal,
+    options,
+    rich,
+    section,
+)
 
 
 async def test_a_visitor_fills_in_a_modal(slack, bolt, connect, client, post, ben):
@@ -123,6 +134,65 @@ async def test_each_person_sees_their_own(slack, bolt, connect, client, finance,
         await main.get_by_role("button", name="Open").click()
         await page.get_by_role("button", name="Cancel").click()
         await expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+async def test_files_code_and_tombstones_are_drawn(slack, clock, client, post, finance):
+    shot = await client.files_upload_v2(filename="shot.png", content=PNG)
+    clock.time += 1
+    code = rich({"type": "text", "text": "print(1)"}, kind="rich_text_preformatted")
+    code["elements"][0]["language"] = "python"
+    card = await post(code, image(shot["file"]["id"]))
+    assert card.languages == ["python"]
+    await client.files_upload_v2(
+        channel=finance.id, thread_ts=card.ts, filename="plan.txt", content="<b>1 to destroy"
+    )
+    async with open_page() as page:
+        await page.goto(slack.url)
+        articles = page.get_by_role("article")
+        await expect(articles).to_contain_text(["pythonprint(1)", "plan.txt<b>1 to destroy"])
+        await expect(page.get_by_alt_text("A screenshot")).to_have_js_property("naturalWidth", 1)
+        card.delete()
+        await expect(articles).to_contain_text(["This message was deleted.", "plan.txt"])
+
+
+async def test_a_visitor_picks_people_and_channels(slack, bolt, connect, client, post, ana, ben):
+    sizes = options("Small", "Large")
+    form = modal(
+        field("People", "multi_users_select", initial_users=[ana.id]),
+        field("Where", "conversations_select", filter={"include": ["private"]}),
+        field("Copies", "multi_conversations_select"),
+        field("Size", "static_select", True, options=sizes, initial_option=sizes[0]),
+    )
+
+    @bolt.action("more")
+    async def more(ack, body):
+        await ack()
+        await client.views_open(trigger_id=body["trigger_id"], view=form)
+
+    @bolt.view("form")
+    async def answer(ack):
+        await ack()
+
+    await connect()
+    card = await post(
+        actions({"type": "overflow", "action_id": "more", "options": options("Edit")})
+    )
+    secret = slack.add_channel("secret", [ana], private=True)
+    async with open_page() as page:
+        await page.goto(slack.url)
+        await page.get_by_label("More options").select_option("Edit")
+        dialog = page.get_by_role("dialog")
+        await dialog.get_by_label("People").get_by_label("Ben").check()
+        await expect(dialog.get_by_label("Where").locator("option")).to_have_count(2)
+        await dialog.get_by_label("Where").select_option("#secret")
+        await dialog.get_by_label("Copies").get_by_label("#finance").check()
+        await dialog.get_by_label("Size").select_option("")
+        shown = ana.modal
+        await dialog.get_by_role("button", name="Send").click()
+        await expect(dialog).to_be_hidden()
+        await expect(page.get_by_label("More options")).to_have_value("")
+    values = [each.value for each in shown.inputs.values()]
+    assert values == [[ana.id, ben.id], secret.id, [card.channel.id], None]
 
 
 async def test_the_host_fills_the_panel(slack, post):

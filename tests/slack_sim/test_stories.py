@@ -304,3 +304,31 @@ async def test_a_wait_in_vain_says_what_happened_instead(slack, post):
         await slack.until(lambda: slack.calls[9], timeout=0.01)
     for clue in ("slack.calls[9]", "chat.postMessage: invalid_blocks", "Hello"):
         assert clue in str(caught.value)
+
+
+async def test_people_and_channels_are_picked_and_a_menu_is_cleared(app, finance, ana, ben):
+    sizes, states = options("Small", "Large"), []
+
+    @app.view("form")
+    async def answer(ack, view):
+        states.append(view["state"]["values"])
+        await ack()
+
+    form = modal(
+        field("People", "multi_users_select"),
+        field("Where", "conversations_select", filter={"include": ["public"]}),
+        field("Copies", "multi_conversations_select", True, initial_conversations=[finance.id]),
+        field("Size", "static_select", True, options=sizes, initial_option=sizes[0]),
+        field("Speed", "radio_buttons", True, options=sizes, initial_option=sizes[0]),
+    )
+    ana.show(form, push=False)
+    with pytest.raises(StoryError, match="does not offer"):
+        await ana.submit({"Where": ben})
+    with pytest.raises(StoryError, match="cannot be cleared"):
+        await ana.submit({"Speed": None})
+    await ana.submit({"People": [ana, ben], "Where": finance, "Copies": None, "Size": None})
+    [state] = states
+    assert state["people"]["it"]["selected_users"] == [ana.id, ben.id]
+    assert state["where"]["it"]["selected_conversation"] == finance.id
+    assert state["copies"]["it"]["selected_conversations"] == []
+    assert state["size"]["it"]["selected_option"] is None

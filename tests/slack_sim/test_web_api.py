@@ -5,7 +5,7 @@ import asyncio
 import aiohttp
 import pytest
 
-from tests.slack_sim.kit import error, refusal, section
+from tests.slack_sim.kit import error, field, modal, refusal, section
 
 
 async def test_a_message_goes_to_an_id_a_public_name_or_a_person(client, finance, ana):
@@ -45,6 +45,57 @@ async def test_an_update_replaces_the_message_or_changes_nothing(client, post, f
     assert link["permalink"].endswith(f"/archives/{finance.id}/p{card.ts.replace('.', '')}")
     card.delete()
     assert await error(client.chat_update(**where, text="Again")) == "message_not_found"
+
+
+async def test_an_update_s_text_is_counted_in_bytes(client, post, finance):
+    update = client.chat_update(channel=finance.id, ts=(await post()).ts, text="é" * 2001)
+    assert await error(update) == "msg_too_long"
+
+
+async def test_a_deleted_message_keeps_its_permalink_while_it_has_replies(client, post, finance):
+    card = await post()
+    reply = await post(thread_ts=card.ts)
+    card.delete()
+    assert finance.messages == [reply]
+    assert (await client.chat_getPermalink(channel=finance.id, message_ts=card.ts))["permalink"]
+    update = client.chat_update(channel=finance.id, ts=card.ts, text="Still there?")
+    assert await error(update) == "message_not_found"
+    reply.delete()
+    link = client.chat_getPermalink(channel=finance.id, message_ts=card.ts)
+    assert await error(link) == "message_not_found"
+
+
+async def test_the_bot_s_channels_and_a_person_s_are_listed(slack, client, finance, ana):
+    slack.add_channel("unjoined", [ana], bot_joined=False)
+    slack.add_channel("private", private=True)
+    slack.add_channel("hidden", [ana], private=True, bot_joined=False)
+    slack.add_channel("old", archived=True)
+
+    async def names(**asked):
+        pages = await client.users_conversations(limit=1, **asked)
+        return [channel["name"] async for page in pages for channel in page["channels"]]
+
+    both = "public_channel,private_channel"
+    assert await names() == ["finance", "old"]
+    assert await names(types=both, exclude_archived=True) == ["finance", "private"]
+    assert await names(types=both, user=ana.id) == ["finance", "unjoined"]
+    assert await error(client.users_conversations(types="rooms")) == "invalid_types"
+
+
+async def test_blocks_are_validated_without_a_token(client):
+    client.token = None
+
+    def validate(**payload):
+        return client.api_call("blocks.validate", json=payload)
+
+    await validate(blocks=[section("Fine")])
+    await validate(message={"text": "Hi", "blocks": [section("Fine")]})
+    await validate(view=modal(field("Reason")))
+    refused = await refusal(validate(message={"blocks": [section("")]}))
+    assert "/blocks/0/text" in refused["response_metadata"]["messages"][0]
+    assert await error(validate(view=modal(title="x" * 25))) == "invalid_arguments"
+    assert await error(validate()) == "invalid_arguments"
+    assert await error(client.auth_test()) == "not_authed"
 
 
 async def test_an_ephemeral_needs_a_member(slack, client, finance):
