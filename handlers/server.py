@@ -15,13 +15,18 @@ from bot.clock import Clock
 from bot.delivery import Outbox
 from bot.errors import SlackFault
 from bot.ops.database_location import refuse_if_moved
+from bot.ops.health import Health
 from bot.ops.metrics import Metrics
 from bot.policy.loading import PolicyFile
-from bot.services.inbox import Inboxes
-from bot.services.service import Service
+from bot.services.admin import AdminService
+from bot.services.agents import AgentService
+from bot.services.deadlines import Deadlines
+from bot.services.queries import QueryService
+from bot.services.reviews import ReviewService
 from bot.settings import Settings, SettingsError
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
+from bot.store.feed import ChangeFeed
 from bot.store.requests import RequestStore, open_database
 from handlers.api.app import application
 from handlers.api.probes import probes
@@ -42,7 +47,12 @@ log = structlog.get_logger()
 @dataclass(frozen=True, slots=True)
 class Server:
     url: str
-    office: SlackContext
+    store: RequestStore
+    directory: Directory
+    agents: AgentService
+    deadlines: Deadlines
+    policy_file: PolicyFile
+    slack: SlackApi
     crashed: asyncio.Future[None]  # fails with the error of a background task that has died
 
 
@@ -71,21 +81,24 @@ async def running(
         )
         directory = Directory(slack, clock)
         store = RequestStore(database, clock, lambda: policy_file.current, directory)
-        stack.push_async_callback(store.writer.drain)
-        service = Service(store, directory)
-        office = SlackContext(service, Inboxes(service), slack, policy_file)
-        await service.catch_up()
+        stack.push_async_callback(store.drain)
+        feed = ChangeFeed(store)
+        agents, deadlines = AgentService(store, directory, feed), Deadlines(store, feed)
+        queries = QueryService(store, directory, policy_file)
+        reviews = ReviewService(store, directory, queries)
+        context = SlackContext(reviews, queries, AdminService(store), slack)
+        await feed.catch_up()
         refuse_if_moved(store)
 
-        outbox = Outbox(service, slack, settings)
+        outbox = Outbox(store, directory, slack, feed, settings)
         hearing, socket = store.hearing, None
         metrics = Metrics(store, slack)
-        app = application(service, metrics)
-        app.add_routes(probes(service, metrics, policy_file))
+        app = application(agents, metrics)
+        app.add_routes(probes(Health(store, feed, policy_file), metrics))
         duties: list[Duty] = [
             hearing.run,
-            service.follow,
-            service.deadlines.run,
+            feed.follow,
+            deadlines.run,
             outbox.run,
             lambda: directory.keep_fresh(store.policy),
             lambda: _follow_policy(policy_file, clock),
@@ -94,12 +107,12 @@ async def running(
         await _check("SLACK_BOT_TOKEN", directory.lookups.identity())
         if app_token:
             hearing.ear = socket = Socket(
-                build_app(office, None), slack, app_token, hearing.connected
+                build_app(context, None), slack, app_token, hearing.connected
             )
             await _check("SLACK_APP_TOKEN", socket.address())
             duties.append(socket.run)
         else:
-            app.router.add_post("/slack/events", http_handler(build_app(office, signing_secret)))
+            app.router.add_post("/slack/events", http_handler(build_app(context, signing_secret)))
             hearing.connected(True)
         await stack.enter_async_context(hearing.joined())
         crashed = await stack.enter_async_context(_supervised(duties))
@@ -107,8 +120,8 @@ async def running(
             stack.push_async_callback(socket.drain)
         stack.push_async_callback(outbox.drain)
         url = await stack.enter_async_context(_listening(app, settings))
-        stack.callback(service.waiting.close)
-        yield Server(url, office, crashed)
+        stack.callback(agents.end_waits)
+        yield Server(url, store, directory, agents, deadlines, policy_file, slack, crashed)
 
 
 def _secrets(settings: Settings) -> tuple[str, str | None, str | None]:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -11,7 +12,7 @@ from sqlalchemy import BindParameter, bindparam, delete, insert, select, update
 from storage import tables
 from storage.database import Database
 from storage.errors import Tampered
-from storage.prepared import Query, Write
+from storage.prepared import Query, Rows, Write
 from storage.queries.log import REGISTRY
 from storage.queries.requests import SEALED_BY_ID, SEALED_BY_KEY
 from storage.rows import CardRow, EventRow, Head, JobRow, QueueRow, RegistryRow, RequestRow, link
@@ -58,7 +59,7 @@ def _own(*columns: str) -> dict[str, BindParameter[object]]:
 
 
 class Batch:
-    def __init__(self, sql: Statements, start: Head, registry: RegistryCopy) -> None:
+    def __init__(self, sql: Statements, start: Head, registry: RegistryCopy, stored: Rows) -> None:
         self._sql, self.start, self.registry = sql, start, registry
         self.seq, self._hash, self.job = start.seq, start.hash, start.job
         self.pending: Counter[str] = Counter(json.loads(start.pending))
@@ -71,6 +72,11 @@ class Batch:
         # The queue's old rows go before its new ones. No other order matters.
         self._writes: dict[Write, list[object]] = defaultdict(list, {sql.clear_queue: []})
         self._entries: set[tuple[str, str]] = set()
+        self._steps = 0
+        for *columns, seal in stored:
+            self._hold(row := RequestRow(*columns))
+            if row.seal != seal:
+                self._tampered.add(row.id)
 
     @classmethod
     async def load(
@@ -80,7 +86,8 @@ class Batch:
         registry: RegistryCopy,
         ids: Collection[str],
         keys: Collection[str],
-    ) -> Self:
+    ) -> Callable[[], Self]:
+        """Read what the commands need. The result makes an empty batch on it, as often as asked."""
         wanted = ((SEALED_BY_ID, ids), (SEALED_BY_KEY, keys))
         reads = [query(of=list(these)) for query, these in wanted if these]
         (head,), *found = await session.read(_LOCK(), *reads)
@@ -88,12 +95,12 @@ class Batch:
         if registry.version != start.registry:
             (rows,) = await session.read(REGISTRY())
             registry = RegistryCopy(start.registry, {(k, n): v for k, n, v in rows})
-        batch = cls(sql, start, registry)
-        for *columns, seal in chain(*found):
-            batch._hold(row := RequestRow(*columns))
-            if row.seal != seal:
-                batch._tampered.add(row.id)
-        return batch
+        return partial(cls, sql, start, registry, list(chain(*found)))
+
+    @property
+    def position(self) -> tuple[int, ...]:
+        """Differs after anything is added to the batch."""
+        return self._steps, self.job, self.registry.version, len(self.on_commit)
 
     def get(self, request_id: str) -> RequestRow | None:
         # Acting on a changed row would seal it anew, and so hide the change.
@@ -183,4 +190,5 @@ class Batch:
             self._ids_by_key[row.key_hash] = row.id
 
     def _write(self, statement: Write, *rows: object) -> None:
+        self._steps += 1
         self._writes[statement] += rows

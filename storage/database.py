@@ -33,7 +33,7 @@ from storage.errors import StorageError, Unavailable
 from storage.prepared import Read, Rows
 from storage.sessions import BEGIN, PostgresqlSession, Session, SqliteSession
 
-FORMAT = "1"  # the newest migration
+FORMAT = "2"  # the newest migration
 _MIGRATION_LOCK = f"SELECT pg_advisory_xact_lock({0x5160_0FF0})"
 _DELIVERY_LOCK = f"SELECT pg_try_advisory_lock({0x5160_0FF1})"
 PATIENCE_SECONDS = 5  # of a server with PostgreSQL, and of PostgreSQL with a server

@@ -5,7 +5,19 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Delete, Dialect, Insert, Select, Update
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    ColumnElement,
+    Delete,
+    Dialect,
+    Double,
+    Insert,
+    Integer,
+    Select,
+    Text,
+    Update,
+)
 from sqlalchemy.sql.compiler import ExpandedState, SQLCompiler
 
 Rows = Sequence[Sequence[Any]]
@@ -16,6 +28,7 @@ class Query:
 
     def __init__(self, statement: Select[*tuple[Any, ...]]) -> None:
         self._statement = statement
+        _check_types(statement.selected_columns)
         flags = (column.type.python_type is bool for column in statement.selected_columns)
         self._flags = [at for at, is_flag in enumerate(flags) if is_flag]
 
@@ -48,6 +61,7 @@ class Write:
     """A statement to run for many rows. Each parameter is the row's attribute of that name."""
 
     def __init__(self, statement: Insert | Update | Delete) -> None:
+        _check_types(statement.table.columns)
         self._statement = statement
 
     def bound(self, dialect: Dialect, rows: Iterable[object]) -> tuple[str, list[tuple[Any, ...]]]:
@@ -55,6 +69,13 @@ class Write:
         names = compiled.positiontup or ()
         values = map(attrgetter(*names), rows)
         return compiled.string, list(values if len(names) > 1 else zip(values))
+
+
+def _check_types(columns: Iterable[ColumnElement[Any]]) -> None:
+    """Values go straight to the driver, so a type that SQLAlchemy would convert is not safe."""
+    for column in columns:
+        if type(column.type) not in (BigInteger, Boolean, Double, Integer, Text):
+            raise TypeError(f"A prepared statement cannot bind {column}, of type {column.type}")
 
 
 @lru_cache(maxsize=256)

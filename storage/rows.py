@@ -75,7 +75,7 @@ class CardRow(NamedTuple):
     request_id: str
     place: str | None = None
     route: str | None = None
-    digest: bool = False
+    in_batch: bool = False
     revision: int = 0
     drawn: str = ""
 
@@ -85,9 +85,7 @@ class JobRow(NamedTuple):
     kind: str
     request_id: str
     agent: str
-    place: str
-    route: str
-    detail: str
+    data: str
     created_at: float
     failure: str | None = None
 

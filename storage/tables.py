@@ -109,7 +109,7 @@ cards = Table(
     Column("request_id", Text, primary_key=True),
     Column("place", Text),  # the channel or person it was sent to; none if a click revealed it
     Column("route", Text),
-    Column("digest", Boolean, nullable=False),  # a row of a digest, not a full card
+    Column("in_batch", Boolean, nullable=False),  # a row of a batch message, not a full card
     Column("revision", Integer, nullable=False),
     Column("drawn", Text, nullable=False),  # a hash of what the message shows
     Index("cards_request", "request_id"),
@@ -122,9 +122,7 @@ outbox = Table(
     Column("kind", Text, nullable=False),
     Column("request_id", Text, nullable=False),
     Column("agent", Text, nullable=False),
-    Column("place", Text, nullable=False),
-    Column("route", Text, nullable=False),
-    Column("detail", Text, nullable=False),
+    Column("data", Text, nullable=False),  # JSON: the fields of its kind
     Column("created_at", Double, nullable=False),
     Column("failure", Text),  # why it was given up
 )

@@ -27,10 +27,10 @@ class _Work:
 
 
 class Writer:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, on_commit: Callable[[Batch], None]) -> None:
         self.database = database
         self.registry = RegistryCopy(-1, {})
-        self.on_commit: Callable[[Batch], None] = lambda batch: None
+        self._on_commit = on_commit
         self._sql = Statements(database)
         self._urgent: deque[_Work] = deque()
         self._queued: deque[_Work] = deque()
@@ -46,8 +46,8 @@ class Writer:
     ) -> asyncio.Future[T]:
         """Queue work on the requests with these ids, or this idempotency key.
 
-        `run` may be called more than once, and must raise before it adds to the batch or not at
-        all. What is not urgent waits its turn, and raises Busy if too much is waiting already.
+        If `run` raises, nothing that it added to the batch is written. It may be called more than
+        once. What is not urgent waits its turn, and raises Busy if too much is waiting already.
         """
         if not urgent and len(self._queued) >= MAX_QUEUED:
             raise Busy("Too many writes are waiting.")
@@ -86,7 +86,7 @@ class Writer:
         else:
             self.registry = batch.registry
             # These run before any caller wakes, and one that fails cannot stop the writer.
-            batch.on_commit.append(partial(self.on_commit, batch))
+            batch.on_commit.append(partial(self._on_commit, batch))
             for callback in batch.on_commit:
                 asyncio.get_running_loop().call_soon(callback)
             batch.on_commit.clear()  # they hold the batch, which would then wait for the collector
@@ -101,13 +101,25 @@ class Writer:
     async def _apply(self, works: list[_Work]) -> tuple[Batch, list[Any]]:
         ids = {request_id for work in works for request_id in work.ids}
         keys = {work.key for work in works if work.key}
-        results: list[Any] = []
         async with self.database.session() as session:
-            batch = await Batch.load(session, self._sql, self.registry, ids, keys)
-            for work in works:
-                try:
-                    results.append(work.run(batch))
-                except Exception as error:
-                    results.append(error)
+            new_batch = await Batch.load(session, self._sql, self.registry, ids, keys)
+            batch, results = _run_all(works, new_batch)
             await batch.flush(session)
         return batch, results
+
+
+def _run_all(works: list[_Work], new_batch: Callable[[], Batch]) -> tuple[Batch, list[Any]]:
+    """Each work's result or error. If one fails after writing, the rest start over without it."""
+    failed: dict[int, Exception] = {}
+    while True:
+        batch, results = new_batch(), []
+        for index, work in enumerate(works):
+            position = batch.position
+            try:
+                results.append(failed.get(index) or work.run(batch))
+            except Exception as error:
+                results.append(failed.setdefault(index, error))
+                if batch.position != position:
+                    break
+        else:
+            return batch, results

@@ -5,14 +5,13 @@ import json
 import textwrap
 import time
 from contextlib import AsyncExitStack, suppress
-from functools import partial
 
 import aiohttp
 from sqlalchemy import text
 
 from bot.clock import Clock
+from bot.services.admin import AdminService
 from bot.settings import Settings
-from bot.store import registry
 from handlers.server import running
 from slack_sim import Slack
 
@@ -148,8 +147,7 @@ class Signoff:
         self.server = await self._running.enter_async_context(
             running(self.settings, self.clock, self.paced)
         )
-        self.url, self.service = self.server.url, self.server.office.service
-        self.store = self.service.store
+        self.url, self.store = self.server.url, self.server.store
         self.port = int(self.url.rpartition(":")[2])
         if self.transport == "http":
             self.slack.request_urls = [f"{self.url}/slack/events"]
@@ -169,7 +167,7 @@ class Signoff:
 
     async def use_policy(self, policy):
         self.policy_path.write_text(textwrap.dedent(policy))
-        policy_file = self.server.office.policy_file
+        policy_file = self.server.policy_file
         await asyncio.to_thread(policy_file.reload)
         assert policy_file.error is None, policy_file.error
 
@@ -180,14 +178,13 @@ class Signoff:
 
     async def add_key(self, agent, callback=None):
         """As `signoff keys create --json` prints it: `key` and `callback_secret`."""
-        key, token = registry.new_key(agent, callback, self.clock.now())
-        await self.store.writer.write(partial(registry.add_key, now=key.created_at, key=key))
+        key, token = await AdminService(self.store).create_key(agent, callback)
         return {"id": key.id, "key": token, "callback_secret": key.callback_secret}
 
     async def advance(self, seconds):
         """Move the clock, and let the deadlines that pass take effect."""
         self.clock.jump(seconds)
-        await self.service.deadlines.sweep()
+        await self.server.deadlines.sweep()
 
     async def call(self, method, path, body=None, key=None, headers=None, **options):
         headers = {"Authorization": f"Bearer {key or self.key}", **(headers or {})}

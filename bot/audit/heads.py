@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
-from bot.core.change import Job
+from bot.core.jobs import PostAuditHead
 from bot.errors import Unavailable
 from bot.store.requests import RequestStore
 from bot.times import DAY
@@ -18,7 +18,7 @@ async def post_daily(store: RequestStore) -> None:
         today = str(int(store.clock.now() // DAY))
         if store.policy().audit_channel and store.registry().values.get(_ENTRY) != today:
             with suppress(Unavailable):
-                await store.writer.write(partial(_post, store, today))
+                await store.write(partial(_post, store, today))
         await store.clock.sleep(_LOOK_SECONDS)
 
 
@@ -26,4 +26,4 @@ def _post(store: RequestStore, today: str, batch: Batch) -> None:
     head = batch.start
     if head.seq and batch.registry.values.get(_ENTRY) != today:  # another replica may have
         batch.register(*_ENTRY, today)
-        store.enqueue(Job("audit_head", detail=f"{head.seq}:{head.hash}"), batch)
+        store.enqueue(PostAuditHead(head.seq, head.hash), batch)

@@ -1,1 +1,1 @@
-"""The rules. Nothing here does I/O or reads a clock."""
+"""A request's life. Commands alter a private copy of it, and do no I/O and read no clock."""

@@ -1,44 +1,16 @@
 """What a command makes: the request's next state, audit events, and jobs for the outbox."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
 
 from bot.core.context import DecisionContext
+from bot.core.events import Event
+from bot.core.jobs import Job
 from bot.core.request import Request
 from bot.redaction import redact
 
-JobKind = Literal[
-    "seat",
-    "card",
-    "refresh",
-    "redraw",
-    "look",
-    "nudge",
-    "tell",
-    "callback",
-    "page",
-    "unpage",
-    "audit_head",
-]
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    type: str
-    actor: str | None
-    data: dict[str, Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    kind: JobKind
-    to: str = ""  # a channel, a person, or the name of a routing key
-    route: str = ""
-    detail: str = ""
-
 
 class Refusal(Exception):
-    """A command that does not count. Raised before it has changed anything."""
+    """A command that does not count. Whatever it had changed by then is thrown away."""
 
     def __init__(self, code: str, message: str, field: str | None = None) -> None:
         super().__init__(message)
@@ -48,17 +20,23 @@ class Refusal(Exception):
 
 @dataclass(slots=True)
 class Change:
-    """A private copy of a request, which commands alter and the service then commits."""
+    """A private copy of a request, which a command alters and the store then commits."""
 
     request: Request
     context: DecisionContext
-    events: list[Event] = field(default_factory=list)
+    events: list[tuple[Event, str | None]] = field(default_factory=list)  # each with its actor
     jobs: list[Job] = field(default_factory=list)
     refusal: Refusal | None = None
     needs_form: bool = False  # the person may vote, but has to read or give a reason first
 
-    def record(self, type: str, actor: str | None = None, **data: Any) -> None:
-        self.events.append(Event(type, actor, {k: v for k, v in data.items() if v is not None}))
+    def record(self, event: Event, actor: str | None = None) -> None:
+        self.events.append((event, actor))
+
+    def accepted(self) -> Request:
+        """The request, or else raises the command's refusal."""
+        if self.refusal:
+            raise self.refusal
+        return self.request
 
 
 def for_log(text: str | None) -> str | None:

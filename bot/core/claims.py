@@ -1,6 +1,7 @@
 """What an agent or an operator does to a request after sending it."""
 
 from agent_client.models import Outcome, Packet
+from bot.core import events
 from bot.core.change import Change, Refusal
 from bot.core.flow import resolve
 from bot.core.intake import PAUSED
@@ -25,7 +26,7 @@ def claim(change: Change, digest: str, key: str | None) -> None:
     if request.valid_until is None or context.now >= request.valid_until:
         raise Refusal("lapsed", "The approval has lapsed. Ask again, and claim it sooner.")
     request.claimed_at, request.claim_key = context.now, key
-    change.record("claimed", digest=request.salted(digest))
+    change.record(events.Claimed(request.salted(digest)))
 
 
 def report(change: Change, outcome: Outcome) -> None:
@@ -34,7 +35,7 @@ def report(change: Change, outcome: Outcome) -> None:
         raise Refusal("not_claimed", "Only a claimed approval has an outcome. Claim it first.")
     if request.outcome is None:
         request.outcome = outcome
-        change.record("reported", status=outcome.status)
+        change.record(events.Reported(outcome.status))
     elif request.outcome != outcome:
         message = f"It was already reported as {request.outcome.status}, which cannot change."
         raise Refusal("outcome_conflict", message)
@@ -62,4 +63,4 @@ def erase(change: Change) -> None:
         request.outcome = Outcome(status=request.outcome.status)
     request.answer = request.alternative = request.callback_url = request.claim_key = None
     request.salt, request.erased = "", True
-    change.record("erased")
+    change.record(events.Erased())

@@ -1,29 +1,51 @@
-"""The one way in to the rules: (request, command, world) -> change."""
+"""Running a command on a stored request. A new request starts in `intake.admit` instead."""
 
 from collections.abc import Callable
 
-from bot.core.change import Change, Job, Refusal
+from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext
+from bot.core.events import Refused
+from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
 from bot.core.timeouts import tick
 
 Command = Callable[[Change], None]
 
-# Events that alter nothing on a card.
-_UNSEEN = frozenset({"refused", "viewed", "closed", "claimed", "reminded", "undelivered", "erased"})
+
+class UnloggedChange(Exception):
+    """A bug in a command: it altered a request, and recorded no event that says so."""
 
 
 def decide(
-    request: Request, command: Command, context: DecisionContext, actor: str | None = None
+    load: Callable[[], Request],
+    command: Command,
+    context: DecisionContext,
+    actor: str | None = None,
+    clicked: ClickedMessage | None = None,
 ) -> Change:
-    """Run a command on a private copy of a request. Raises Unknown if Slack must be asked."""
-    change = Change(request, context)
-    tick(change)
+    """Apply what is due, then the command. Raises Unknown if Slack must be asked first.
+
+    `load` gives a new copy of the request each time, so a refused command leaves no trace of
+    its work: only the refusal is recorded.
+    """
+
+    def start() -> Change:
+        change = Change(load(), context)
+        tick(change)
+        return change
+
+    change = start()
     try:
         command(change)
     except Refusal as refusal:
+        change = start()
         change.refusal = refusal
-        change.record("refused", actor, code=refusal.code)
-    if request.stages and any(event.type not in _UNSEEN for event in change.events):
-        change.jobs.append(Job("refresh", detail="" if request.pending else "final"))
+        change.record(Refused(refusal.code), actor)
+    request = change.request
+    if not change.events and request != load():
+        raise UnloggedChange(request.id)
+    # A refused click suggests that the card under it was stale.
+    is_stale = (clicked and change.refusal) or any(event.on_card for event, _ in change.events)
+    if request.stages and is_stale:
+        change.jobs.append(UpdateCards(final=not request.pending, clicked=clicked))
     return change

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from agent_client.models import digest
+from bot.core import events, jobs
 from bot.core.card_limits import check_length
-from bot.core.change import Change, Job, Refusal
+from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, open_rounds
 from bot.core.flow import advance, plan, tally
@@ -74,12 +75,13 @@ def _revise(
     if route and all(stage.route != route for stage in request.stages):
         plan(request, _copy_routes(request, context.policy, route), added=True)
     change.record(
-        "edited",
+        events.Edited(
+            revision=request.revision,
+            digest=request.salted(request.digest),
+            route=route,
+            policy=context.policy.version,
+        ),
         user,
-        revision=request.revision,
-        digest=request.salted(request.digest),
-        route=route,
-        policy=context.policy.version,
     )
     tables = [at for at in open_rounds(request, context) if at.seat_of(user)]
     add_vote(change, tables, user, "approve", reason)
@@ -91,7 +93,7 @@ def _revise(
         if position != index:
             stage.rounds, stage.passed_by = [], None
     if not tally(change, index) and cleared and index == 0:
-        change.jobs += [Job("nudge", route=at.route.name, detail="edited") for at in tables]
+        change.jobs += [jobs.Remind(at.route.name, edited=True) for at in tables]
     advance(change)
 
 

@@ -128,6 +128,11 @@ def open_rounds(request: Request, context: DecisionContext) -> list[RoundState]:
     return [table(request, context, round, request.stage) for round in request.rounds]
 
 
+def seats_of(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
+    """The open rounds in which a person has a seat."""
+    return [state for state in open_rounds(request, context) if state.seat_of(user)]
+
+
 def all_rounds(request: Request, context: DecisionContext) -> list[RoundState]:
     stages = enumerate(request.stages)
     return [table(request, context, round, at) for at, stage in stages for round in stage.rounds]

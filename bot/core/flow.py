@@ -1,7 +1,8 @@
 """How a request moves: through its stages, along its escalations, and to its one outcome."""
 
 from agent_client.models import Decider, Status
-from bot.core.change import Change, Job, for_log
+from bot.core import events, jobs
+from bot.core.change import Change, for_log
 from bot.core.context import Unknown
 from bot.core.eligibility import RoundState, all_rounds, open_rounds, round_ahead, table
 from bot.core.request import Cause, Request, Round, Stage, Vote
@@ -15,7 +16,7 @@ def advance(change: Change) -> None:
         seat(change)
     except Unknown:
         route = change.request.routes[change.request.rounds[-1].route]
-        change.jobs.append(Job("seat", route=route.name))
+        change.jobs.append(jobs.ResolveReviewers(route.name))
         _page(change, route)  # it matters most when Slack is down
 
 
@@ -53,6 +54,8 @@ def tally(change: Change, index: int) -> bool:
     stage = request.stages[index]
     tables = [table(request, change.context, round, index) for round in stage.rounds]
     for at in tables:
+        if at.round.asked and at.needed > at.round.needed:
+            change.record(events.QuorumRaised(at.route.name, at.needed))
         at.round.needed = at.needed
         rejections = at.rejections
         if rejections and (
@@ -71,7 +74,7 @@ def pass_stage(change: Change, stage: Stage, route: Route) -> None:
     stage.passed_by = route.name
     plan(change.request, route.next)
     if len(change.request.stages) > 1:
-        change.record("passed", route=route.name)
+        change.record(events.Passed(route.name))
 
 
 def plan(request: Request, name: str | None, added: bool = False) -> None:
@@ -98,7 +101,7 @@ def escalate(change: Change, round: Round, actor: str | None = None) -> None:
     _start(change, round)
     if round.early:
         round.deadline = max(round.deadline or 0, source.deadline or 0)
-    change.record("escalated", actor, source=source.route, route=round.route, cause=round.cause)
+    change.record(events.Escalated(source.route, round.route, round.cause), actor)
 
 
 def resolve(change: Change, status: Status, by: Decider | None, reason: str | None) -> None:
@@ -111,14 +114,14 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
         request.valid_until = now + min((route.valid_for for route in routes), default=HOUR)
     if status != "rejected":
         request.alternative = None
-    change.record("resolved", status=status, decided_by=by, reason=for_log(reason))
+    change.record(events.Resolved(status, by, for_log(reason)))
     if not was_waiting:
         return
     if request.callback_url:
-        change.jobs.append(Job("callback"))
+        change.jobs.append(jobs.SendCallback())
     if status in ("expired", "failed") and request.requested_by:
-        change.jobs.append(Job("tell", to=request.requested_by))
-    change.jobs += [Job("unpage", to=name) for name in request.paged]
+        change.jobs.append(jobs.NotifyRequester(request.requested_by))
+    change.jobs += [jobs.CloseIncident(name) for name in request.paged]
 
 
 def fault_of(at: RoundState) -> str | None:
@@ -187,7 +190,7 @@ def _give_up(change: Change, at: RoundState, fault: str) -> None:
     last_sound = next((round for round in reversed(rounds) if not round.fault), None)
     if last_sound and rounds[rounds.index(last_sound) + 1].cause == "forward":
         del rounds[rounds.index(last_sound) + 1 :]
-        change.record("returned", route=last_sound.route, reason=for_log(fault))
+        change.record(events.Returned(last_sound.route, for_log(fault)))
         return
     faults = dict.fromkeys(round.fault for round in rounds if round.fault)
     resolve(change, "failed", None, " ".join(faults))
@@ -204,7 +207,9 @@ def _find_requester(change: Change) -> bool:
     request = change.request
     if request.requested_by and not request.requester:
         request.requester = change.context.people.find(request.requested_by)
-        if not request.requester:
+        if request.requester:
+            change.record(events.Identified(request.requester.id))
+        else:
             request.requested_by = None
             resolve(change, "failed", None, NOBODY)
     return request.pending
@@ -218,16 +223,16 @@ def _ask(change: Change, at: RoundState) -> None:
         return
     at.round.asked = True
     route = at.route
-    change.record("opened", route=route.name, needed=at.round.needed or None)
+    change.record(events.Opened(route.name, at.round.needed or None))
     places = [at.roster.channel, *at.by_dm] if at.roster.channel else at.by_dm
-    change.jobs += [Job("card", to=place, route=route.name) for place in places]
+    change.jobs += [jobs.PostCard(to=place, route=route.name) for place in places]
     _page(change, route)
 
 
 def _page(change: Change, route: Route) -> None:
     if route.page and change.request.pending and route.page not in change.request.paged:
         change.request.paged.append(route.page)
-        change.jobs.append(Job("page", to=route.page, route=route.name))
+        change.jobs.append(jobs.OpenIncident(route.page, route.name))
 
 
 def _announce(change: Change) -> None:
@@ -235,7 +240,7 @@ def _announce(change: Change) -> None:
     for round in change.request.rounds:
         at = table(change.request, change.context, round, 0)
         if fault := unheard(at):
-            change.record("undelivered", route=round.route, reason=for_log(fault))
+            change.record(events.Undelivered(round.route, None, for_log(fault)))
         else:
             _ask(change, at)
 

@@ -1,6 +1,7 @@
 """A reviewer passes a request on. That never adds a vote or lowers the quorum."""
 
-from bot.core.change import Change, Job, Refusal, for_log
+from bot.core import events, jobs
+from bot.core.change import Change, Refusal, for_log
 from bot.core.eligibility import RoundState, open_rounds, table
 from bot.core.flow import advance, escalate, escalation, fault_of
 from bot.core.request import Forward, Forwarding, Request
@@ -34,7 +35,7 @@ def forward(
     else:
         _hand(change, tables, user, to)
     request.forwards.append(Forward(user, how, to, change.context.now, note))
-    change.record("forwarded", user, how=how, to=to, note=for_log(note))
+    change.record(events.Forwarded(how, to, for_log(note)), user)
     advance(change)
 
 
@@ -51,7 +52,7 @@ def _escalate(change: Change, user: str) -> str:
 def _call(change: Change, to: str) -> None:
     for at in open_rounds(change.request, change.context):
         if at.seat_of(to) and all(vote.user != to for vote in at.votes):
-            change.jobs.append(Job("card", to=to, route=at.route.name))
+            change.jobs.append(jobs.PostCard(to=to, route=at.route.name))
             return
     raise Refusal("no_seat", "Pick one of this request's reviewers who has yet to vote.", "to")
 
@@ -66,4 +67,4 @@ def _hand(change: Change, tables: list[RoundState], user: str, to: str) -> None:
     if to in at.barred or at.seat_of(to) or any(vote.user == to for vote in request.counted):
         raise Refusal("has_seat", "That person has a vote already, and cannot have two.", "to")
     request.handovers[at.seat_of(user) or user] = to
-    change.jobs.append(Job("card", to=to, route=at.route.name))
+    change.jobs.append(jobs.PostCard(to=to, route=at.route.name))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bot.core import events, jobs
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext, Unknown
 from bot.core.eligibility import table
@@ -20,13 +21,14 @@ def admit(
         ruling = Ruling("deny", reason=PAUSED)
     request.effect, request.rule, request.sample = ruling.effect, ruling.rule, ruling.sample
     change.record(
-        "requested",
-        action=for_log(request.packet.action),
-        kind=request.packet.kind,
-        digest=request.salted(request.digest),
-        rule=ruling.rule,
-        effect=ruling.effect,
-        policy=request.policy_version,
+        events.Requested(
+            action=for_log(request.packet.action),
+            kind=request.packet.kind,
+            digest=request.salted(request.digest),
+            rule=ruling.rule,
+            effect=ruling.effect,
+            policy=request.policy_version,
+        )
     )
     if ruling.effect == "deny":
         resolve(change, "rejected", "policy", ruling.reason)
@@ -47,7 +49,7 @@ def admit(
             _settle_unasked(change, ruling)
         advance(change)
     if not request.pending:  # the agent learns of it from the response
-        change.jobs = [job for job in change.jobs if job.kind != "callback"]
+        change.jobs = [job for job in change.jobs if not isinstance(job, jobs.SendCallback)]
     return change
 
 

@@ -1,6 +1,7 @@
 """What delivery tells a request about its cards."""
 
-from bot.core.change import Change, Job, for_log
+from bot.core import events, jobs
+from bot.core.change import Change, for_log
 from bot.core.context import Unknown
 from bot.core.eligibility import table
 from bot.core.flow import advance
@@ -16,13 +17,13 @@ def shown(change: Change, route: str, revision: int) -> None:
     round = request.rounds[-1]
     if round.route == route and silence_approves(request, round) and not round.closing:
         round.shown_at, round.deadline = now, now + request.routes[route].timeout
-        change.record("shown", route=route, revision=revision)
+        change.record(events.Shown(route, revision))
 
 
 def undelivered(change: Change, route: str, place: str, fault: str) -> None:
     """Slack will never take a card for this channel or person."""
     request = change.request
-    change.record("undelivered", route=route, to=place, reason=for_log(fault))
+    change.record(events.Undelivered(route, place, for_log(fault)))
     round = next((round for round in request.rounds if round.route == route), None)
     if not request.pending or round is None:
         return
@@ -42,7 +43,7 @@ def _do_without(change: Change, round: Round, user: str) -> None:
         return
     asked = at.waiting
     round.unreached.append(user)
-    change.jobs += [Job("card", owner, round.route) for owner in at.waiting if owner not in asked]
+    change.jobs += [jobs.PostCard(owner, round.route) for owner in at.waiting if owner not in asked]
 
 
 def is_person(place: str) -> bool:

@@ -184,5 +184,10 @@ class Request:
         return hashlib.sha256(f"{self.salt}{text}".encode()).hexdigest()
 
 
+def is_id(text: str) -> bool:
+    """Whether text could be a request's id. Other text must not reach the database."""
+    return text.startswith("req_") and len(text) < 40 and text.isascii() and text.isidentifier()
+
+
 def _earliest(*moments: float | None) -> float | None:
     return min((moment for moment in moments if moment is not None), default=None)

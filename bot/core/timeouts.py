@@ -1,7 +1,8 @@
 """What silence does to a request."""
 
+from bot.core import events, jobs
 from bot.core.card_limits import is_cut
-from bot.core.change import Change, Job
+from bot.core.change import Change
 from bot.core.eligibility import table
 from bot.core.flow import advance, escalate, escalation, pass_stage, resolve
 from bot.core.request import Request, Round
@@ -21,15 +22,15 @@ def tick(change: Change) -> None:
         resolve(change, "expired", "timeout", "Nobody decided within the request's own timeout.")
     elif round.deadline is not None and now < round.deadline:
         round.reminded = True
-        change.record("reminded", route=route.name)
-        change.jobs.append(Job("nudge", route=route.name))
+        change.record(events.Reminded(route.name))
+        change.jobs.append(jobs.Remind(route.name))
     elif route.on_timeout == "escalate" and (onward := escalation(request, "timeout")):
         escalate(change, onward)
         advance(change)
     elif silence_approves(request, round) and _stood_in_sight(change, round) and not round.closing:
         round.closing, round.reminded, round.deadline = True, True, now + _LOOK_SECONDS
-        change.record("closed", route=route.name)
-        change.jobs.append(Job("look", route=route.name))
+        change.record(events.Closed(route.name))
+        change.jobs.append(jobs.VerifyCard(route.name))
     else:
         resolve(change, "expired", "timeout", _NOBODY_DECIDED)
 
@@ -57,7 +58,7 @@ def doubt(change: Change, user: str) -> None:
     request = change.request
     if not request.doubted and any(r.on_timeout == "approve" for r in request.routes.values()):
         request.doubted = True
-        change.record("doubted", user)
+        change.record(events.Doubted(), user)
 
 
 def silence_approves(request: Request, round: Round) -> bool:

@@ -1,9 +1,11 @@
 """What reviewers do to a request: vote, answer, take over, read, and judge in hindsight."""
 
 import json
+from dataclasses import replace
 from typing import Any, Literal
 
 from agent_client.models import Choice
+from bot.core import events
 from bot.core.card_limits import is_cut
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
@@ -84,14 +86,14 @@ def take_over(change: Change, user: str, revision: int) -> None:
     if request.taken_by == user:
         raise Refusal("repeat", "You have already taken this over. Close it when you are done.")
     request.taken_by = user
-    change.record("taken", user)
+    change.record(events.Taken(), user)
 
 
 def read(change: Change, user: str) -> None:
     """Open the whole request, personal data included."""
     if not is_reviewer(change.request, change.context, user):
         raise Refusal("outsider", f"{_OUTSIDER}, so you cannot open its details.")
-    change.record("viewed", user, revision=change.request.revision)
+    change.record(events.Viewed(change.request.revision), user)
 
 
 def judge_afterwards(change: Change, user: str, choice: Verdict, reason: str | None = None) -> None:
@@ -100,7 +102,12 @@ def judge_afterwards(change: Change, user: str, choice: Verdict, reason: str | N
     _judges(request, change.context, user)
     name = _name(change.context, user)
     request.hindsight.append(Vote(user, name, choice, change.context.now, reason, request.revision))
-    change.record("judged", user, name=name, choice=choice, reason=for_log(reason))
+    change.record(events.Judged(name, choice, for_log(reason)), user)
+
+
+def check_seat(change: Change, user: str, revision: int) -> None:
+    """Before a form opens, refuse someone who could not submit it."""
+    seats_for(change.request, change.context, user, revision)
 
 
 def seats_for(
@@ -146,7 +153,7 @@ def add_vote(
     user: str,
     choice: Choice,
     reason: str | None,
-    **data: str,
+    answer: str | None = None,
 ) -> None:
     request, context = change.request, change.context
     name = _name(context, user)
@@ -154,15 +161,16 @@ def add_vote(
     request.votes.append(vote)
     _count(request, tables, vote)
     change.record(
-        "voted",
+        events.Voted(
+            name=name,
+            choice=choice,
+            reason=for_log(reason),
+            revision=request.revision,
+            digest=request.salted(request.digest),
+            seats=dict(vote.seats),
+            answer=answer,
+        ),
         user,
-        name=name,
-        choice=choice,
-        reason=for_log(reason),
-        revision=request.revision,
-        digest=request.salted(request.digest),
-        seats=dict(vote.seats),
-        **data,
     )
 
 
@@ -196,14 +204,14 @@ def _confirm(
         return True
     vote.reason = vote.reason or reason
     _count(request, tables, vote)
-    change.record("confirmed", user, seats=dict(vote.seats), reason=for_log(reason))
+    change.record(events.Confirmed(dict(vote.seats), for_log(reason)), user)
     advance(change)
     return True
 
 
 def _seats(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
     if request.requested_by and not request.requester:
-        request.requester = context.people.find(request.requested_by)
+        request = replace(request, requester=context.people.find(request.requested_by))
     tables = open_rounds(request, context)
     if mine := [at for at in tables if at.seat_of(user)]:
         return mine

@@ -4,21 +4,26 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
+from typing import Any
 
 import structlog
 
-from bot.core import flow
+from bot.core import flow, jobs
 from bot.core.receipts import is_person
-from bot.delivery.lanes import JobHandler, Lane, NotYet, finish, record
+from bot.delivery.callbacks import Callbacks
+from bot.delivery.lanes import JobHandler, Lane, NotYet, Queued, finish, record
 from bot.delivery.notices import Notices
+from bot.delivery.pagerduty import PagerDuty
 from bot.delivery.posts import Posts
 from bot.delivery.renderer import CardRenderer
 from bot.delivery.updates import Updates
-from bot.delivery.webhooks import Webhooks
 from bot.errors import SlackFault, Unavailable
-from bot.services.service import Service
 from bot.settings import Settings
 from bot.slack.api import SlackApi
+from bot.slack.directory import Directory
+from bot.store.feed import ChangeFeed
+from bot.store.records import from_job_row
+from bot.store.requests import RequestStore
 from storage.queries.outbox import JOBS_AT_ONCE, jobs_after
 from storage.rows import JobRow
 
@@ -26,45 +31,66 @@ _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 8
 _LONGEST_WEBHOOK_PAUSE = 600
 _DRAIN_SECONDS = 3
-_SEATED_AT_ONCE = 50
+_RESOLVED_AT_ONCE = 50
 _DMS_AT_ONCE = 8  # so that a route of many DMs leaves turns for the channels
 
 log = structlog.get_logger()
 
 
 class Outbox:
-    def __init__(self, service: Service, slack: SlackApi, settings: Settings) -> None:
-        self._service, self._store = service, service.store
-        renderer = CardRenderer(service, slack)
-        updates, notices = Updates(service, slack, renderer), Notices(service, slack)
-        webhooks = Webhooks(self._store, slack, settings)
-        # For each kind of job: its courier, and the column that says which lane it takes.
-        self._couriers: dict[str, tuple[JobHandler, str]] = {
-            "seat": (self._seat, "route"),
-            "card": (Posts(self._store, slack, renderer).deliver, "place"),
-            "refresh": (updates.refresh, "kind"),
-            "redraw": (updates.redraw, "request_id"),
-            "look": (updates.look, "request_id"),
-            "nudge": (notices.nudge, "route"),
-            "tell": (notices.tell, "place"),
-            "audit_head": (notices.audit_head, "kind"),
-            "callback": (webhooks.callback, "request_id"),
-            "page": (webhooks.page, "request_id"),
-            "unpage": (webhooks.page, "request_id"),
-        }
+    def __init__(
+        self,
+        store: RequestStore,
+        directory: Directory,
+        slack: SlackApi,
+        feed: ChangeFeed,
+        settings: Settings,
+    ) -> None:
+        self._store, self._directory, self._feed = store, directory, feed
+        renderer = CardRenderer(store, directory, slack)
+        self._posts = Posts(store, slack, renderer)
+        self._updates = Updates(store, directory, slack, renderer, self._add)
+        self._notices = Notices(store, directory, slack)
+        self._callbacks = Callbacks(store, slack.http)
+        self._pagerduty = PagerDuty(store, slack, settings)
         self._dms = asyncio.Semaphore(_DMS_AT_ONCE)
-        self._lanes: dict[tuple[JobHandler, str], Lane] = {}
+        self._lanes: dict[tuple[JobHandler, str], Lane[Any]] = {}
         self._draining = False
+
+    def _lane_for(self, queued: Queued[Any]) -> tuple[JobHandler, str]:
+        """Who does a job, and the destination whose lane it waits in."""
+        match job := queued.job:
+            case jobs.PostCard():
+                return self._posts.deliver, job.to
+            case jobs.UpdateCards(clicked=None):
+                return self._updates.update, ""
+            case jobs.UpdateCards():
+                return self._updates.update_clicked, queued.request_id
+            case jobs.VerifyCard():
+                return self._updates.verify, queued.request_id
+            case jobs.ResolveReviewers():
+                return self._resolve_reviewers, job.route
+            case jobs.Remind():
+                return self._notices.remind, job.route
+            case jobs.NotifyRequester():
+                return self._notices.notify_requester, job.to
+            case jobs.PostAuditHead():
+                return self._notices.audit_head, ""
+            case jobs.SendCallback():
+                return self._callbacks.send, queued.request_id
+            case jobs.OpenIncident() | jobs.CloseIncident():
+                return self._pagerduty.send, queued.request_id
+        raise TypeError(f"No handler takes {job.kind}")
 
     async def run(self) -> None:
         """Deliver while this process holds the lease, so that pacing stays in one place."""
         while True:
             acquired = asyncio.Event()
             try:
-                async with asyncio.TaskGroup() as tasks:
-                    tasks.create_task(self._store.database.hold_lease(acquired))
+                async with asyncio.TaskGroup() as self._tasks:
+                    self._tasks.create_task(self._store.database.hold_lease(acquired))
                     await acquired.wait()
-                    await self._sort(tasks)
+                    await self._sort()
             except* Unavailable:
                 await asyncio.sleep(1)
 
@@ -74,75 +100,83 @@ class Outbox:
         with suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_SECONDS):
                 for lane in list(self._lanes.values()):
-                    if any(job.kind == "card" for job in lane.taken):
+                    if any(isinstance(each.job, jobs.PostCard) for each in lane.taken):
                         await lane.at_rest.wait()
 
-    async def _sort(self, tasks: asyncio.TaskGroup) -> None:
-        lanes = self._lanes = {}
+    async def _sort(self) -> None:
+        """Read new rows, unless the feed has them at hand."""
+        self._lanes = {}
         last = 0
-        jobs: Sequence[JobRow] = ()
+        rows: Sequence[JobRow] = ()
         while True:
-            self._service.jobs_waiting.clear()
-            if not jobs or jobs[0].id != last + 1:
+            self._feed.jobs_waiting.clear()
+            if not rows or rows[0].id != last + 1:
                 try:
-                    jobs = await jobs_after(self._store.database, last)
+                    rows = await jobs_after(self._store.database, last)
                 except Unavailable:
-                    jobs = ()
+                    rows = ()
                     await asyncio.sleep(1)
                     continue
-            for job in jobs:
-                courier, column = self._couriers[job.kind]
-                key = courier, getattr(job, column)
-                if key not in lanes:
-                    lanes[key] = Lane(lambda: self._draining)
-                    tasks.create_task(self._drive(key), name=f"lane {job.kind}")
-                lanes[key].add(job)
-                last = job.id
-            if len(jobs) < JOBS_AT_ONCE:
-                await self._service.jobs_waiting.wait()
-                jobs = self._service.newest_jobs
+            for row in rows:
+                try:
+                    self._add(Queued(row, from_job_row(row)))
+                except (KeyError, ValueError) as error:  # a damaged row must not stop the rest
+                    await self._give_up(row, error)
+                last = row.id
+            if len(rows) < JOBS_AT_ONCE:
+                await self._feed.jobs_waiting.wait()
+                rows = self._feed.newest_jobs
+
+    def _add(self, queued: Queued[Any]) -> None:
+        key = self._lane_for(queued)
+        if key not in self._lanes:
+            self._lanes[key] = Lane(lambda: self._draining)
+            self._tasks.create_task(self._drive(key), name=f"lane {queued.row.kind}")
+        self._lanes[key].add(queued)
 
     async def _drive(self, key: tuple[JobHandler, str]) -> None:
         lane, pause = self._lanes[key], _FIRST_PAUSE
         while lane:
-            job = lane.next
             try:
-                async with self._slot(job):
+                async with self._slot(lane.next.job):
                     await key[0](lane)
                 pause = _FIRST_PAUSE
             except (SlackFault, NotYet, Unavailable) as error:
-                lane.let_go(done=False)
+                lane.release(done=False)
                 if isinstance(error, SlackFault) and error.code == "ratelimited":
                     pause = _FIRST_PAUSE  # its turn waits as long as Slack has asked
                 await self._store.clock.sleep(pause)
                 longest = _LONGEST_WEBHOOK_PAUSE if isinstance(error, NotYet) else _LONGEST_PAUSE
                 pause = min(2 * pause, longest)
             except Exception as error:  # it would fail again after a restart, and stop all others
-                await self._set_aside(lane, job, error)
-            lane.let_go(done=True)
+                await self._set_aside(lane, error)
+            lane.release(done=True)
         del self._lanes[key]
 
-    async def _set_aside(self, lane: Lane, first: JobRow, error: Exception) -> None:
+    async def _set_aside(self, lane: Lane[Any], error: Exception) -> None:
         """Give up the job at fault. If that may be any of several, try each alone."""
-        jobs = lane.taken or lane.take()
-        if len(jobs) > 1:
-            lane.alone = len(jobs)
-            lane.let_go(done=False)
-            return
-        log.error(
-            "A job cannot be done", kind=first.kind, request=jobs[0].request_id, exc_info=error
-        )
-        await record(self._store, lambda batch: batch.give_up(jobs[0], type(error).__name__))
+        taken = lane.taken or lane.take()
+        if len(taken) > 1:
+            lane.alone = len(taken)
+            lane.release(done=False)
+        else:
+            await self._give_up(taken[0].row, error)
 
-    def _slot(self, job: JobRow) -> AbstractAsyncContextManager[None]:
-        return self._dms if job.kind == "card" and is_person(job.place) else nullcontext()
+    async def _give_up(self, row: JobRow, error: Exception) -> None:
+        log.error("A job cannot be done", kind=row.kind, request=row.request_id, exc_info=error)
+        await record(self._store, lambda batch: batch.give_up(row, type(error).__name__))
 
-    async def _seat(self, lane: Lane) -> None:
+    def _slot(self, job: jobs.Job) -> AbstractAsyncContextManager[None]:
+        return self._dms if isinstance(job, jobs.PostCard) and is_person(job.to) else nullcontext()
+
+    async def _resolve_reviewers(self, lane: Lane[jobs.ResolveReviewers]) -> None:
         """Go on with requests that came, or moved on, while Slack could not say who is who."""
-        jobs = lane.take(_SEATED_AT_ONCE)
-        informed = self._service.directory.informed
-        runs = (informed(partial(self._store.run, job.request_id, flow.seat)) for job in jobs)
-        for result in await asyncio.gather(*runs, return_exceptions=True):
+        taken = lane.take(_RESOLVED_AT_ONCE)
+        runs = (partial(self._store.run, each.request_id, flow.seat) for each in taken)
+        results = await asyncio.gather(
+            *map(self._directory.with_lookups, runs), return_exceptions=True
+        )
+        for result in results:
             if isinstance(result, BaseException):
                 raise result
-        await finish(self._store, jobs)
+        await finish(self._store, taken)

@@ -1,4 +1,4 @@
-"""New cards. Slack takes about one a second in a channel, so a burst is folded into digests."""
+"""New cards. Slack takes about one a second in a channel, so a burst goes in batch messages."""
 
 from functools import partial
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import structlog
 
 from bot.core import receipts
+from bot.core.jobs import PostCard
 from bot.core.request import Request
-from bot.delivery.lanes import Lane, finish, record
+from bot.delivery.lanes import Lane, Queued, finish, record
 from bot.delivery.renderer import CardRenderer
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
@@ -34,19 +35,19 @@ class Posts:
     def __init__(self, store: RequestStore, slack: SlackApi, renderer: CardRenderer) -> None:
         self._store, self._slack, self._renderer = store, slack, renderer
 
-    async def deliver(self, lane: Lane) -> None:
-        place = lane.next.place
+    async def deliver(self, lane: Lane[PostCard]) -> None:
+        place = lane.next.job.to
         await self._slack.turn("chat.postMessage", place)
         lane.folding = len(lane) > (1 if lane.folding else FOLD_ABOVE)
         jobs = lane.take(BATCH_ROWS if lane.folding else 1)
         job_of = {job.request_id: job for job in jobs}
         found = await self._store.get_many(sorted(job_of))
-        requests = [request for request in found if self._is_news(request, job_of[request.id])]
+        requests = [request for request in found if self._is_news(request, job_of[request.id].row)]
         if not requests:
             await finish(self._store, jobs)
             return
         folded = len(requests) > 1
-        cards = [CardRow("", "", r.id, place, job_of[r.id].route, folded) for r in requests]
+        cards = [CardRow("", "", r.id, place, job_of[r.id].job.route, folded) for r in requests]
         try:
             await self._send(place, cards, requests, jobs)
         except SlackFault as fault:
@@ -56,23 +57,27 @@ class Posts:
             await record(self._store, partial(self._give_up, cards, requests, fault, jobs), job_of)
 
     async def _send(
-        self, place: str, cards: list[CardRow], requests: list[Request], jobs: list[JobRow]
+        self,
+        place: str,
+        cards: list[CardRow],
+        requests: list[Request],
+        jobs: list[Queued[PostCard]],
     ) -> None:
         drawing = await self._renderer.draw(cards, requests)
         try:
             channel, ts = await post(self._slack, place, drawing.message)
         except SlackFault as fault:
-            if fault.code not in REFUSED_BLOCKS or cards[0].digest:
+            if fault.code not in REFUSED_BLOCKS or cards[0].in_batch:
                 raise
             # Slack does not publish all its limits. One row, which opens the card, always fits.
             log.warning("A card goes out as a row", request=requests[0].id, why=fault.code)
-            await self._send(place, [cards[0]._replace(digest=True)], requests, jobs)
+            await self._send(place, [cards[0]._replace(in_batch=True)], requests, jobs)
             return
         posted = [card._replace(channel=channel, ts=ts) for card in drawing.cards]
 
         def note(batch: Batch) -> None:
             self._renderer.note(drawing._replace(cards=posted), cards, batch)
-            batch.finish(jobs)
+            batch.finish(each.row for each in jobs)
 
         await record(self._store, note, [request.id for request in requests])
 
@@ -87,7 +92,7 @@ class Posts:
         cards: list[CardRow],
         requests: list[Request],
         fault: SlackFault,
-        jobs: list[JobRow],
+        jobs: list[Queued[PostCard]],
         batch: Batch,
     ) -> None:
         for card, request in zip(cards, requests, strict=True):
@@ -96,4 +101,4 @@ class Posts:
             remedy = fault.remedy(name or place)
             command = partial(receipts.undelivered, route=route, place=place, fault=remedy)
             self._store.apply(request.id, command, batch)
-        batch.finish(jobs)
+        batch.finish(each.row for each in jobs)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from bot.core import receipts
-from bot.core.change import Job
+from bot.core.jobs import UpdateCards
 from bot.core.request import Request
 from bot.errors import SlackFault
-from bot.services.service import Service
 from bot.slack.api import SlackApi
 from bot.slack.cards.card import Message, batch_message, card_message
+from bot.slack.directory import Directory
 from bot.store.records import from_row, short_hash
+from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.queries.cards import cards_of
 from storage.rows import CardRow
@@ -29,19 +30,19 @@ class Drawing(NamedTuple):
 
 
 class CardRenderer:
-    def __init__(self, service: Service, slack: SlackApi) -> None:
-        self._store, self._directory, self._slack = service.store, service.directory, slack
+    def __init__(self, store: RequestStore, directory: Directory, slack: SlackApi) -> None:
+        self._store, self._directory, self._slack = store, directory, slack
         self._links: dict[tuple[str, str], str | None] = {}
 
     async def draw(self, cards: Sequence[CardRow], requests: list[Request]) -> Drawing:
         """`cards` are the rows of one message, and `requests` theirs, in the same order."""
         context = self._store.context
-        if cards[0].digest or len(cards) > 1:
-            message = await self._directory.knowing(lambda: batch_message(requests, context()))
+        if cards[0].in_batch or len(cards) > 1:
+            message = await self._directory.with_lookups(lambda: batch_message(requests, context()))
         else:
             request, route = requests[0], cards[0].route
             link = await self._original(request, route)
-            message = await self._directory.knowing(
+            message = await self._directory.with_lookups(
                 lambda: card_message(request, context(), route, link)
             )
         drawn = short_hash(to_json(message.blocks).decode())
@@ -57,11 +58,11 @@ class CardRenderer:
             batch.put_card(card)
             row = batch.get(request.id)
             if not old.drawn and row and from_row(row) != request:  # it moved on in the meantime
-                self._store.enqueue(Job("refresh", detail="final"), batch, request.id)
+                self._store.enqueue(UpdateCards(final=True), batch, request.id)
             waits = request.pending and any(
                 r.on_timeout == "approve" for r in request.routes.values()
             )
-            if waits and card.route and not card.digest and card.revision != old.revision:
+            if waits and card.route and not card.in_batch and card.revision != old.revision:
                 shown = partial(receipts.shown, route=card.route, revision=card.revision)
                 self._store.apply(request.id, shown, batch)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from itertools import starmap
 from weakref import WeakValueDictionary
@@ -9,88 +10,112 @@ from weakref import WeakValueDictionary
 import structlog
 
 from bot.core import timeouts
-from bot.core.change import Job
-from bot.delivery.lanes import Lane, finish, record
+from bot.core.jobs import PostCard, UpdateCards, VerifyCard
+from bot.delivery.lanes import Lane, Queued, finish, record
 from bot.delivery.posts import REFUSED_BLOCKS
 from bot.delivery.renderer import CardRenderer, Drawing
 from bot.errors import SlackFault
-from bot.services.service import Service
 from bot.slack.api import SlackApi
+from bot.slack.directory import Directory
+from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.queries.cards import cards_in, cards_of
 from storage.rows import CardRow
 
 _AT_ONCE = 4
 _MOST_FAULTS = 12  # then it is Slack that is failing, not a card
-_FINAL_AT_ONCE = 100  # rows of one digest often end together, and then share one update
+_FINAL_AT_ONCE = 100  # rows of one batch message often end together, and then share one update
+
+Message = tuple[str, str]  # its channel and ts
 
 log = structlog.get_logger()
 
 
 class Updates:
-    def __init__(self, service: Service, slack: SlackApi, renderer: CardRenderer) -> None:
-        self._store, self._directory = service.store, service.directory
-        self._slack, self._renderer = slack, renderer
-        self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+    def __init__(
+        self,
+        store: RequestStore,
+        directory: Directory,
+        slack: SlackApi,
+        renderer: CardRenderer,
+        pass_on: Callable[[Queued[UpdateCards]], None],
+    ) -> None:
+        self._store, self._directory = store, directory
+        self._slack, self._renderer, self._pass_on = slack, renderer, pass_on
+        self._locks: WeakValueDictionary[Message, asyncio.Lock] = WeakValueDictionary()
 
-    async def refresh(self, lane: Lane) -> None:
-        jobs = lane.take(_FINAL_AT_ONCE if lane.next.detail == "final" else _AT_ONCE)
-        # Take no news of a vote along with final states: more of those may come meanwhile.
-        while len(jobs) > _AT_ONCE and jobs[-1].detail != "final":
-            lane.add(jobs.pop())
-        cards = await cards_of(self._store.database, {job.request_id for job in jobs})
-        messages = list(dict.fromkeys((card.channel, card.ts) for card in cards))
-        faults: dict[tuple[str, str], BaseException] = {}
-        while messages and len(faults) < _MOST_FAULTS:  # one stuck card holds up no other
-            if jobs[0].detail != "final" and lane and lane.next.detail == "final":
+    async def update(self, lane: Lane[UpdateCards]) -> None:
+        """Bring the messages of some requests up to date. What is not done stays in the lane."""
+        jobs = lane.take(_AT_ONCE if lane.next.can_wait else _FINAL_AT_ONCE)
+        cards = await cards_of(self._store.database, {each.request_id for each in jobs})
+        left = dict.fromkeys((card.channel, card.ts) for card in cards)
+        faults = await self._update_each(
+            left, give_way=lambda: jobs[0].can_wait and bool(lane) and not lane.next.can_wait
+        )
+        unfinished = {card.request_id for card in cards if (card.channel, card.ts) in left}
+        await finish(self._store, (each for each in jobs if each.request_id not in unfinished))
+        lane.taken = [each for each in jobs if each.request_id in unfinished]
+        if faults:
+            raise faults[0]
+        lane.release(done=False)
+
+    async def _update_each(
+        self, left: dict[Message, None], give_way: Callable[[], bool]
+    ) -> list[BaseException]:
+        """Update messages a few at a time, and strike them off. A stuck one holds up no other."""
+        messages = list(left)
+        faults: list[BaseException] = []
+        for start in range(0, len(messages), _AT_ONCE):
+            if len(faults) >= _MOST_FAULTS or give_way():
                 break
-            some, messages = messages[:_AT_ONCE], messages[_AT_ONCE:]
+            some = messages[start : start + _AT_ONCE]
             results = await asyncio.gather(*starmap(self._update, some), return_exceptions=True)
-            faults |= {each: fault for each, fault in zip(some, results, strict=True) if fault}
-        stale = {*messages, *faults}
-        unfinished = {card.request_id for card in cards if (card.channel, card.ts) in stale}
-        await finish(self._store, [job for job in jobs if job.request_id not in unfinished])
-        lane.taken = [job for job in jobs if job.request_id in unfinished]
-        for fault in faults.values():
-            raise fault
-        lane.let_go(done=False)
+            for message, fault in zip(some, results, strict=True):
+                if fault:
+                    faults.append(fault)
+                else:
+                    del left[message]
+        return faults
 
-    async def redraw(self, lane: Lane) -> None:
-        """Redraw a clicked card through the click's own address, which is not rationed."""
-        (job,) = lane.take()
-        ts, url = job.detail.split(" ")
+    async def update_clicked(self, lane: Lane[UpdateCards]) -> None:
+        """Redraw a clicked card through the click's own address, which Slack does not ration.
+
+        If that fails, or the request has other cards, the job moves on to the rationed lane.
+        """
+        (queued,) = lane.take()
+        clicked = queued.job.clicked
+        assert clicked, "only such jobs are sorted into this lane"
 
         async def respond(drawing: Drawing) -> None:
             await self._slack.respond(
-                url, replace_original=True, blocks=drawing.message.blocks, text=_text(drawing)
+                clicked.response_url,
+                replace_original=True,
+                blocks=drawing.message.blocks,
+                text=_text(drawing),
             )
 
-        cards = await cards_of(self._store.database, [job.request_id])
+        cards = await cards_of(self._store.database, [queued.request_id])
         try:
-            drawing = await self._send(job.place, ts, respond)
+            await self._send(clicked.channel, clicked.ts, respond)
+            is_done = len(cards) <= 1
         except SlackFault:
-            drawing = None
+            is_done = False
+        if is_done:
+            await finish(self._store, [queued])
+        else:
+            self._pass_on(Queued(queued.row, replace(queued.job, clicked=None)))
 
-        def hand_on(batch: Batch) -> None:
-            if drawing is None or len(cards) > 1:
-                row = batch.get(job.request_id)
-                detail = "" if row and row.status == "pending" else "final"
-                self._store.enqueue(Job("refresh", detail=detail), batch, job.request_id)
-            batch.finish([job])
-
-        await record(self._store, hand_on, [job.request_id])
-
-    async def look(self, lane: Lane) -> None:
+    async def verify(self, lane: Lane[VerifyCard]) -> None:
         """Before silence approves, see that no click was lost and nobody has deleted the card."""
-        (job,) = lane.take()
+        (queued,) = lane.take()
         await self._store.hearing.confirm()
         stands = False
-        for card in await cards_of(self._store.database, [job.request_id]):
-            if not stands and card.route == job.route and not card.digest:
+        for card in await cards_of(self._store.database, [queued.request_id]):
+            if not stands and card.route == queued.job.route and not card.in_batch:
                 stands = await self._slack.permalink(card.channel, card.ts) is not None
-        command = partial(timeouts.looked, route=job.route, card_stands=stands)
-        await self._directory.informed(partial(self._store.run, job.request_id, command))
-        await finish(self._store, [job])
+        command = partial(timeouts.looked, route=queued.job.route, card_stands=stands)
+        await self._directory.with_lookups(partial(self._store.run, queued.request_id, command))
+        await finish(self._store, [queued])
 
     async def _update(self, channel: str, ts: str) -> None:
         async def update(drawing: Drawing) -> None:
@@ -114,16 +139,15 @@ class Updates:
 
     async def _send(
         self, channel: str, ts: str, send: Callable[[Drawing], Awaitable[None]]
-    ) -> Drawing | None:
+    ) -> None:
         """Under a lock, so that an older drawing never lands on a newer one."""
         async with self._locks.setdefault((channel, ts), asyncio.Lock()):
             if (stale := await self._stale(channel, ts)) is None:
-                return None
+                return
             cards, drawing = stale
             await send(drawing)
             ids = [card.request_id for card in cards]
             await record(self._store, partial(self._renderer.note, drawing, cards), ids)
-            return drawing
 
     async def _stale(self, channel: str, ts: str) -> tuple[list[CardRow], Drawing] | None:
         cards = sorted(await cards_in(self._store.database, channel, ts))
@@ -138,19 +162,19 @@ class Updates:
     ) -> None:
         """A card that is gone, or stuck as it was, is posted anew while it still matters."""
         first = cards[0]
-        if fault.code in REFUSED_BLOCKS and not first.digest:
-            batch.put_card(first._replace(digest=True))
-            self._store.enqueue(Job("refresh", detail="final"), batch, first.request_id)
+        if fault.code in REFUSED_BLOCKS and not first.in_batch:
+            batch.put_card(first._replace(in_batch=True))
+            self._store.enqueue(UpdateCards(final=True), batch, first.request_id)
             return
         batch.drop_message(first)
         for card, request in zip(cards, drawing.requests, strict=True):
             if request.pending and card.place and card.route:
-                self._store.enqueue(Job("card", card.place, card.route), batch, request.id)
+                self._store.enqueue(PostCard(card.place, card.route), batch, request.id)
 
 
 def _text(drawing: Drawing) -> str:
     """An update cannot switch off links in its fallback text, so that holds no agent's words."""
     request = drawing.requests[0]
-    if drawing.cards[0].digest:
+    if drawing.cards[0].in_batch:
         return drawing.message.text
     return f"Request {request.id}: {request.status}"

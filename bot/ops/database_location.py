@@ -31,7 +31,7 @@ async def absent(url: str) -> Absent | None:
 async def note_move(store: RequestStore, target: Database | None) -> None:
     """Mark a database as left behind, or with None as in use again."""
     value = json.dumps(str(target)) if target else None
-    await store.writer.write(lambda batch: batch.register(*_MOVED_TO, value))
+    await store.write(lambda batch: batch.register(*_MOVED_TO, value))
 
 
 def refuse_if_moved(store: RequestStore) -> None:

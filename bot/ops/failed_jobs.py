@@ -47,7 +47,7 @@ async def _settle(store: RequestStore, jobs: list[JobRow], resend: bool) -> None
         for job in again:  # a new job, so that the server notices it and tries for another day
             batch.enqueue(job._replace(created_at=store.clock.now(), failure=None))
 
-    await store.writer.write(write, [job.request_id for job in jobs])
+    await store.write(write, [job.request_id for job in jobs])
 
 
 def _still_matters(job: JobRow, batch: Batch) -> bool:

@@ -4,7 +4,6 @@ Neither holds anything that an agent or a reviewer wrote.
 """
 
 from collections.abc import Iterator
-from typing import get_args
 
 import structlog
 from prometheus_client import (
@@ -16,7 +15,8 @@ from prometheus_client import (
 )
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from bot.core.change import Change, JobKind
+from bot.core.change import Change
+from bot.core.jobs import KINDS
 from bot.errors import Unavailable
 from bot.slack.api import SlackApi
 from bot.store.requests import RequestStore
@@ -109,7 +109,7 @@ class Metrics:
         failed = _gauge("outbox_failed", "Jobs that were given up", "kind")
         found = {row[:2]: row[2:] for row in await outbox_by_kind(self._store.database)}
         now = self._store.clock.now()
-        for kind in get_args(JobKind):
+        for kind in KINDS:
             number, since = found.get((kind, False), (0, now))
             jobs.add_metric([kind], number)
             lag.add_metric([kind], now - since)
@@ -118,7 +118,7 @@ class Metrics:
 
     def _changed(self, change: Change, batch: Batch) -> None:
         request = change.request
-        steps = [event.type for event in change.events]
+        steps = [event.type for event, _ in change.events]
         if "resolved" in steps:
             self._outcomes.labels(request.status, request.decided_by or "none").inc()
             if request.decided_by == "reviewers":

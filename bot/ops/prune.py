@@ -1,5 +1,6 @@
 """Erasing what agents sent long ago. The log holds only salted digests of it, so it stays whole."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import get_args
@@ -51,10 +52,10 @@ async def prune(
         owed = {job.request_id for job in jobs if job.failure is None}
         ready = [request for request in old if request.id not in owed]
         if dry_run:
-            changes = [decide(request, claims.erase, store.context()) for request in ready]
+            changes = [decide(partial(deepcopy, r), claims.erase, store.context()) for r in ready]
         else:
             work = partial(_erase, store, ready, jobs)
-            changes = await store.writer.write(work, [request.id for request in ready])
+            changes = await store.write(work, [request.id for request in ready])
         erased = sum(change.request.erased for change in changes)
         pruned.erased += erased
         pruned.in_use += len(old) - erased
@@ -68,9 +69,7 @@ async def prune(
 def _erase(
     store: RequestStore, requests: list[Request], jobs: list[JobRow], batch: Batch
 ) -> list[Change]:
-    changes = [store.draft(request.id, claims.erase, batch) for request in requests]
-    for change in changes:
-        store.save(change, batch)
+    changes = [store.apply(request.id, claims.erase, batch) for request in requests]
     erased = {change.request.id for change in changes if change.request.erased}
     batch.finish(job for job in jobs if job.request_id in erased)  # those that were given up
     return changes

@@ -8,6 +8,7 @@ import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.errors import Unavailable
+from bot.store.feed import ChangeFeed
 from bot.store.requests import RequestStore
 from storage.queries.requests import next_due
 
@@ -18,8 +19,9 @@ log = structlog.get_logger()
 
 
 class Deadlines:
-    def __init__(self, store: RequestStore) -> None:
+    def __init__(self, store: RequestStore, feed: ChangeFeed) -> None:
         self._store = store
+        feed.listeners.append(lambda _, due_at, __: self.expect(due_at))
         # By its defaults, APScheduler skips a job that is late or whose last run is not tidied up.
         never_skip = {"misfire_grace_time": None, "max_instances": 100}
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults=never_skip)

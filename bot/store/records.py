@@ -7,13 +7,15 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from agent_client import models as wire
-from bot.core.change import Event
+from bot.core.events import Event
+from bot.core.jobs import KINDS, Job
 from bot.core.request import Request
 from bot.policy.model import Route
 from storage.batch import Entry
-from storage.rows import QueueRow, RequestRow
+from storage.rows import JobRow, QueueRow, RequestRow
 
 _REQUEST = TypeAdapter(Request)
+_JOBS = {kind: TypeAdapter(job) for kind, job in KINDS.items()}
 _NEVER = 1e12  # a deadline that sorts last
 
 
@@ -40,8 +42,16 @@ def to_row(request: Request, number: int, key_hash: str | None, run_hash: str | 
     )
 
 
-def to_entry(event: Event) -> Entry:
-    return Entry(event.type, event.actor, to_json(event.data).decode())
+def to_entry(event: Event, actor: str | None) -> Entry:
+    return Entry(event.type, actor, to_json(event.data).decode())
+
+
+def to_job_row(job: Job, request_id: str, agent: str, now: float) -> JobRow:
+    return JobRow(0, job.kind, request_id, agent, to_json(job).decode(), now)
+
+
+def from_job_row(row: JobRow) -> Job:
+    return _JOBS[row.kind].validate_json(row.data)
 
 
 def to_queue(request: Request) -> list[QueueRow]:

@@ -9,7 +9,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from bot.core.change import Event, Refusal
+from bot.core import events
+from bot.core.change import Refusal
 from bot.core.context import Away
 from bot.store.records import to_entry
 from storage.batch import Batch
@@ -57,7 +58,7 @@ def new_key(agent: str, callback: str | None, now: float) -> tuple[Key, str]:
 
 
 def add_key(batch: Batch, now: float, key: Key) -> None:
-    _put_key(batch, now, key, "key_created")
+    _put_key(batch, now, key, events.KeyCreated)
 
 
 def revoke_keys(batch: Batch, now: float, name: str) -> list[Key]:
@@ -69,14 +70,14 @@ def revoke_keys(batch: Batch, now: float, name: str) -> list[Key]:
         if name in (key.id, key.agent) and not key.revoked_at
     ]
     for key in named:
-        _put_key(batch, now, key, "key_revoked")
+        _put_key(batch, now, key, events.KeyRevoked)
     return named
 
 
-def _put_key(batch: Batch, now: float, key: Key, event: str) -> None:
+def _put_key(batch: Batch, now: float, key: Key, event: type[events.KeyCreated]) -> None:
     text = json.dumps(asdict(key))
     batch.register("key", key.id, text)
-    _log(batch, now, event, None, key.agent, key=key.id, digest=_hash(text))
+    batch.log(now, to_entry(event(key.id, _hash(text)), None), agent=key.agent)
 
 
 def set_paused(batch: Batch, now: float, agent: str, paused: bool, admin: str) -> None:
@@ -85,12 +86,12 @@ def set_paused(batch: Batch, now: float, agent: str, paused: bool, admin: str) -
     batch.register("paused", agent, "true" if paused else None)
     if not paused:
         batch.register("resumed", agent, json.dumps(now))
-    _log(batch, now, "paused" if paused else "resumed", admin, agent)
+    batch.log(now, to_entry(events.Paused() if paused else events.Resumed(), admin), agent=agent)
 
 
 def set_away(batch: Batch, now: float, user: str, away: Away | None) -> None:
     batch.register("away", user, json.dumps(asdict(away)) if away else None)
-    _log(batch, now, "away" if away else "back", user, None, **(asdict(away) if away else {}))
+    batch.log(now, to_entry(events.WentAway(**asdict(away)) if away else events.CameBack(), user))
 
 
 def callback_for(key: Key, asked: str | None) -> str | None:
@@ -125,9 +126,3 @@ def _parts(url: str) -> tuple[tuple[str, str, int], str] | None:
 
 def _hash(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
-def _log(
-    batch: Batch, now: float, type: str, actor: str | None, agent: str | None, **data: Any
-) -> None:
-    batch.log(now, to_entry(Event(type, actor, data)), agent=agent)

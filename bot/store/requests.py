@@ -1,19 +1,21 @@
 """Stored requests, and the running of commands on them. It needs no Slack and no server."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import asynccontextmanager, nullcontext
 from functools import partial
+from typing import TypeVar
 
 from bot.clock import Clock
-from bot.core.change import Change, Job
+from bot.core.change import Change
 from bot.core.context import DecisionContext, People, Person, Roster, Unknown
 from bot.core.decide import Command, decide
-from bot.core.request import Request
+from bot.core.jobs import ClickedMessage, Job
+from bot.core.request import Request, is_id
 from bot.errors import NotFound
 from bot.policy.model import Policy, Route
 from bot.slack.connectivity import ConnectivityMonitor
-from bot.store.records import from_row, short_hash, to_entry, to_queue, to_row
+from bot.store.records import from_row, short_hash, to_entry, to_job_row, to_queue, to_row
 from bot.store.registry import Registry
 from storage import batch as stored
 from storage.batch import Batch
@@ -21,11 +23,12 @@ from storage.database import Database
 from storage.queries import paging
 from storage.queries.log import read_head, read_registry
 from storage.queries.requests import get_requests
-from storage.rows import JobRow
 from storage.writer import Writer
 
+T = TypeVar("T")
 
-class _Strangers:
+
+class _NoDirectory:
     """A directory without Slack. What needs one is left to a running server."""
 
     def roster(self, route: Route) -> Roster:
@@ -47,24 +50,26 @@ class RequestStore:
         people: People | None = None,
     ) -> None:
         self.database, self.clock, self.policy = database, clock, policy
-        self.people = people or _Strangers()
-        self.writer = Writer(database)
+        self.people = people or _NoDirectory()
+        self._writer = Writer(database, self._committed)
         self.hearing = ConnectivityMonitor(database, clock)
         self.on_change: list[Callable[[Change, Batch], None]] = []  # called after the commit
+        self.on_commit: list[Callable[[Batch], None]] = []
         self._registry = Registry({})
+        self.drain, self.check_writes = self._writer.drain, self._writer.check
 
     def registry(self, batch: Batch | None = None) -> Registry:
         """As a batch sees it, or else as this process last did."""
-        values = (batch or self.writer).registry.values
+        values = (batch or self._writer).registry.values
         if values is not self._registry.values:
             self._registry = Registry(values)
         return self._registry
 
     async def read_registry(self, version: int) -> None:
-        if version > self.writer.registry.version:
+        if version > self._writer.registry.version:
             values = await read_registry(self.database)
-            if version > self.writer.registry.version:  # the writer may have been quicker
-                self.writer.registry = stored.RegistryCopy(version, values)
+            if version > self._writer.registry.version:  # the writer may have been quicker
+                self._writer.registry = stored.RegistryCopy(version, values)
 
     def context(self, batch: Batch | None = None, policy: Policy | None = None) -> DecisionContext:
         known = self.registry(batch)
@@ -74,43 +79,52 @@ class RequestStore:
             now, policy, self.people, known.away, known.paused, hearing, known.resumed_at
         )
 
+    def write(
+        self,
+        work: Callable[[Batch], T],
+        ids: Iterable[str] = (),
+        key: str | None = None,
+        urgent: bool = True,
+    ) -> asyncio.Future[T]:
+        """Commit work on the requests with these ids, or this idempotency key: all or nothing."""
+        return self._writer.write(work, list(filter(is_id, ids)), key, urgent)
+
     def run(self, request_id: str, command: Command) -> asyncio.Future[Change]:
-        return self.writer.write(partial(self.apply, request_id, command), [request_id])
+        return self.write(partial(self.apply, request_id, command), [request_id])
 
     def apply(
-        self, request_id: str, command: Command, batch: Batch, actor: str | None = None
+        self,
+        request_id: str,
+        command: Command,
+        batch: Batch,
+        actor: str | None = None,
+        clicked: ClickedMessage | None = None,
     ) -> Change:
         """Run a command inside a batch that has loaded its request."""
-        change = self.draft(request_id, command, batch, actor)
-        self.save(change, batch)
-        return change
-
-    def draft(
-        self, request_id: str, command: Command, batch: Batch, actor: str | None = None
-    ) -> Change:
         row = batch.get(request_id)
         if row is None:
             raise NotFound(request_id)
-        return decide(from_row(row), command, self.context(batch), actor)
+        change = decide(partial(from_row, row), command, self.context(batch), actor, clicked)
+        self.save(change, batch)
+        return change
 
     def save(self, change: Change, batch: Batch, key_hash: str | None = None) -> None:
         request = change.request
-        if change.events:  # nothing is stored that the audit log does not vouch for
+        if change.events:  # without any, `decide` has checked that the request is as it was
             if before := batch.get(request.id):
                 row = to_row(request, before.number, before.key_hash, before.run_hash)
             else:
                 row = to_row(
                     request, batch.seq + 1, key_hash, _run(request.agent, request.packet.run_id)
                 )
-            entries = [to_entry(event) for event in change.events]
+            entries = [to_entry(event, actor) for event, actor in change.events]
             batch.save(row, change.context.now, entries, to_queue(request))
             batch.on_commit += [partial(listen, change, batch) for listen in self.on_change]
         for job in change.jobs:
             self.enqueue(job, batch, request.id, request.agent)
 
     def enqueue(self, job: Job, batch: Batch, request_id: str = "", agent: str = "") -> None:
-        now = self.clock.now()
-        batch.enqueue(JobRow(0, job.kind, request_id, agent, job.to, job.route, job.detail, now))
+        batch.enqueue(to_job_row(job, request_id, agent, self.clock.now()))
 
     async def get(self, request_id: str, agent: str | None = None) -> Request:
         for request in await self.get_many([request_id]):
@@ -149,10 +163,9 @@ class RequestStore:
         async for row in paging.each_of(self.database, [each for each in ids if is_id(each)]):
             yield from_row(row)
 
-
-def is_id(text: str) -> bool:
-    """Whether text could be a request's id. Other text must not reach the database."""
-    return text.startswith("req_") and len(text) < 40 and text.isascii() and text.isidentifier()
+    def _committed(self, batch: Batch) -> None:
+        for listen in self.on_commit:
+            listen(batch)
 
 
 def _run(agent: str, run_id: str | None) -> str | None:
@@ -174,9 +187,9 @@ async def open_database(
 
 @asynccontextmanager
 async def open_store(url: str, create: bool = False) -> AsyncIterator[RequestStore]:
-    """The ledger for a command of the command line, beside a running server or without one."""
+    """The store for a command of the command line, beside a running server or without one."""
     async with open_database(url, create) as database:
         store = RequestStore(database, Clock())
         await store.read_registry((await read_head(database)).registry)
         yield store
-        await store.writer.drain()
+        await store.drain()

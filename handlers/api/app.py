@@ -4,12 +4,12 @@ from aiohttp import web
 
 from agent_client.models import MAX_BODY_BYTES
 from bot.ops.metrics import Metrics
-from bot.services.service import Service
+from bot.services.agents import AgentService
 from handlers.api.problems import METRICS, as_problems
 from handlers.api.requests import Requests
 
 
-def application(service: Service, metrics: Metrics) -> web.Application:
+def application(agents: AgentService, metrics: Metrics) -> web.Application:
     app = web.Application(
         middlewares=[as_problems],
         client_max_size=MAX_BODY_BYTES,
@@ -17,5 +17,5 @@ def application(service: Service, metrics: Metrics) -> web.Application:
         handler_args={"auto_decompress": False},
     )
     app[METRICS] = metrics
-    app.add_routes(Requests(service).routes())
+    app.add_routes(Requests(agents).routes())
     return app

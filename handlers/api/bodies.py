@@ -12,7 +12,7 @@ from aiohttp.http import HttpProcessingError
 from agent_client.models import MAX_BODY_BYTES
 from bot.core.change import Refusal
 from bot.errors import Busy
-from handlers.api.parsing import M, parse_body
+from bot.services.parsing import M, parse_body
 from handlers.api.problems import TOO_LARGE
 
 MAX_HELD_BYTES = 32 * 1024 * 1024  # one agent gets half, so that it cannot shut the others out

@@ -8,9 +8,9 @@ from aiohttp.typedefs import Handler
 
 from agent_client.models import MAX_BODY_BYTES, Problem
 from bot.core.change import Refusal
+from bot.core.request import is_id
 from bot.errors import Busy, NotFound, Tampered, Unavailable
 from bot.ops.metrics import Metrics
-from bot.store.requests import is_id
 
 METRICS = web.AppKey("metrics", Metrics)
 

@@ -1,22 +1,20 @@
 """The calls under /v1."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from agent_client import models as wire
-from bot.core import claims
-from bot.core.decide import Command
+from bot.core.request import Request
 from bot.errors import NotFound
+from bot.services.agents import AgentService
 from bot.services.long_polls import MAX_REPLY_BYTES
-from bot.services.service import Service
+from bot.services.parsing import M, invalid, is_text, parse_query
 from bot.store.records import short_hash, to_wire_json
 from bot.store.registry import Key
 from handlers.api.bodies import Bodies
-from handlers.api.parsing import M, invalid, is_text, parse_query
 
 MAX_KEY_LENGTH = 1000
 MAX_PAGE = 200
@@ -44,8 +42,8 @@ class Search(BaseModel):
 
 
 class Requests:
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    def __init__(self, agents: AgentService) -> None:
+        self._agents = agents
         self._bodies = Bodies()
 
     def routes(self) -> list[web.RouteDef]:
@@ -63,7 +61,7 @@ class Requests:
         key, claim_key = await self._key(http), _header(http, wire.CLAIM_HEADER)
         resumed = _flag(http, wire.RESUME_HEADER)
         async with self._bodies.read(http, key.agent, wire.Submission) as packet:
-            request, is_new = await self._service.submit(
+            request, is_new = await self._agents.submit(
                 key, packet, _header(http, "Idempotency-Key"), claim_key, resumed
             )
         response = _json(to_wire_json(request), 201 if is_new else 200)
@@ -74,19 +72,17 @@ class Requests:
     async def get(self, http: web.Request) -> web.Response:
         key, request_id = await self._key(http, fresh=True), http.match_info["id"]
         if seconds := min(_query(http, Look).wait, wire.MAX_WAIT_SECONDS):
-            answers = await self._service.waiting.wait(key.agent, [request_id], seconds)
-            await self._key(http)  # it may have been revoked meanwhile
+            answers = await self._agents.wait(key, [request_id], seconds)
             if request_id not in answers:
                 raise NotFound(request_id)
             return _json(answers[request_id].json)
-        return _json(to_wire_json(await self._service.store.get(request_id, key.agent)))
+        return _reply(await self._agents.get(key, request_id))
 
     async def wait(self, http: web.Request) -> web.Response:
         key = await self._key(http, fresh=True)
         async with self._bodies.read(http, key.agent, wire.Wait) as wanted:
             ids = list(dict.fromkeys(wanted.ids))
-        answers = await self._service.waiting.wait(key.agent, ids, wanted.wait)
-        await self._key(http)
+        answers = await self._agents.wait(key, ids, wanted.wait)
         items = b",".join(_fitting(each.json for each in answers.values() if not each.pending))
         unknown = to_json([each for each in ids if each not in answers])
         return _json(b'{"items":[%b],"unknown":%b}' % (items, unknown))
@@ -94,9 +90,7 @@ class Requests:
     async def search(self, http: web.Request) -> web.Response:
         key, asked = await self._key(http, fresh=True), _query(http, Search)
         before = int(asked.cursor) if asked.cursor else None
-        found, more = await self._service.store.page(
-            asked.limit, before, key.agent, asked.status, asked.run_id
-        )
+        found, more = await self._agents.page(key, asked.limit, before, asked.status, asked.run_id)
         cursor = to_json(more and str(more))
         return _json(
             b'{"items":[%b],"next_cursor":%b}' % (b",".join(map(to_wire_json, found)), cursor)
@@ -105,28 +99,23 @@ class Requests:
     async def cancel(self, http: web.Request) -> web.Response:
         key = await self._key(http)
         async with self._bodies.read(http, key.agent, wire.Cancellation) as body:
-            return await self._run(key, http, partial(claims.cancel, reason=body.reason))
+            return _reply(await self._agents.cancel(key, http.match_info["id"], body.reason))
 
     async def claim(self, http: web.Request) -> web.Response:
         key, claim_key = await self._key(http), _header(http, "Idempotency-Key")
         async with self._bodies.read(http, key.agent, wire.Claim) as body:
-            return await self._run(
-                key, http, partial(claims.claim, digest=body.digest, key=claim_key)
+            return _reply(
+                await self._agents.claim(key, http.match_info["id"], body.digest, claim_key)
             )
 
     async def report(self, http: web.Request) -> web.Response:
         key = await self._key(http)
         async with self._bodies.read(http, key.agent, wire.Outcome) as outcome:
-            return await self._run(key, http, partial(claims.report, outcome=outcome))
-
-    async def _run(self, key: Key, http: web.Request, command: Command) -> web.Response:
-        return _json(
-            to_wire_json(await self._service.for_agent(key, http.match_info["id"], command))
-        )
+            return _reply(await self._agents.report(key, http.match_info["id"], outcome))
 
     async def _key(self, http: web.Request, fresh: bool = False) -> Key:
         scheme, _, token = http.headers.get("Authorization", "").partition(" ")
-        return await self._service.authenticate(
+        return await self._agents.authenticate(
             token.strip() if scheme.lower() == "bearer" else "", fresh
         )
 
@@ -159,6 +148,10 @@ def _fitting(items: Iterable[bytes]) -> Iterator[bytes]:
         yield item
         if (size := size + len(item)) >= MAX_REPLY_BYTES:
             return
+
+
+def _reply(request: Request) -> web.Response:
+    return _json(to_wire_json(request))
 
 
 def _json(body: bytes, status: int = 200) -> web.Response:

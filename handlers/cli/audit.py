@@ -10,7 +10,7 @@ import typer
 from bot.plurals import count
 from handlers.cli.options import Agent, Since, Until
 from handlers.cli.output import JsonFlag, fail, inert, print_json, private_file, progress_bar
-from handlers.cli.running import with_ledger
+from handlers.cli.running import with_store
 
 if TYPE_CHECKING:
     from bot.audit.verify import Verification
@@ -39,7 +39,7 @@ def verify(
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--head") from None
     with progress_bar("Verifying") as progress:
-        verification = with_ledger(lambda store: verify(store.database, kept, progress))
+        verification = with_store(lambda store: verify(store.database, kept, progress))
     if as_json:
         print_json(verification)
     else:
@@ -80,7 +80,7 @@ def export(
         private_file(output) if output else nullcontext(sys.stdout) as file,
         progress_bar("Exporting", shown=not file.isatty()) as progress,
     ):
-        written = with_ledger(
+        written = with_store(
             lambda store: export(store.database, writer(file), scope, request, progress)
         )
     if request and not written:

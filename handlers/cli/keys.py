@@ -1,14 +1,13 @@
 """`signoff keys`."""
 
 import sys
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.times import iso
 from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
-from handlers.cli.running import with_ledger
+from handlers.cli.running import with_store
 
 if TYPE_CHECKING:
     from bot.store.registry import Key
@@ -26,15 +25,14 @@ def create(
     as_json: JsonFlag = False,
 ) -> None:
     """Make a key, and show it this once. An agent can have several, so that one can be rotated."""
-    from bot.store import registry
+    from bot.services.admin import AdminService
 
     async def add(store: "RequestStore") -> tuple["Key", str]:
-        key, token = registry.new_key(name, callback, store.clock.now())
-        await store.writer.write(partial(registry.add_key, now=key.created_at, key=key))
+        key, token = await AdminService(store).create_key(name, callback)
         print(inert(f"The key is stored in {store.database}."), file=sys.stderr)
         return key, token
 
-    key, token = with_ledger(add, create=True)
+    key, token = with_store(add, create=True)
     if as_json:
         print_json({**_public(key), "key": token, "callback_secret": key.callback_secret})
         return
@@ -47,11 +45,12 @@ def create(
 @app.command("list")
 def list_keys(as_json: JsonFlag = False) -> None:
     """List the keys, without their secrets."""
+    from bot.services.admin import AdminService
 
     async def read(store: "RequestStore") -> list["Key"]:
-        return sorted(store.registry().keys.values(), key=lambda key: key.created_at)
+        return AdminService(store).keys()
 
-    _print(with_ledger(read), as_json)
+    _print(with_store(read), as_json)
 
 
 @app.command()
@@ -60,12 +59,9 @@ def revoke(
     as_json: JsonFlag = False,
 ) -> None:
     """Stop a key from working. Its pending requests stay."""
-    from bot.store import registry
+    from bot.services.admin import AdminService
 
-    def remove(store: "RequestStore") -> Any:
-        return store.writer.write(partial(registry.revoke_keys, now=store.clock.now(), name=name))
-
-    if not (revoked := with_ledger(remove)):
+    if not (revoked := with_store(lambda store: AdminService(store).revoke_keys(name))):
         fail(f"No key in use is called {name}. `signoff keys list` shows them.")
     _print(revoked, as_json)
 

@@ -7,7 +7,7 @@ import typer
 
 from handlers.cli.options import Agent
 from handlers.cli.output import JsonFlag, print_json, print_table
-from handlers.cli.running import with_ledger
+from handlers.cli.running import with_store
 
 if TYPE_CHECKING:
     from bot.ops.failed_jobs import Failure
@@ -23,7 +23,7 @@ def failed(agent: Agent = None, as_json: JsonFlag = False) -> None:
     """List what was given up, and why. Exits with 1 if there is any."""
     from bot.ops.failed_jobs import failed
 
-    failures = with_ledger(lambda store: failed(store, agent))
+    failures = with_store(lambda store: failed(store, agent))
     _print(failures, "Given up. `signoff outbox resend --all` tries again.", as_json)
     raise typer.Exit(bool(failures))
 
@@ -49,7 +49,7 @@ def _settle(ids: list[str] | None, agent: str | None, every: bool, resend: bool)
 
     if not (ids or agent or every):
         raise typer.BadParameter("give requests' ids, --agent or --all")
-    return with_ledger(lambda store: settle(store, set(ids or ()), agent, resend))
+    return with_store(lambda store: settle(store, set(ids or ()), agent, resend))
 
 
 def _print(failures: list["Failure"], title: str, as_json: bool) -> None:

@@ -8,7 +8,7 @@ from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from handlers.cli.output import fail, one_line
-from handlers.cli.running import with_ledger
+from handlers.cli.running import with_store
 
 if TYPE_CHECKING:
     from bot.insights.figures import Figures
@@ -37,7 +37,7 @@ def with_excerpt(asked: "Window", work: Callable[["Excerpt"], Awaitable[T]]) -> 
     async def opened(store: "RequestStore") -> T:
         return await work(await open_excerpt(store.database, asked))
 
-    return with_ledger(opened)
+    return with_store(opened)
 
 
 def print_figures(table: "Figures") -> None:

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from functools import partial
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +9,7 @@ import typer
 
 from handlers.cli.options import Agent, Since, Until
 from handlers.cli.output import JsonFlag, fail, fail_if_tampered, inert, print_json, print_table
-from handlers.cli.running import with_ledger
+from handlers.cli.running import with_store
 
 if TYPE_CHECKING:
     from bot.store.requests import RequestStore
@@ -57,7 +56,7 @@ def list_requests(
     if set(statuses) - set(get_args(Status)):
         raise typer.BadParameter(f"use {', '.join(get_args(Status))}", param_hint="--status")
     scope = Scope(since, until, agent)
-    found = with_ledger(
+    found = with_store(
         lambda store: search(store.database, limit, scope, statuses, action, arg or ())
     )
     rows = [summary(request) for request in found.requests]
@@ -79,7 +78,7 @@ def show(request_id: Id, as_json: JsonFlag = False) -> None:
     """Show who decided a request and what they saw: every revision, vote and event."""
     from bot.audit.request_report import dossier
 
-    record = with_ledger(lambda store: dossier(store, request_id.strip()))
+    record = with_store(lambda store: dossier(store, request_id.strip()))
     if as_json:
         print_json(record)
     else:
@@ -94,20 +93,16 @@ def cancel(
 ) -> None:
     """Withdraw a request that is pending, or approved and not yet claimed."""
     from bot.audit.request_report import summary
-    from bot.core import claims
+    from bot.services.admin import AdminService
 
     if len(reason) > _MAX_REASON:
         fail(f"A reason can have {_MAX_REASON:,} characters. Shorten it.")
     why = f"Withdrawn by an operator{f': {inert(reason)}' if reason else '.'}"
 
     async def withdraw(store: "RequestStore") -> Record:
-        request = await store.get(request_id.strip())
-        change = await store.run(request.id, partial(claims.cancel, reason=why))
-        if change.refusal:
-            raise change.refusal
-        return summary(change.request)
+        return summary(await AdminService(store).cancel(request_id.strip(), why))
 
-    record = with_ledger(withdraw)
+    record = with_store(withdraw)
     if as_json:
         print_json(record)
     else:

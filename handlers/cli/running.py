@@ -35,7 +35,7 @@ def run(work: Coroutine[Any, Any, T]) -> T:
         fail(f"There is no request {error}. `signoff requests list` finds a request's id.")
 
 
-def with_ledger(
+def with_store(
     work: Callable[["RequestStore"], Awaitable[T]],
     create: bool = False,
     even_if_moved: bool = False,

@@ -7,7 +7,7 @@ import typer
 from handlers.cli.options import Since, Until
 from handlers.cli.output import JsonFlag, fail, print_json
 from handlers.cli.reporting import LAST_MONTH, print_figures, print_lines, window
-from handlers.cli.running import with_ledger
+from handlers.cli.running import with_store
 
 if TYPE_CHECKING:
     from bot.insights.stats import Stats
@@ -28,7 +28,7 @@ def stats(
     if as_json and as_html:
         fail("Give --json or --html, not both.")
     asked = window(since, until)
-    gathered = with_ledger(lambda store: gather_stats(store.database, asked))
+    gathered = with_store(lambda store: gather_stats(store.database, asked))
     if as_json:
         print_json(gathered.as_json())
     elif as_html:

@@ -18,7 +18,7 @@ from handlers.cli.output import (
     print_json,
     progress_bar,
 )
-from handlers.cli.running import with_ledger, with_settings
+from handlers.cli.running import with_settings, with_store
 
 if TYPE_CHECKING:
     from bot.audit.verify import Verification
@@ -43,7 +43,7 @@ def backup(
             fail(f"Cannot make the folder {file}: {error.strerror}. Check the path.")
         file /= f"signoff-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
     with progress_bar("Backing up") as progress:
-        verification = with_ledger(
+        verification = with_store(
             lambda store: back_up(store.database, file, progress), even_if_moved=True
         )
     _report(verification, as_json, f"Wrote {file}.", file=str(file))
@@ -97,7 +97,7 @@ def prune(
     from bot.ops.prune import prune
 
     with progress_bar("Pruning") as progress:
-        pruned = with_ledger(lambda it: prune(it, older_than, progress, agent, dry_run, compact))
+        pruned = with_store(lambda it: prune(it, older_than, progress, agent, dry_run, compact))
     if as_json:
         print_json(pruned)
     else:

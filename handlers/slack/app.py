@@ -26,7 +26,7 @@ _ACK_BYTES = 20_000  # Slack closes a socket that sends it 20 KiB at once
 log = structlog.get_logger()
 
 
-def build_app(office: SlackContext, signing_secret: str | None) -> AsyncApp:
+def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
     async def authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
         # Bolt's own would call auth.test inside the first click's three seconds.
         return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id)
@@ -42,43 +42,43 @@ def build_app(office: SlackContext, signing_secret: str | None) -> AsyncApp:
         ssl_check_enabled=signing_secret is not None,
     )
     for action, click in CLICKS.items():
-        app.action(re.compile(rf"^{action}(:\d+)?$"))(_listener(office, click))
+        app.action(re.compile(rf"^{action}(:\d+)?$"))(_listener(context, click))
     for purpose, submit in SUBMISSIONS.items():
-        app.view(str(purpose))(_listener(office, submit))
+        app.view(str(purpose))(_listener(context, submit))
 
     @app.event(HOME_EVENT)
     async def open_home(event: dict[str, Any]) -> None:
         if event.get("tab") == "home":
             try:
-                await office.publish_home(event["user"])
+                await context.publish_home(event["user"])
             except Exception as error:
                 log.warning("Home cannot be shown", why=explain(error))
 
     @app.command(commands.COMMAND)
     async def command(ack: AsyncAck, body: dict[str, Any]) -> None:
-        work = asyncio.ensure_future(_reply(office, body))
+        work = asyncio.ensure_future(_reply(context, body))
         await asyncio.wait([work], timeout=_ACK_SECONDS)
         if work.done() and weight(work.result()) < _ACK_BYTES:
             await ack(text=work.result())
             return
         await ack()
         with suppress(SlackFault):
-            await office.slack.respond(body["response_url"], **await work)
+            await context.slack.respond(body["response_url"], **await work)
 
     return app
 
 
-async def _reply(office: SlackContext, body: dict[str, Any]) -> dict[str, Any]:
+async def _reply(context: SlackContext, body: dict[str, Any]) -> dict[str, Any]:
     try:
-        blocks = await commands.reply(office, body["user_id"], body.get("text", ""))
+        blocks = await commands.reply(context, body["user_id"], body.get("text", ""))
     except Exception as error:
         return private_reply(explain(error))
     return {"response_type": "ephemeral", "text": "From Signoff", "blocks": blocks}
 
 
-def _listener(office: SlackContext, act: Response) -> Callable[..., Awaitable[None]]:
+def _listener(context: SlackContext, act: Response) -> Callable[..., Awaitable[None]]:
     async def listen(ack: AsyncAck, body: dict[str, Any]) -> None:
-        interaction = Interaction(office, body, ack)
+        interaction = Interaction(context, body, ack)
         try:
             try:
                 await act(interaction)
@@ -89,7 +89,11 @@ def _listener(office: SlackContext, act: Response) -> Callable[..., Awaitable[No
                     await interaction.tell_outside_modals(_not_opened(fault))
                 log.warning("Slack did not take an answer to a click", why=str(fault))
         except Exception as error:
-            tell = interaction.tell if isinstance(error, Refusal | NotFound) else interaction.own_up
+            tell = (
+                interaction.tell
+                if isinstance(error, Refusal | NotFound)
+                else interaction.report_lost_click
+            )
             with suppress(SlackFault, Unavailable):  # raising now would erase the ack
                 await tell(explain(error))
 

@@ -3,133 +3,82 @@
 from functools import partial
 
 from bot.core import edits, votes
-from bot.core.card_limits import is_cut
-from bot.core.change import Change
-from bot.core.context import DecisionContext
-from bot.core.eligibility import RoundState, awaits, open_rounds
-from bot.core.request import Request
 from bot.core.votes import Verdict
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Action, read_handle
 from handlers.slack.interaction import Interaction, Response
 
 
-async def vote(choice: Verdict, interaction: Interaction) -> None:
-    cast = partial(votes.cast, user=interaction.user, revision=interaction.revision, choice=choice)
-    change = await interaction.run(cast)
-    if change.needs_form:
-        draw = (
-            partial(modals.approve, page=_page(interaction))
-            if choice == "approve"
-            else modals.reject
-        )
-        await interaction.show(
-            draw(change.request, await seats(interaction, change.request), interaction.state)
-        )
+async def vote(choice: Verdict, it: Interaction) -> None:
+    cast = partial(votes.cast, user=it.user, revision=it.revision, choice=choice)
+    request, seats, needs_form = await it.reviews.act(it.click, cast)
+    if needs_form:
+        draw = partial(modals.approve, page=_page(it)) if choice == "approve" else modals.reject
+        await it.show(draw(request, seats, it.state))
     else:
-        await interaction.done(change.request)
+        await it.done(request)
 
 
-async def edit(interaction: Interaction) -> None:
-    change = await interaction.run(
-        partial(edits.begin_edit, user=interaction.user, revision=interaction.revision)
-    )
-    tables = await seats(interaction, change.request)
-    await interaction.show(
-        modals.edit(change.request, tables, interaction.state, _page(interaction))
-    )
+async def edit(it: Interaction) -> None:
+    begin = partial(edits.begin_edit, user=it.user, revision=it.revision)
+    review = await it.reviews.act(it.click, begin)
+    await it.show(modals.edit(review.request, review.seats, it.state, _page(it)))
 
 
-async def answer(interaction: Interaction) -> None:
-    await interaction.show(modals.answer(await seated(interaction), interaction.state))
+async def answer(it: Interaction) -> None:
+    check = partial(votes.check_seat, user=it.user, revision=it.revision)
+    review = await it.reviews.act(it.click, check)
+    await it.show(modals.answer(review.request, it.state))
 
 
-async def forward(interaction: Interaction) -> None:
-    request = await seated(interaction)
-    await interaction.show(
-        modals.forward(
-            request, await seats(interaction, request), interaction.user, interaction.state
-        )
-    )
+async def forward(it: Interaction) -> None:
+    check = partial(votes.check_seat, user=it.user, revision=it.revision)
+    review = await it.reviews.act(it.click, check)
+    await it.show(modals.forward(review.request, review.seats, it.user, it.state))
 
 
-async def take_over(interaction: Interaction) -> None:
-    change = await interaction.run(
-        partial(votes.take_over, user=interaction.user, revision=interaction.revision)
-    )
-    await interaction.done(change.request)
+async def take_over(it: Interaction) -> None:
+    take = partial(votes.take_over, user=it.user, revision=it.revision)
+    await it.done((await it.reviews.act(it.click, take)).request)
 
 
-async def judge(choice: Verdict, interaction: Interaction) -> None:
-    change = await interaction.run(
-        partial(votes.judge_afterwards, user=interaction.user, choice=choice)
-    )
-    await interaction.done(change.request)
+async def judge(choice: Verdict, it: Interaction) -> None:
+    verdict = partial(votes.judge_afterwards, user=it.user, choice=choice)
+    await it.done((await it.reviews.act(it.click, verdict)).request)
 
 
-async def details(interaction: Interaction) -> None:
-    request = (await interaction.run(partial(votes.read, user=interaction.user))).request
-    run = await interaction.office.inboxes.same_run(request, interaction.user)
-    await interaction.show(modals.details(request, run, _page(interaction)))
+async def details(it: Interaction) -> None:
+    request = (await it.reviews.act(it.click, partial(votes.read, user=it.user))).request
+    await it.show(modals.details(request, await it.queries.same_run(request, it.user), _page(it)))
 
 
-async def open_card(interaction: Interaction) -> None:
-    blocks = await interaction.office.card_for(interaction.user, interaction.request_id)
-    await interaction.show(modals.modal("Request", blocks, _off_the_digest(interaction)))
-    await _adopt_digest(interaction)
+async def open_card(it: Interaction) -> None:
+    blocks = await it.queries.card(it.user, it.request_id)
+    await it.show(modals.modal("Request", blocks, _without_message(it)))
+    await _adopt_batch(it)
 
 
-async def together(interaction: Interaction) -> None:
-    ids = interaction.state.handle.split()
-    requests = await interaction.office.service.store.get_many(ids)
-
-    def mine(context: DecisionContext) -> list[tuple[Request, list[RoundState]]]:
-        whole = (
-            each
-            for each in requests
-            if awaits(each, context, interaction.user) and not is_cut(each.args)
-        )
-        return [(request, _seats(request, interaction.user, context)) for request in whole]
-
-    await interaction.show(
-        modals.together(
-            await interaction.office.knowing(mine), len(ids), _off_the_digest(interaction)
-        )
-    )
-    await _adopt_digest(interaction)
+async def together(it: Interaction) -> None:
+    ids = it.state.handle.split()
+    requests = await it.queries.decidable_together(it.user, ids)
+    await it.show(modals.together(requests, len(ids), _without_message(it)))
+    await _adopt_batch(it)
 
 
-async def seated(interaction: Interaction) -> Request:
-    """The request at hand, if this person may act on it. A refusal is recorded like any other."""
-
-    def check(change: Change) -> None:
-        votes.seats_for(change.request, change.context, interaction.user, interaction.revision)
-
-    return (await interaction.run(check)).request
+def _page(it: Interaction) -> int:
+    return int(it.body["actions"][0]["action_id"].partition(":")[2] or 0)
 
 
-async def seats(interaction: Interaction, request: Request) -> list[RoundState]:
-    return await interaction.office.knowing(partial(_seats, request, interaction.user))
+def _without_message(it: Interaction) -> modals.ModalState:
+    """A batch message is shared by many requests, so the outbox redraws it, not a click."""
+    return modals.ModalState(from_home=it.state.from_home)
 
 
-def _seats(request: Request, user: str, context: DecisionContext) -> list[RoundState]:
-    return [at for at in open_rounds(request, context) if at.seat_of(user)]
-
-
-def _page(interaction: Interaction) -> int:
-    return int(interaction.body["actions"][0]["action_id"].partition(":")[2] or 0)
-
-
-def _off_the_digest(interaction: Interaction) -> modals.ModalState:
-    """A digest is shared by many requests, so the outbox redraws it, not a click."""
-    return modals.ModalState(from_home=interaction.state.from_home)
-
-
-async def _adopt_digest(interaction: Interaction) -> None:
-    if interaction.state.clicked:
-        rows = (block.get("accessory") for block in interaction.body["message"].get("blocks", ()))
+async def _adopt_batch(it: Interaction) -> None:
+    if it.click.message:
+        rows = (block.get("accessory") for block in it.body["message"].get("blocks", ()))
         ids = [read_handle(button["value"])[0] for button in rows if button]
-        await interaction.office.service.adopt_digest(*interaction.state.clicked[:2], ids)
+        await it.reviews.adopt_batch(it.click.message, ids)
 
 
 CLICKS: dict[Action, Response] = {

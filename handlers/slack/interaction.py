@@ -2,27 +2,23 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import structlog
 
-from bot.core.change import Change, Refusal
-from bot.core.context import DecisionContext
-from bot.core.decide import Command
-from bot.core.eligibility import can_see
+from bot.core.change import Refusal
+from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.errors import NotFound, SlackFault, Tampered, Unavailable
-from bot.policy.loading import PolicyFile
-from bot.services.inbox import Inboxes
-from bot.services.service import PATIENCE, Clicked, Service
+from bot.services.admin import AdminService
+from bot.services.queries import QueryService
+from bot.services.reviews import Click, ReviewService
 from bot.slack.api import SlackApi
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Block, escape, plain, read_handle, section, short
 from bot.slack.cards.card import card
-from bot.slack.cards.home import home
 from bot.slack.cards.modals import ModalState
-
-T = TypeVar("T")
 
 log = structlog.get_logger()
 
@@ -31,34 +27,21 @@ log = structlog.get_logger()
 class SlackContext:
     """What the listeners work with."""
 
-    service: Service
-    inboxes: Inboxes
+    reviews: ReviewService
+    queries: QueryService
+    admin: AdminService
     slack: SlackApi
-    policy_file: PolicyFile
-
-    async def knowing(self, read: Callable[[DecisionContext], T]) -> T:
-        return await self.service.directory.knowing(
-            lambda: read(self.service.store.context()), PATIENCE
-        )
-
-    async def card_for(self, user: str, request_id: str) -> list[Block]:
-        """A card outside its message, for someone who could read it there."""
-        request = await self.service.store.get(request_id)
-        if not await self.knowing(lambda context: can_see(request, context, user)):
-            raise Refusal("unseen", "You cannot see a request with that id.")
-        return await self.knowing(lambda context: card(request, context))
 
     async def publish_home(self, user: str) -> None:
-        inbox = await self.inboxes.whole(user, self.policy_file.error)
-        view = await self.knowing(lambda context: home(inbox, context))
-        await self.slack.call("views.publish", user_id=user, view=view)
+        await self.slack.call("views.publish", user_id=user, view=await self.queries.home(user))
 
 
 class Interaction:
     def __init__(
-        self, office: SlackContext, body: dict[str, Any], ack: Callable[..., Awaitable[Any]]
+        self, context: SlackContext, body: dict[str, Any], ack: Callable[..., Awaitable[Any]]
     ) -> None:
-        self.office, self.body = office, body
+        self.context, self.body = context, body
+        self.reviews, self.queries = context.reviews, context.queries
         self.user: str = body["user"]["id"]
         self._ack, self.acked = ack, False
         self._view: dict[str, Any] = body.get("view") or {}
@@ -72,19 +55,13 @@ class Interaction:
             if place["type"] == "message" and not place.get("is_ephemeral"):
                 self.state.clicked = place["channel_id"], place["message_ts"], body["response_url"]
         self.request_id, self.revision = read_handle(self.state.handle)
+        message = self.state.clicked and ClickedMessage(*self.state.clicked)
+        self.click = Click(self.user, self.request_id, message)
 
     async def ack(self, **response: Any) -> None:
         if not self.acked:
             self.acked = True
             await self._ack(**response)
-
-    async def run(self, command: Command) -> Change:
-        """Commit a command on the request at hand, or raise the reason why it does not count."""
-        clicked = self.state.clicked and Clicked(*self.state.clicked)
-        change = await self.office.service.for_person(self.user, self.request_id, command, clicked)
-        if change.refusal:
-            raise change.refusal
-        return change
 
     async def show(self, view: Block) -> None:
         if self._is_submission and not self.acked:
@@ -92,9 +69,9 @@ class Interaction:
             return
         await self.ack()
         if self._in_modal:
-            await self.office.slack.call("views.update", view_id=self._view["id"], view=view)
+            await self.context.slack.call("views.update", view_id=self._view["id"], view=view)
         else:
-            await self.office.slack.call(
+            await self.context.slack.call(
                 "views.open", trigger_id=self.body["trigger_id"], view=view
             )
 
@@ -103,26 +80,26 @@ class Interaction:
         await self.ack()
         is_private = self.body.get("container", {}).get("is_ephemeral")
         if request and not self._is_submission and (self._in_modal or is_private):
-            blocks = await self.office.knowing(lambda context: card(request, context))
+            blocks = await self.queries.read(partial(card, request))
             if is_private:
                 reply = {"text": request.status, "blocks": blocks, "replace_original": True}
-                await self.office.slack.respond(self.body["response_url"], **reply)
+                await self.context.slack.respond(self.body["response_url"], **reply)
             else:
                 await self.show(modals.modal("Request", blocks, self.state))
         if self.state.from_home:
-            await self.office.publish_home(self.user)
+            await self.context.publish_home(self.user)
 
     async def tell(self, text: str) -> None:
         """A word for this person alone."""
         if url := self.body.get("response_url"):
             await self.ack()
-            await self.office.slack.respond(url, **private_reply(text), replace_original=False)
+            await self.context.slack.respond(url, **private_reply(text), replace_original=False)
         else:
             await self.show(modals.notice(text))
         if self.state.from_home:
-            await self.office.publish_home(self.user)
+            await self.context.publish_home(self.user)
 
-    async def own_up(self, text: str) -> None:
+    async def report_lost_click(self, text: str) -> None:
         """Say that a click was lost, and only then ack it: without an ack, Slack itself warns."""
         owes_ack = not (self.acked or self._is_submission)
         self.acked |= owes_ack
@@ -134,7 +111,7 @@ class Interaction:
         if "response_url" in self.body:
             await self.tell(text)
         else:
-            await self.office.slack.call("chat.postMessage", channel=self.user, text=escape(text))
+            await self.context.slack.call("chat.postMessage", channel=self.user, text=escape(text))
 
 
 Response = Callable[[Interaction], Awaitable[None]]

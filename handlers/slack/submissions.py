@@ -10,6 +10,7 @@ from bot.core.decide import Command
 from bot.core.votes import Verdict
 from bot.forms import Entry, FormError, answer_form, read_answer
 from bot.plurals import count
+from bot.services.reviews import Click
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Action, read_handle
 from bot.slack.cards.inputs import field_id, read_entries
@@ -18,68 +19,68 @@ from handlers.slack.interaction import Interaction, Response, explain
 _NO_REASON = "Give a reason. The agent and the audit log will have it."
 
 
-async def vote(choice: Verdict, interaction: Interaction) -> None:
-    entries = read_entries(interaction.body["view"])
+async def vote(choice: Verdict, it: Interaction) -> None:
+    entries = read_entries(it.body["view"])
     cast = partial(
         votes.cast,
-        user=interaction.user,
-        revision=interaction.revision,
+        user=it.user,
+        revision=it.revision,
         choice=choice,
         reason=_text(entries, "reason"),
         alternative=_choice(entries, "alternative"),
         in_form=True,
     )
-    await _submit(interaction, cast)
+    await _submit(it, cast)
 
 
-async def edit(interaction: Interaction) -> None:
-    entries = read_entries(interaction.body["view"])
-    names = list((await interaction.office.service.store.get(interaction.request_id)).packet.args)
+async def edit(it: Interaction) -> None:
+    entries = read_entries(it.body["view"])
+    names = list((await it.queries.request(it.request_id)).packet.args)
     typed, reason = _by_name(entries, names), _text(entries, "reason")
     command = partial(
         edits.edit,
-        user=interaction.user,
-        revision=interaction.revision,
+        user=it.user,
+        revision=it.revision,
         entries=typed,
         reason=reason,
     )
-    await _submit(interaction, command, names)
+    await _submit(it, command, names)
 
 
-async def answer(interaction: Interaction) -> None:
-    entries = read_entries(interaction.body["view"])
-    packet = (await interaction.office.service.store.get(interaction.request_id)).packet
+async def answer(it: Interaction) -> None:
+    entries = read_entries(it.body["view"])
+    packet = (await it.queries.request(it.request_id)).packet
     schema = packet.json_schema if packet.kind == "information" else None
     names = [field.name for field in answer_form(schema)] if schema else []
 
     def command(change: Change) -> None:
-        votes.seats_for(change.request, change.context, interaction.user, interaction.revision)
+        votes.seats_for(change.request, change.context, it.user, it.revision)
         value = (
             read_answer(schema, _by_name(entries, names)) if schema else _text(entries, "answer")
         )
         if value is None:
             raise FormError({"answer": "Write something for the agent."})
-        votes.answer(change, interaction.user, interaction.revision, value)
+        votes.answer(change, it.user, it.revision, value)
 
-    await _submit(interaction, command, names)
+    await _submit(it, command, names)
 
 
-async def forward(interaction: Interaction) -> None:
-    entries = read_entries(interaction.body["view"])
+async def forward(it: Interaction) -> None:
+    entries = read_entries(it.body["view"])
     command = partial(
         forwards.forward,
-        user=interaction.user,
-        revision=interaction.revision,
-        how=interaction.state.ways[_choice(entries, "how") or 0],
+        user=it.user,
+        revision=it.revision,
+        how=it.state.ways[_choice(entries, "how") or 0],
         to=_text(entries, "to"),
         note=_text(entries, "note"),
     )
-    await _submit(interaction, command)
+    await _submit(it, command)
 
 
-async def together(interaction: Interaction) -> None:
+async def together(it: Interaction) -> None:
     """Each request gets its own vote, checks and audit event."""
-    entries = read_entries(interaction.body["view"])
+    entries = read_entries(it.body["view"])
     reason = _text(entries, "reason")
     choices = {name: _choice(entries, name) for name in entries if name != "reason"}
     rest = choices.pop("rest")
@@ -89,66 +90,53 @@ async def together(interaction: Interaction) -> None:
         if (at := rest if own is None else own) is not None
     }
     if not chosen:
-        await _errors(interaction, {"rest": "Choose Approve or Reject for at least one."})
+        await _errors(it, {"rest": "Choose Approve or Reject for at least one."})
         return
-    if not reason and set(chosen.values()) & set(interaction.state.reason_for):
-        await _errors(interaction, {"reason": _NO_REASON})
+    if not reason and set(chosen.values()) & set(it.state.reason_for):
+        await _errors(it, {"reason": _NO_REASON})
         return
 
     async def cast(handle: str, choice: Verdict) -> str | None:
         request_id, revision = read_handle(handle)
         command = partial(
             votes.cast,
-            user=interaction.user,
+            user=it.user,
             revision=revision,
             choice=choice,
             reason=reason,
             in_form=True,
         )
         try:
-            change = await interaction.office.service.for_person(
-                interaction.user, request_id, command
-            )
+            review = await it.reviews.act(Click(it.user, request_id), command)
         except Exception as error:
             return f"{request_id}: {explain(error)}"
-        fault = change.refusal or (_NO_REASON if change.needs_form else None)
-        return f"{request_id}: {fault}" if fault else None
+        return f"{request_id}: {_NO_REASON}" if review.needs_form else None
 
     faults = [fault for fault in await asyncio.gather(*map(cast, chosen, chosen.values())) if fault]
     if faults:
-        await interaction.tell(
-            f"{count(len(chosen) - len(faults), 'vote')} counted. {' '.join(faults)}"
-        )
+        await it.tell(f"{count(len(chosen) - len(faults), 'vote')} counted. {' '.join(faults)}")
     else:
-        await interaction.done()
+        await it.done()
 
 
-async def _submit(interaction: Interaction, command: Command, names: Sequence[str] = ()) -> None:
+async def _submit(it: Interaction, command: Command, names: Sequence[str] = ()) -> None:
     """Run a command. What the person can mend is shown beside its input, and nothing is lost."""
-    inputs = list(interaction.body["view"]["state"]["values"])
+    inputs = list(it.body["view"]["state"]["values"])
     try:
-        change = await interaction.run(command)
+        review = await it.reviews.act(it.click, command)
     except FormError as error:
         ids = {name: field_id(at) for at, name in enumerate(names)}
-        await _errors(
-            interaction, {ids.get(name, name): text for name, text in error.errors.items()}
-        )
+        await _errors(it, {ids.get(name, name): text for name, text in error.errors.items()})
     except Refusal as refusal:
         if refusal.field is None:
             raise
-        await _errors(
-            interaction, {refusal.field if refusal.field in inputs else inputs[0]: str(refusal)}
-        )
+        await _errors(it, {refusal.field if refusal.field in inputs else inputs[0]: str(refusal)})
     else:
-        await (
-            _errors(interaction, {"reason": _NO_REASON})
-            if change.needs_form
-            else interaction.done()
-        )
+        await (_errors(it, {"reason": _NO_REASON}) if review.needs_form else it.done())
 
 
-async def _errors(interaction: Interaction, errors: dict[str, str]) -> None:
-    await interaction.ack(response_action="errors", errors=errors)
+async def _errors(it: Interaction, errors: dict[str, str]) -> None:
+    await it.ack(response_action="errors", errors=errors)
 
 
 def _by_name(entries: Mapping[str, Entry], names: Sequence[str]) -> dict[str, Entry]:

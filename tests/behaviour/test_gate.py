@@ -74,9 +74,7 @@ async def test_a_saved_policy_takes_effect_and_pending_requests_keep_theirs(sign
 
 async def test_a_bad_save_keeps_the_last_good_policy_and_tells_admins(signoff):
     signoff.policy_path.write_text("routes: [")
-    await signoff.eventually(
-        lambda: signoff.server.office.policy_file.error or signoff.clock.jump(1)
-    )
+    await signoff.eventually(lambda: signoff.server.policy_file.error or signoff.clock.jump(1))
     assert (await signoff.ask("read_file"))["status"] == "approved"
     assert "policy file is faulty" in (await signoff.lee.open_home()).text
 

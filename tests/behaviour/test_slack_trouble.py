@@ -27,7 +27,7 @@ async def test_requests_are_taken_while_slack_is_down_and_their_cards_follow(sig
 async def test_retry_after_is_obeyed(signoff):
     signoff.slack.fail("chat.postMessage", retry_after=20, times=1)
     await signoff.ask()
-    await signoff.eventually(lambda: signoff.server.office.slack.errors)
+    await signoff.eventually(lambda: signoff.server.slack.errors)
     await signoff.eventually(lambda: signoff.approvals.messages or signoff.clock.jump(1))
     refused, taken = signoff.slack.calls_to("chat.postMessage")
     assert taken.at - refused.at >= 20

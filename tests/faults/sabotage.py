@@ -6,16 +6,16 @@ SABOTAGE = "from tests.faults.sabotage import spoil; spoil()"
 def spoil():
     import structlog
 
-    from bot.core import claims, seats, votes
-    from bot.delivery import lanes, updates, webhooks
-    from bot.services.service import Service
+    from bot.core import claims, eligibility, votes
+    from bot.delivery import callbacks, lanes, updates
+    from bot.services.agents import AgentService
     from storage import batch
 
     def wrap(owner, name):
         sound = getattr(owner, name)
         return lambda spoiled: setattr(owner, name, lambda *a, **k: spoiled(sound, *a, **k))
 
-    @wrap(Service, "submit")
+    @wrap(AgentService, "submit")
     async def take_one_twice(sound, self, key, packet, idempotency_key, *more, **named):
         if packet.args["n"] == 0:
             await sound(self, key, packet, None, *more, **named)
@@ -34,7 +34,7 @@ def spoil():
         if change.request.claimed_at is None:  # the second succeeds, and leaves no event
             sound(change, digest, key)
 
-    @wrap(webhooks, "to_wire")
+    @wrap(callbacks, "to_wire")
     def misreport(sound, request):
         return sound(request).model_copy(update={"status": "failed"})
 
@@ -42,9 +42,9 @@ def spoil():
         await lanes.finish(self._store, lane.take())
 
     forgotten = set()
-    updates.Updates.refresh = updates.Updates.redraw = leave_stale
-    approvals = seats.Table.approvals
-    seats.Table.approvals = property(lambda table: 2 * approvals.__get__(table))
+    updates.Updates.update = updates.Updates.update_clicked = leave_stale
+    approvals = eligibility.RoundState.approvals
+    eligibility.RoundState.approvals = property(lambda table: 2 * approvals.__get__(table))
     batch.link = lambda previous, fields: previous
 
 

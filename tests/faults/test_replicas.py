@@ -48,7 +48,7 @@ async def test_each_deadline_fires_once(signoff, replica):
     await signoff.delivered()
 
     signoff.clock.jump(30 * 60)
-    await asyncio.gather(*(server.service.deadlines.sweep() for server in servers))
+    await asyncio.gather(*(server.server.deadlines.sweep() for server in servers))
 
     for request in requests:
         assert (await types_of(signoff, request)).count("escalated") == 1

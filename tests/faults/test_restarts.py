@@ -99,7 +99,7 @@ async def test_a_crowd_that_returns_shares_its_reads_and_not_its_faults(signoff,
     monkeypatch.setattr(paging, "get_requests", reads)
 
     def return_together():
-        waits = (signoff.service.waiting.wait("shop", [each], 1) for each in ids)
+        waits = (signoff.server.agents._long_polls.wait("shop", [each], 1) for each in ids)
         return asyncio.gather(*waits, return_exceptions=True)
 
     assert [list(answers) for answers in await return_together()] == [[each] for each in ids]

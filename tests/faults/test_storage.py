@@ -89,8 +89,8 @@ async def test_nothing_is_kept_of_a_transaction_that_sqlite_ends_midway(database
             end = "SELECT RAISE(ROLLBACK, 'as on a full disk')"
             await connection.execute(text(f"CREATE TRIGGER t INSERT ON events BEGIN {end}; END"))
         with pytest.raises(sqlite3.IntegrityError):
-            await store.writer.write(lambda batch: batch.log(0, Entry("noted", None, "{}")))
-        assert await store.writer.write(lambda batch: batch.seq) == 0
+            await store.write(lambda batch: batch.log(0, Entry("noted", None, "{}")))
+        assert await store.write(lambda batch: batch.seq) == 0
 
 
 @on_sqlite
@@ -165,10 +165,10 @@ async def test_work_that_the_database_refuses_fails_alone(database_url):
 
     async with open_store(database_url, create=True) as store:
         works = [partial(log, "first"), partial(log, None), log_and_fail_later]
-        results = await asyncio.gather(*map(store.writer.write, works), return_exceptions=True)
+        results = await asyncio.gather(*map(store.write, works), return_exceptions=True)
         assert results[::2] == [None, None]
         assert isinstance(results[1], exc.IntegrityError | sqlite3.IntegrityError)
-        assert await store.writer.write(lambda batch: batch.seq) == 2
+        assert await store.write(lambda batch: batch.seq) == 2
 
 
 async def test_a_committed_batch_is_freed_without_the_collector(signoff):

@@ -41,7 +41,7 @@ class Names:
             yield warning("audit head", "It is kept nowhere else. Set the policy's audit_channel.")
 
     async def _roster(self, route: Route) -> Roster:
-        return await self._directory.knowing(partial(self._directory.roster, route))
+        return await self._directory.with_lookups(partial(self._directory.roster, route))
 
     async def _channel(self, name: str) -> Finding:
         check, roster = f"channel {name}", await self._roster(Route("", channel=name))
@@ -57,7 +57,7 @@ class Names:
 
     async def _person(self, name: str) -> Finding:
         check, roster = f"person {name}", await self._roster(Route(name, (name,)))
-        if person := await self._directory.knowing(partial(self._directory.find, name)):
+        if person := await self._directory.with_lookups(partial(self._directory.find, name)):
             return ok(check, f"{person.name} ({person.id}){', a guest' if person.guest else ''}")
         nobody = "No active person has that address or id. Correct it in the policy."
         return fault(check, roster.fault or nobody)

@@ -76,7 +76,7 @@ async def why_not_listen(settings: Settings) -> str | None:
 
 async def send_test(store: RequestStore, route: Route) -> Finding:
     """Needs a server on the ledger's database."""
-    request_id = await store.writer.write(lambda batch: _submit(store, route, batch))
+    request_id = await store.write(lambda batch: _submit(store, route, batch))
     try:
         until = store.clock.now() + route.timeout
         while (request := await store.get(request_id)).pending and store.clock.now() < until:

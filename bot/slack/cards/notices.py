@@ -16,15 +16,15 @@ from bot.slack.cards.blocks import (
 from bot.slack.cards.body import action_of
 from bot.slack.cards.card import Message
 
-_MAX_NUDGED = 100
+_MAX_MENTIONED = 100
 
 
-def nudge(request: Request, people: list[str], edited: bool) -> Message:
+def reminder(request: Request, people: list[str], edited: bool) -> Message:
     if edited:
         text = "A reviewer edited this request, which cleared its votes. Please look again."
     else:
         text = f"Reminder: this still waits for a decision, until {moment(request.deadline or 0)}."
-    called = f"{mention(people[:_MAX_NUDGED])} " if people else ""
+    called = f"{mention(people[:_MAX_MENTIONED])} " if people else ""
     return Message("A request waits for you", [section(markup(called + text))])
 
 

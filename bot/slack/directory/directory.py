@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from typing import TypeVar
+from inspect import isawaitable
+from typing import TypeVar, overload
 
 import structlog
 
@@ -19,6 +20,7 @@ from bot.slack.directory.rosters import RosterResolver
 T = TypeVar("T")
 
 MAX_AGE = 60  # nobody votes on the strength of an older answer
+PATIENCE = 2.0  # seconds to wait for look-ups, of the 3 that Slack gives a click
 _REFRESH_AGE = 25
 _ROUND_SECONDS = 5
 _IN_USE_SECONDS = 3600
@@ -51,23 +53,30 @@ class Directory:
         except SlackFault:  # a bad token or a missing scope, of which the roster tells
             return None
 
-    async def informed(
+    async def look_up(self, route: Route, person: str | None, patience: float) -> None:
+        """Have a route's roster, and a person, ready in memory."""
+        await self.with_lookups(
+            lambda: (person and self.find(person), self.roster(route)), patience
+        )
+
+    @overload
+    async def with_lookups(
         self, attempt: Callable[[], Awaitable[T]], patience: float | None = None
-    ) -> T:
-        """Try something until it knows all that it needs. Raises SlackFault if Slack is away."""
+    ) -> T: ...
+    @overload
+    async def with_lookups(self, attempt: Callable[[], T], patience: float | None = None) -> T: ...
+    async def with_lookups(
+        self, attempt: Callable[[], object], patience: float | None = None
+    ) -> object:
+        """Each time `attempt` raises Unknown, ask Slack and run it again. May raise SlackFault."""
         started = self._clock.now()
         while True:
             try:
-                return await attempt()
+                result = attempt()
+                return await result if isawaitable(result) else result
             except Unknown as unknown:
                 left = None if patience is None else patience - (self._clock.now() - started)
                 await self._facts.learn(unknown.args, left)
-
-    async def knowing(self, read: Callable[[], T], patience: float | None = None) -> T:
-        async def attempt() -> T:
-            return read()
-
-        return await self.informed(attempt, patience)
 
     async def keep_fresh(self, policy: Callable[[], Policy]) -> None:
         try:
@@ -95,7 +104,7 @@ class Directory:
         if self._clock.now() < self._rest_until.get(route, 0):
             return
         with suppress(SlackFault):
-            roster = await self.knowing(survey)
+            roster = await self.with_lookups(survey)
             if roster.fault:
                 self._rest_until[route] = self._clock.now() + MAX_AGE
             nobody = f"Nobody who can vote is called {', '.join(roster.missing)}."

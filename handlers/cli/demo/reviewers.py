@@ -23,7 +23,7 @@ async def play(shop: Shop, scenario: Scenario) -> Ending:
         working.cancel()
         await asyncio.wait([working])
     made = {request.id for request in (await shop.client.list(limit=100)).items} - earlier
-    requests = await shop.server.office.service.store.get_many(made)
+    requests = await shop.server.store.get_many(made)
     return Ending("; ".join(sorted(set(map(_verdict, requests)))), report)
 
 

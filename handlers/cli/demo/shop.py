@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 
 from agent_client import AsyncClient, NotApproved
 from bot.clock import Clock
+from bot.services.admin import AdminService
 from bot.settings import Settings, SettingsError
-from bot.store import registry
 from handlers.cli.demo.agent import Agent, Chore
 from handlers.server import Server, running
 from slack_sim import Channel, Slack, User
@@ -78,9 +78,7 @@ async def open_shop(
             raise SettingsError(message) from None
         server = await stack.enter_async_context(running(_settings(slack, folder), clock))
         stack.push_async_callback(slack.panel.stop)  # the agent withdraws while the server is up
-        key, token = registry.new_key("support-agent", None, clock.now())
-        writer = server.office.service.store.writer
-        await writer.write(partial(registry.add_key, now=key.created_at, key=key))
+        _, token = await AdminService(server.store).create_key("support-agent")
         await slack.connected()
         yield Shop(slack, server, AsyncClient(server.url, token), people, channels)
 

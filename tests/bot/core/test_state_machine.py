@@ -67,14 +67,14 @@ class Machine(RuleBasedStateMachine):
         return DecisionContext(self.now, self.policy, Everyone(), self.away, (), 0.0)
 
     def keep(self, change):
-        self.events += change.events
+        self.events += [event for event, _ in change.events]
         self.request = from_row(to_row(change.request, 1, None, None))
         assert self.request == change.request
 
     def run(self, command, **given):
-        self.keep(decide(deepcopy(self.request), lambda change: None, self.context))
+        self.keep(decide(partial(deepcopy, self.request), lambda change: None, self.context))
         before = self.request
-        change = decide(deepcopy(before), partial(command, **given), self.context)
+        change = decide(partial(deepcopy, before), partial(command, **given), self.context)
         if change.refusal:
             assert change.request == before
         if not before.pending:

@@ -87,7 +87,7 @@ async def test_values_of_the_wrong_type_are_faults_like_any_other(signoff, cli):
 
 
 async def test_the_registry_is_held_to_its_events(signoff, cli):
-    write, now = signoff.store.writer.write, signoff.clock.now()
+    write, now = signoff.store.write, signoff.clock.now()
     await signoff.add_key("old")
     await cli("keys", "revoke", "old")
     for agent, paused in [("shop", True), ("old", True), ("old", False), ("new", False)]:

@@ -64,7 +64,7 @@ def ids(*pages):
 async def held(signoff, request, call):
     """Start a call, and return its task once the server is holding it."""
     task = asyncio.ensure_future(call)
-    await signoff.eventually(lambda: request["id"] in signoff.service.waiting._bells)
+    await signoff.eventually(lambda: request["id"] in signoff.server.agents._long_polls._waiters)
     return task
 
 

@@ -12,9 +12,10 @@ import pytest
 from agent_client import models
 from bot.core.card_limits import MAX_SHOWN
 from bot.forms.schemas import MAX_PARTS
+from bot.services import parsing
+from bot.services.agents import MAX_PENDING
 from bot.services.long_polls import MAX_REPLY_BYTES
-from bot.services.service import MAX_PENDING
-from handlers.api import bodies, parsing, problems, requests
+from handlers.api import bodies, problems, requests
 from storage.queries.paging import PORTION
 from storage.writer import MAX_QUEUED
 from tests.handlers.api.support import approve, submit
@@ -66,7 +67,8 @@ async def test_every_call_and_field_is_listed(signoff):
 
 def test_every_problem_is_listed_with_its_status():
     files = [
-        "bot/services/service.py",
+        "bot/services/agents.py",
+        "bot/services/submissions.py",
         "bot/core/claims.py",
         "bot/core/intake.py",
         "handlers/api/*.py",

@@ -24,7 +24,7 @@ def every_call(request):
 async def revoke(signoff, name):
     """As the command line does it: from another connection, unknown to the server."""
     async with open_store(signoff.database_url) as store:
-        await store.writer.write(partial(registry.revoke_keys, now=1.0, name=name))
+        await store.write(partial(registry.revoke_keys, now=1.0, name=name))
 
 
 async def test_every_call_needs_a_key(signoff):

@@ -25,7 +25,9 @@ expected-statuses = ["2xx", "404", "409", "422"]
 
 async def test_it_lists_the_calls_that_the_server_has(signoff):
     paths = (await signoff.call("GET", "/openapi.json"))["paths"]
-    served = {(route.method.lower(), route.path) for route in Requests(signoff.service).routes()}
+    served = {
+        (route.method.lower(), route.path) for route in Requests(signoff.server.agents).routes()
+    }
     assert {(method, path) for path in paths for method in paths[path]} == served
 
 

@@ -66,7 +66,7 @@ async def test_a_wait_for_many_does_not_spoil_a_wait_for_one(signoff):
 async def test_a_caller_that_hangs_up_leaves_nothing_behind(signoff):
     request = await signoff.ask()
     (await held(signoff, request, wait(signoff, [request["id"]]))).cancel()
-    await signoff.eventually(lambda: not signoff.service.waiting._bells)
+    await signoff.eventually(lambda: not signoff.server.agents._long_polls._waiters)
     assert await signoff.get(request) == request
 
 

@@ -84,7 +84,7 @@ async def test_silence_reaches_the_managers_dm():
         await visitor.pick("Escalation")
         await expect(visitor.main).to_contain_text("stop_parcel")
         clock.jump(600)
-        await visitor.shop.server.office.service.deadlines.sweep()
+        await visitor.shop.server.deadlines.sweep()
 
         await visitor.follow("As Lee, in Signoff DM")
         await expect(visitor.main).to_contain_text("Escalated")

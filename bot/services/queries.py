@@ -1,35 +1,73 @@
-"""Finding what waits for a person, however much waits for others."""
+"""What a person can look at in Slack. Nothing here writes."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
-from bot.core.change import Change, Job
+from bot.core.card_limits import is_cut
+from bot.core.change import Refusal
 from bot.core.context import DecisionContext
-from bot.core.eligibility import awaits, can_see, open_rounds
+from bot.core.eligibility import RoundState, awaits, can_see, seats_of
 from bot.core.request import Request
+from bot.insights.history import gather_stats
+from bot.insights.stats import Stats
+from bot.insights.window import read_window
+from bot.policy.loading import PolicyFile
 from bot.policy.model import Route
-from bot.services.service import Service
-from bot.slack.cards.card import BATCH_ROWS
-from bot.slack.cards.home import Inbox, Overview
+from bot.slack.cards.blocks import Block
+from bot.slack.cards.card import BATCH_ROWS, card
+from bot.slack.cards.home import Inbox, Overview, home
+from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
 from bot.store.records import pool_of
-from storage.queries.cards import cards_of
+from bot.store.requests import RequestStore
 from storage.queries.log import last_voted_on
 from storage.queries.queue import queue_by_route, queue_for, queue_length, queue_pools
+
+T = TypeVar("T")
 
 _ESCALATED = 8
 _DECIDED = 5
 _RUN = 10
 
 
-class Inboxes:
-    def __init__(self, service: Service) -> None:
-        self._store, self._directory = service.store, service.directory
+class QueryService:
+    def __init__(self, store: RequestStore, directory: Directory, policy_file: PolicyFile) -> None:
+        self._store, self._directory, self._policy_file = store, directory, policy_file
         self._pools: dict[str, Route | None] = {}  # None for a pool of one person
 
-    async def waiting(self, user: str) -> Inbox:
+    async def read(self, look: Callable[[DecisionContext], T]) -> T:
+        """Work something out from the present state, asking Slack for what that needs."""
+        return await self._directory.with_lookups(lambda: look(self._store.context()), PATIENCE)
+
+    async def request(self, request_id: str) -> Request:
+        return await self._store.get(request_id)
+
+    async def card(self, user: str, request_id: str) -> list[Block]:
+        """A card outside its message, for someone who could read it there."""
+        request = await self._store.get(request_id)
+        if not await self.read(partial(can_see, request, user=user)):
+            raise Refusal("unseen", "You cannot see a request with that id.")
+        return await self.read(partial(card, request))
+
+    async def decidable_together(
+        self, user: str, ids: list[str]
+    ) -> list[tuple[Request, list[RoundState]]]:
+        """Those that wait for a person and fit on a card, each with the person's seats."""
+        whole = [each for each in await self._store.get_many(ids) if not is_cut(each.args)]
+        return await self.read(
+            lambda context: [
+                (each, seats_of(each, context, user))
+                for each in whole
+                if awaits(each, context, user)
+            ]
+        )
+
+    async def stats(self, age: str) -> Stats:
+        return await gather_stats(self._store.database, read_window(self._store.clock.now(), age))
+
+    async def waiting_for(self, user: str) -> Inbox:
         database = self._store.database
         pools = await self._pools_of(user)
         escalated = await queue_for(database, user, pools, _ESCALATED, escalated=True)
@@ -40,27 +78,15 @@ class Inboxes:
         total = await queue_length(database, user, pools) - (len(ids) - len(mine))
         return Inbox(total, mine[:BATCH_ROWS], sum(request.id in escalated for request in mine))
 
-    async def whole(self, user: str, policy_error: str | None) -> Inbox:
+    async def home(self, user: str) -> Block:
         database = self._store.database
         voted = await self._store.get_many(await last_voted_on(database, user, _DECIDED))
-        inbox = replace(await self.waiting(user), decided=await self._those(voted, can_see, user))
+        decided = await self._those(voted, can_see, user)
+        inbox = replace(await self.waiting_for(user), decided=decided)
         if await self.is_admin(user):
-            return replace(inbox, overview=Overview(await queue_by_route(database), policy_error))
-        return inbox
-
-    async def send_missing_cards(self, user: str) -> None:
-        """For someone who has just come into a seat, or back to it. Home has the less urgent."""
-        requests = (await self.waiting(user)).waiting
-        cards = await cards_of(self._store.database, [each.id for each in requests])
-        sent = {card.request_id for card in cards if card.place == user}
-
-        def send(change: Change) -> None:
-            tables = open_rounds(change.request, change.context)
-            jobs = [Job("card", user, at.route.name) for at in tables if user in at.by_dm]
-            change.jobs += jobs[:1]
-
-        runs = (partial(self._store.run, r.id, send) for r in requests if r.id not in sent)
-        await asyncio.gather(*map(self._directory.informed, runs))
+            overview = Overview(await queue_by_route(database), self._policy_file.error)
+            inbox = replace(inbox, overview=overview)
+        return await self.read(partial(home, inbox))
 
     async def same_run(self, request: Request, user: str) -> list[Request]:
         if request.packet.run_id is None:
@@ -71,7 +97,8 @@ class Inboxes:
     async def is_admin(self, user: str) -> bool:
         route = admins(self._store.policy())
         return (
-            user in (await self._directory.knowing(lambda: self._directory.roster(route))).members
+            user
+            in (await self._directory.with_lookups(lambda: self._directory.roster(route))).members
         )
 
     async def _those(
@@ -84,7 +111,7 @@ class Inboxes:
             context = self._store.context()
             return [request for request in requests if test(request, context, user)]
 
-        return await self._directory.knowing(sift)
+        return await self._directory.with_lookups(sift)
 
     async def _pools_of(self, user: str) -> dict[str, list[str]]:
         """The pools in which a person can vote, by the seat that they would take."""
@@ -110,4 +137,4 @@ class Inboxes:
                     by_seat.setdefault(seat, []).append(pool)
             return by_seat
 
-        return await self._directory.knowing(find)
+        return await self._directory.with_lookups(find)

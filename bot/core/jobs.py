@@ -1,0 +1,80 @@
+"""Things to be sent. A job is stored with the change that calls for it, and delivered later.
+
+Its kind and its fields are stored, so renaming either needs a migration.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, dataclass_transform
+
+KINDS: dict[str, type["Job"]] = {}
+
+
+@dataclass_transform(frozen_default=True)
+class Job:
+    """Each subclass is a frozen dataclass."""
+
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls, kind: str) -> None:
+        cls.kind = kind
+        KINDS[kind] = dataclass(frozen=True)(cls)
+
+
+@dataclass(frozen=True, slots=True)
+class ClickedMessage:
+    """The message that a person clicked, and the address through which it can be redrawn."""
+
+    channel: str
+    ts: str
+    response_url: str
+
+
+class ResolveReviewers(Job, kind="resolve_reviewers"):
+    """Go on with a request once Slack can say who its reviewers are."""
+
+    route: str
+
+
+class PostCard(Job, kind="card"):
+    to: str  # a channel or a person
+    route: str
+
+
+class UpdateCards(Job, kind="refresh"):
+    """A request's cards may be stale."""
+
+    final: bool = False  # the request has ended, which is more urgent news than a vote
+    clicked: ClickedMessage | None = None
+
+
+class VerifyCard(Job, kind="verify_card"):
+    """Before silence approves, check that the card was there to object to."""
+
+    route: str
+
+
+class Remind(Job, kind="remind"):
+    route: str
+    edited: bool = False  # an edit has cleared the votes
+
+
+class NotifyRequester(Job, kind="notify_requester"):
+    to: str
+
+
+class SendCallback(Job, kind="callback"):
+    pass
+
+
+class OpenIncident(Job, kind="page"):
+    variable: str  # the environment variable that holds the PagerDuty routing key
+    route: str
+
+
+class CloseIncident(Job, kind="unpage"):
+    variable: str
+
+
+class PostAuditHead(Job, kind="audit_head"):
+    seq: int
+    hash: str

@@ -1,0 +1,22 @@
+"""Whether this server can do its job."""
+
+from bot.policy.loading import PolicyFile
+from bot.store.feed import ChangeFeed
+from bot.store.requests import RequestStore
+from bot.store.single_flight import SingleFlight
+
+
+class Health:
+    def __init__(self, store: RequestStore, feed: ChangeFeed, policy_file: PolicyFile) -> None:
+        self._store, self._feed, self._policy_file = store, feed, policy_file
+        self._check_writes = SingleFlight(store.check_writes)
+
+    async def is_ready(self) -> bool:
+        """Whether clicks can arrive. Raises Unavailable if the database cannot be used."""
+        await self._feed.catch_up()
+        await self._check_writes()
+        return self._store.hearing.here_since is not None
+
+    @property
+    def is_policy_faulty(self) -> bool:
+        return self._policy_file.error is not None

@@ -1,0 +1,139 @@
+"""What an agent can do, whichever way it reaches the bot."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+
+from agent_client.models import Outcome, Packet
+from bot.core import claims
+from bot.core.change import Change, Refusal
+from bot.core.decide import Command
+from bot.core.request import Request
+from bot.errors import NotFound, SlackFault
+from bot.services import submissions
+from bot.services.long_polls import Answer, LongPolls
+from bot.services.submissions import Submission
+from bot.slack.directory import PATIENCE, Directory
+from bot.store.feed import ChangeFeed
+from bot.store.records import short_hash
+from bot.store.registry import Key
+from bot.store.requests import RequestStore
+from storage.batch import Batch
+
+MAX_PENDING = 20_000  # an agent
+
+
+class AgentService:
+    def __init__(self, store: RequestStore, directory: Directory, feed: ChangeFeed) -> None:
+        self._store, self._directory, self._feed = store, directory, feed
+        self._long_polls = LongPolls(store)
+        feed.listeners.append(lambda id, _, request: self._long_polls.changed(id, request))
+
+    async def authenticate(self, token: str, fresh: bool = False) -> Key:
+        """The key for a token. Unless `fresh`, a revocation can take a second to show."""
+        if fresh or not self._store.registry().key_for(token):
+            await self._feed.catch_up()
+        if key := self._store.registry().key_for(token):
+            return key
+        raise _unauthorized()
+
+    async def submit(
+        self,
+        key: Key,
+        packet: Packet,
+        idempotency_key: str | None = None,
+        claim_key: str | None = None,
+        resumed: bool = False,
+    ) -> tuple[Request, bool]:
+        """A new request, or the earlier one with that idempotency key; and whether it is new."""
+        key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
+        submission = await self._check(key, packet)
+
+        def write(batch: Batch) -> tuple[Change, bool]:
+            self._check_key(key, batch)
+            if first := key_hash and batch.find(key_hash):
+                repeat = partial(_repeat, packet, resumed, claim_key)
+                return self._store.apply(first.id, repeat, batch), False
+            if isinstance(submission, Refusal):
+                raise submission
+            change = submission.admit(self._store.context(batch, submission.policy))
+            if change.request.pending and batch.pending[key.agent] >= MAX_PENDING:
+                message = f"This agent has {MAX_PENDING:,} requests pending. Wait, or cancel some."
+                raise Refusal("too_many_pending", message)
+            _claim_if_policy_approved(claim_key, change)
+            self._store.save(change, batch, key_hash)
+            return change, True
+
+        change, is_new = await self._store.write(write, key=key_hash, urgent=False)
+        return change.accepted(), is_new
+
+    async def get(self, key: Key, request_id: str) -> Request:
+        return await self._store.get(request_id, key.agent)
+
+    async def page(
+        self, key: Key, limit: int, before: int | None, status: str | None, run_id: str | None
+    ) -> tuple[list[Request], int | None]:
+        return await self._store.page(limit, before, key.agent, status, run_id)
+
+    async def wait(self, key: Key, ids: Collection[str], seconds: float) -> dict[str, Answer]:
+        """The agent's requests, once one is settled or missing, or when the time is up."""
+        answers = await self._long_polls.wait(key.agent, ids, seconds)
+        self._check_key(key)  # it may have been revoked meanwhile
+        return answers
+
+    def end_waits(self) -> None:
+        """Answer everyone now, so that they can wait on another server or on the next."""
+        self._long_polls.close()
+
+    async def cancel(self, key: Key, request_id: str, reason: str | None) -> Request:
+        return await self._run(key, request_id, partial(claims.cancel, reason=reason))
+
+    async def claim(self, key: Key, request_id: str, digest: str, claim_key: str | None) -> Request:
+        return await self._run(key, request_id, partial(claims.claim, digest=digest, key=claim_key))
+
+    async def report(self, key: Key, request_id: str, outcome: Outcome) -> Request:
+        return await self._run(key, request_id, partial(claims.report, outcome=outcome))
+
+    async def _run(self, key: Key, request_id: str, command: Command) -> Request:
+        def write(batch: Batch) -> Change:
+            self._check_key(key, batch)
+            row = batch.get(request_id)
+            if row is None or row.agent != key.agent:
+                raise NotFound(request_id)
+            return self._store.apply(request_id, command, batch)
+
+        return (await self._store.write(write, [request_id], urgent=False)).accepted()
+
+    async def _check(self, key: Key, packet: Packet) -> Submission | Refusal:
+        """A refusal is held back, since a repeat stands whatever the policy has become."""
+        try:
+            submission = submissions.check(key, packet, self._store.policy())
+        except Refusal as refusal:
+            return refusal
+        if route := submission.route:
+            with suppress(SlackFault):  # the outbox finds the reviewers once Slack is back
+                await self._directory.look_up(route, submission.requested_by, PATIENCE)
+        return submission
+
+    def _check_key(self, key: Key, batch: Batch | None = None) -> None:
+        current = self._store.registry(batch).keys.get(key.id)
+        if current is None or current.revoked_at:
+            raise _unauthorized()
+
+
+def _repeat(packet: Packet, resumed: bool, claim_key: str | None, change: Change) -> None:
+    if not packet.repeats(change.request.packet, resumed):
+        message = "That Idempotency-Key was used for a different request. Use a new key."
+        raise Refusal("idempotency_conflict", message)
+    _claim_if_policy_approved(claim_key, change)
+
+
+def _claim_if_policy_approved(claim_key: str | None, change: Change) -> None:
+    if claim_key and change.request.decided_by == "policy":
+        with suppress(Refusal):  # the response shows whether this key holds the claim
+            claims.claim(change, change.request.digest, claim_key)
+
+
+def _unauthorized() -> Refusal:
+    message = "Send a valid key as `Authorization: Bearer KEY`. `signoff keys create` makes one."
+    return Refusal("unauthorized", message)

@@ -1,0 +1,134 @@
+"""What a reviewer can do: act on a request, and name a stand-in."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from functools import partial
+from typing import NamedTuple
+
+from bot.core.change import Change, Refusal
+from bot.core.context import Away, DecisionContext
+from bot.core.decide import Command
+from bot.core.eligibility import RoundState, open_rounds, seats_of
+from bot.core.jobs import ClickedMessage, PostCard, UpdateCards
+from bot.core.request import Request
+from bot.errors import SlackFault, Unavailable
+from bot.services.days import read_day
+from bot.services.queries import QueryService
+from bot.slack.directory import PATIENCE, Directory
+from bot.store import registry
+from bot.store.requests import RequestStore
+from storage.batch import Batch
+from storage.queries.cards import cards_in, cards_of
+from storage.rows import CardRow
+
+
+@dataclass(frozen=True, slots=True)
+class Click:
+    """Who acts on which request, and on which of its cards, if on one."""
+
+    user: str
+    request_id: str
+    message: ClickedMessage | None = None
+
+
+class Review(NamedTuple):
+    """A request as a person's command has left it."""
+
+    request: Request
+    seats: list[RoundState]  # the open rounds in which they have a seat
+    needs_form: bool
+
+
+class Absence(NamedTuple):
+    until: float
+    covered: list[str]  # routes on which the stand-in takes the seat
+    uncovered: list[str]
+
+
+class ReviewService:
+    def __init__(self, store: RequestStore, directory: Directory, queries: QueryService) -> None:
+        self._store, self._directory, self._queries = store, directory, queries
+
+    async def act(self, click: Click, command: Command) -> Review:
+        """Commit a command. Raises its Refusal, or SlackFault if Slack cannot say who counts."""
+        user, request_id, message = click.user, click.request_id, click.message
+
+        def write(batch: Batch) -> tuple[Change, list[RoundState]]:
+            change = self._store.apply(request_id, command, batch, user, message)
+            if message:  # a lost reply from Slack may have kept this card from the database
+                batch.put_card(CardRow(message.channel, message.ts, request_id), overwrite=False)
+            return change, _seats(change, user)
+
+        try:
+            attempt = partial(self._store.write, write, [request_id])
+            change, seats = await self._directory.with_lookups(attempt, PATIENCE)
+        except (SlackFault, Unavailable):
+            self._store.hearing.missed_a_click()
+            raise
+        return Review(change.accepted(), seats, change.needs_form)
+
+    async def adopt_batch(self, message: ClickedMessage, ids: list[str]) -> None:
+        """Store a batch message that a lost reply from Slack has kept from the database."""
+
+        def write(batch: Batch) -> None:
+            for each in filter(batch.get, ids):
+                card = CardRow(message.channel, message.ts, each, in_batch=True)
+                batch.put_card(card, overwrite=False)
+                self._store.enqueue(UpdateCards(), batch, each)
+
+        if not await cards_in(self._store.database, message.channel, message.ts):
+            await self._store.write(write, ids)
+
+    async def go_away(self, user: str, stand_in: str, last_day: str) -> Absence:
+        me, other = await self._queries.read(
+            lambda context: [context.people.find(each) for each in (user, stand_in)]
+        )
+        if me is None or other is None or stand_in == user:
+            message = "Name a colleague with an active account, other than yourself."
+            raise Refusal("invalid", message)
+        offset = timedelta(seconds=me.utc_offset)
+        today = (datetime.fromtimestamp(self._store.clock.now(), UTC) + offset).date()
+        until = (datetime.combine(read_day(last_day, today), time.max, UTC) - offset).timestamp()
+        covered, uncovered = await self._queries.read(partial(_cover, user, stand_in))
+        await self._set_away(user, Away(stand_in, until))
+        return Absence(until, covered, uncovered)
+
+    async def come_back(self, user: str) -> None:
+        await self._set_away(user, None)
+
+    async def _set_away(self, user: str, away: Away | None) -> None:
+        now = self._store.clock.now()
+        await self._store.write(partial(registry.set_away, now=now, user=user, away=away))
+        with suppress(SlackFault):  # the command has taken effect, and Home has them anyway
+            await self._send_missing_cards(away.stand_in if away else user)
+
+    async def _send_missing_cards(self, user: str) -> None:
+        """For someone who has just come into a seat, or back to it. Home has the less urgent."""
+        requests = (await self._queries.waiting_for(user)).waiting
+        cards = await cards_of(self._store.database, [each.id for each in requests])
+        sent = {card.request_id for card in cards if card.place == user}
+
+        def send(change: Change) -> None:
+            rounds = open_rounds(change.request, change.context)
+            change.jobs += [PostCard(user, at.route.name) for at in rounds if user in at.by_dm][:1]
+
+        runs = (partial(self._store.run, r.id, send) for r in requests if r.id not in sent)
+        await asyncio.gather(*map(self._directory.with_lookups, runs))
+
+
+def _seats(change: Change, user: str) -> list[RoundState]:
+    is_over = change.refusal or not (change.request.pending or change.needs_form)
+    return [] if is_over else seats_of(change.request, change.context, user)
+
+
+def _cover(user: str, stand_in: str, context: DecisionContext) -> tuple[list[str], list[str]]:
+    """The routes on which a person has a seat: those that a stand-in covers, and the rest."""
+    covered: list[str] = []
+    uncovered: list[str] = []
+    for route in context.policy.routes.values():
+        if route.enabled and user in (roster := context.people.roster(route)).members:
+            fits = stand_in in roster.delegates and stand_in not in roster.members
+            (covered if fits else uncovered).append(route.name)
+    return covered, uncovered

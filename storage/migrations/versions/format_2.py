@@ -1,0 +1,51 @@
+"""Format 2. Requests and events are sealed and chained, so their rows stay as they are."""
+
+import json
+from typing import Any
+
+from alembic import op
+from sqlalchemy import Text, text
+
+revision = "2"
+down_revision = "1"
+
+
+def upgrade() -> None:
+    op.alter_column("cards", "digest", new_column_name="in_batch")
+    _give_jobs_fields()
+
+
+def _give_jobs_fields() -> None:
+    """Three columns, whose meaning depended on a job's kind, become one JSON object."""
+    connection = op.get_bind()
+    with op.batch_alter_table("outbox") as outbox:
+        outbox.alter_column("detail", new_column_name="data", existing_type=Text)
+    old = connection.execute(text("SELECT id, kind, place, route, data FROM outbox")).all()
+    for job_id, *columns in old:
+        kind, fields = _job(*columns)
+        connection.execute(
+            text("UPDATE outbox SET kind = :kind, data = :data WHERE id = :id"),
+            {"id": job_id, "kind": kind, "data": json.dumps(fields)},
+        )
+    with op.batch_alter_table("outbox") as outbox:
+        outbox.drop_column("place")
+        outbox.drop_column("route")
+
+
+def _job(kind: str, place: str, route: str, detail: str) -> tuple[str, dict[str, Any]]:
+    if kind == "audit_head":
+        seq, hash = detail.split(":")
+        return kind, {"seq": int(seq), "hash": hash}
+    jobs: dict[str, tuple[str, dict[str, Any]]] = {
+        "seat": ("resolve_reviewers", {"route": route}),
+        "card": ("card", {"to": place, "route": route}),
+        "refresh": ("refresh", {"final": detail == "final"}),
+        "redraw": ("refresh", {"final": True}),
+        "look": ("verify_card", {"route": route}),
+        "nudge": ("remind", {"route": route, "edited": detail == "edited"}),
+        "tell": ("notify_requester", {"to": place}),
+        "callback": ("callback", {}),
+        "page": ("page", {"variable": place, "route": route}),
+        "unpage": ("unpage", {"variable": place}),
+    }
+    return jobs[kind]
