@@ -69,6 +69,12 @@ class Packet(Model):
     action: Name = Field(description="What the agent wants to do. Rules match on it.")
     kind: Kind = "approval"
     args: dict[str, Any] = Field(default_factory=dict, description="The action's arguments.")
+    uncovered: list[Name] = Field(
+        default_factory=list,
+        max_length=100,
+        exclude_if=lambda names: not names,
+        description="Parameters that will run too, which `args` and the approval leave out.",
+    )
     question: str | None = Field(None, description="The first line of the card.")
     goal: str | None = None
     risk: str | None = None

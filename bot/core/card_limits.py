@@ -57,6 +57,7 @@ def check_length(packet: Packet, args: dict[str, Any]) -> None:
 
 def _background(packet: Packet) -> dict[str, Any]:
     return {
+        "Not covered by this approval": ", ".join(packet.uncovered),
         "Consequence": packet.consequence,
         "Goal": packet.goal,
         "Risk": packet.risk,
