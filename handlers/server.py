@@ -22,6 +22,7 @@ from bot.services.admin import AdminService
 from bot.services.agents import AgentService
 from bot.services.deadlines import Deadlines
 from bot.services.queries import QueryService
+from bot.services.reassignment import Reassigner
 from bot.services.reviews import ReviewService
 from bot.settings import Settings, SettingsError
 from bot.slack.api import SlackApi
@@ -99,7 +100,7 @@ async def running(
             hearing.run,
             feed.follow,
             deadlines.run,
-            outbox.run,
+            lambda: outbox.run(beside=Reassigner(store, directory).run),
             lambda: directory.keep_fresh(store.policy),
             lambda: _follow_policy(policy_file, clock),
             lambda: post_daily(store),

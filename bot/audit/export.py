@@ -6,9 +6,9 @@ import re
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TextIO
 
+from bot.core.request import is_id
 from bot.errors import NotFound, StorageError
 from bot.redaction import visible
-from bot.store.requests import is_id
 from bot.times import iso
 from storage.database import Database
 from storage.queries.history import History, Progress, Scope

@@ -7,7 +7,6 @@ from typing import Any
 
 from agent_client.models import digest
 from bot.audit.export import Record, Scope, records
-from bot.audit.voter_view import sight
 from bot.core.request import Request, Vote
 from bot.redaction import redact_value
 from bot.store.requests import RequestStore
@@ -39,7 +38,7 @@ async def dossier(store: RequestStore, request_id: str) -> Record:
     events = [event async for event in records(store.database, Scope(), request.id)]
 
     def told(vote: Vote) -> Record:
-        return {**_vote(vote), "saw": sight(request, vote, events)}
+        return {**_vote(vote), "saw": _saw(request, vote, events)}
 
     return {
         **summary(request),
@@ -47,6 +46,10 @@ async def dossier(store: RequestStore, request_id: str) -> Record:
         "rule": request.rule,
         "route": request.route,
         "policy_version": request.policy_version,
+        "routes": {
+            name: request.route_versions.get(name, request.policy_version)
+            for name in request.routes
+        },
         "deadline": iso(request.deadline),
         "resolved_at": iso(request.resolved_at),
         "valid_until": iso(request.valid_until),
@@ -89,6 +92,19 @@ def _vote(vote: Vote) -> Record:
         "revision": vote.revision,
         "seats": vote.seats,
     }
+
+
+def _saw(request: Request, vote: Vote, events: list[Record]) -> Record:
+    """What a voter had before them. `masked` and `cut` tell of the card, if it was recorded."""
+    opened = {
+        event["data"].get("revision")
+        for event in events
+        if (event["type"], event["actor"]) == ("viewed", vote.user) and event["at"] <= vote.at
+    }
+    edit = request.edits[vote.revision - 2] if vote.revision > 1 else None
+    is_editor = edit and edit.user == vote.user and vote not in request.hindsight
+    view = "edit form" if is_editor else "whole request" if vote.revision in opened else "card"
+    return {"view": view, "masked": vote.saw and vote.saw.masked, "cut": vote.saw and vote.saw.cut}
 
 
 def _masked(value: Any) -> Any:

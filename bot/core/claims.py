@@ -59,6 +59,8 @@ def erase(change: Change) -> None:
     request.packet = Packet(action=request.packet.action, kind=request.packet.kind)
     for edit in request.edits:
         edit.args = {}
+    for vote in (*request.votes, *request.hindsight):
+        vote.saw = None
     if request.outcome:
         request.outcome = Outcome(status=request.outcome.status)
     request.answer = request.alternative = request.callback_url = request.claim_key = None

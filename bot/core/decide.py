@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from bot.core.change import Change, Refusal
-from bot.core.context import DecisionContext
+from bot.core.context import DecisionContext, Unknown
 from bot.core.events import Refused
+from bot.core.flow import advance, proceed
 from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
-from bot.core.timeouts import tick
+from bot.core.routes import follow_policy
+from bot.core.timeouts import apply_deadlines
 
 Command = Callable[[Change], None]
 
@@ -23,15 +25,15 @@ def decide(
     actor: str | None = None,
     clicked: ClickedMessage | None = None,
 ) -> Change:
-    """Apply what is due, then the command. Raises Unknown if Slack must be asked first.
+    """Bring a request up to date, then run the command.
 
     `load` gives a new copy of the request each time, so a refused command leaves no trace of
-    its work: only the refusal is recorded.
+    its work: only the refusal is recorded. Raises Unknown if Slack must be asked first.
     """
 
     def start() -> Change:
         change = Change(load(), context)
-        tick(change)
+        _catch_up(change)
         return change
 
     change = start()
@@ -49,3 +51,22 @@ def decide(
     if request.stages and is_stale:
         change.jobs.append(UpdateCards(final=not request.pending, clicked=clicked))
     return change
+
+
+def is_outdated(request: Request, context: DecisionContext) -> bool:
+    """Whether running `proceed` may change a pending request. It alters the copy that it gets."""
+    change = Change(request, context)
+    try:
+        _catch_up(change)
+        proceed(change)
+    except Unknown:
+        return True
+    return bool(change.events)
+
+
+def _catch_up(change: Change) -> None:
+    """Every command starts here, so no late vote slips in, nor one by a former reviewer."""
+    has_new_reviewers = change.request.pending and follow_policy(change)
+    apply_deadlines(change)
+    if has_new_reviewers:
+        advance(change)

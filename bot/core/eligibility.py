@@ -1,6 +1,11 @@
-"""Who counts: one person, one vote, and one vote a seat, across every stage."""
+"""Who may vote on a request, who may see it, and whom it waits for.
+
+Each reviewer of a route has a seat. A seat has one vote, which its owner or a delegate casts,
+and a person votes once in a request, however many seats and stages they have.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.core.context import DecisionContext, Roster
 from bot.core.request import Request, Round, Vote
@@ -10,7 +15,7 @@ from bot.policy.quorum import approvals_needed
 
 @dataclass(frozen=True, slots=True)
 class RoundState:
-    """A round as it stands: who may sit at it, and the votes that count there."""
+    """A round with its present reviewers and the votes that count in it."""
 
     request: Request
     context: DecisionContext
@@ -18,32 +23,36 @@ class RoundState:
     route: Route
     roster: Roster
     votes: list[Vote]
-    barred: set[str]  # the requester, and the people and seats that voted in another stage
+    barred: set[str]
 
     def seat_of(self, user: str) -> str | None:
-        """Whose seat a person would vote in: their own, or one that they hold for someone."""
+        """The seat that a person would vote in: their own, or one that they hold for its owner."""
         if user in self.barred:
             return None
         taken = {vote.seats[self.route.name] for vote in self.votes if vote.user != user}
         seats = [user] if self._handed_to(user) is None else []
-        seats += [
-            s for s in (*self.request.handovers, *self.context.away) if self.holder(s) == user
-        ]
+        seats += [seat for seat, holder in self.stand_ins.items() if holder == user]
         free = (s for s in seats if s in self.roster.members and s not in self.barred | taken)
         return next(free, None)
 
-    def holder(self, seat: str) -> str:
-        """The person to ask for a seat's vote."""
-        if heir := self._handed_to(seat):
-            return heir
-        away = self.context.away.get(seat)
-        if away and away.until > self.context.now and self._may_stand_in(away.stand_in):
-            return away.stand_in
-        return seat
+    def awaits(self, user: str) -> bool:
+        return bool(self.seat_of(user)) and all(vote.user != user for vote in self.votes)
+
+    @property
+    def stand_ins(self) -> dict[str, str]:
+        """The delegate who holds each seat that was handed over, or whose owner is away."""
+        if not self.roster.delegates:
+            return {}
+        absent = stand_ins(self.context).items()
+        return {
+            seat: holder
+            for seat, holder in (*absent, *self.request.handovers.items())
+            if seat in self.roster.members and self._may_stand_in(holder)
+        }
 
     def _handed_to(self, seat: str) -> str | None:
-        heir = self.request.handovers.get(seat)
-        return heir if heir and self._may_stand_in(heir) else None
+        holder = self.request.handovers.get(seat)
+        return holder if holder and self._may_stand_in(holder) else None
 
     def _may_stand_in(self, user: str) -> bool:
         return (
@@ -60,10 +69,10 @@ class RoundState:
 
     @property
     def waiting(self) -> list[str]:
-        """The people who can still vote here."""
-        people, asked = set(self.empty_seats), {vote.user for vote in self.votes}
-        for seat in sorted(people & {*self.request.handovers, *self.context.away}):
-            if (holder := self.holder(seat)) not in people and holder not in asked:
+        """The people to ask for the votes that are still open."""
+        people, voters = set(self.empty_seats), {vote.user for vote in self.votes}
+        for seat, holder in sorted(self.stand_ins.items()):
+            if seat in people and holder not in people and holder not in voters:
                 people.remove(seat)
                 people.add(holder)
         return sorted(people)
@@ -73,8 +82,7 @@ class RoundState:
         """Those of them who need a card of their own. A stand-in may not be in the channel."""
         if not self.roster.channel:
             return self.waiting
-        has_stand_ins = self.roster.delegates and (self.request.handovers or self.context.away)
-        return [p for p in self.waiting if p not in self.roster.members] if has_stand_ins else []
+        return [p for p in self.waiting if p not in self.roster.members] if self.stand_ins else []
 
     @property
     def needed(self) -> int:
@@ -105,59 +113,74 @@ class RoundState:
 
 
 def quorum_of(route: Route, roster: Roster) -> int:
-    """Names that cannot vote are part of it, so losing one never lowers it."""
+    """The approvals that a route needs. Names that cannot vote count, so it never drops."""
     return max(approvals_needed(route.quorum, len(roster.members) + len(roster.missing)), 1)
 
 
-def table(request: Request, context: DecisionContext, round: Round, stage: int) -> RoundState:
-    route, counted = request.routes[round.route], request.counted
-    barred = {who for v in counted if v.stage != stage for who in (v.user, *v.seats.values())}
+def stand_ins(context: DecisionContext) -> dict[str, str]:
+    """Whom each absent person has named."""
+    return {user: away.stand_in for user, away in context.away.items() if away.until > context.now}
+
+
+def round_state(request: Request, context: DecisionContext, round: Round, stage: int) -> RoundState:
+    route = request.routes[round.route]
+    votes = [vote for vote in request.counted if vote.stage == stage and route.name in vote.seats]
+    barred = _barred(request, route, stage)
+    return RoundState(request, context, round, route, context.people.roster(route), votes, barred)
+
+
+def _barred(request: Request, route: Route, stage: int) -> set[str]:
+    """The requester, and the people and seats that have voted in another stage."""
+    barred = {who for v in request.counted if v.stage != stage for who in v.uses}
     only_tells = request.packet.kind == "inform" or request.effect == "notify"
     if request.requester and not route.allow_self_approval and not only_tells:
         barred.add(request.requester.id)
-    votes = [vote for vote in counted if vote.stage == stage and route.name in vote.seats]
-    return RoundState(request, context, round, route, context.people.roster(route), votes, barred)
+    return barred
 
 
 def round_ahead(request: Request, context: DecisionContext, stage: int) -> RoundState:
     """The first round of a stage, as it would open now."""
-    return table(request, context, Round(request.stages[stage].route), stage)
+    return round_state(request, context, Round(request.stages[stage].route), stage)
 
 
 def open_rounds(request: Request, context: DecisionContext) -> list[RoundState]:
-    return [table(request, context, round, request.stage) for round in request.rounds]
+    return [round_state(request, context, round, request.stage) for round in request.rounds]
 
 
-def seats_of(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
+def rounds_of(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
     """The open rounds in which a person has a seat."""
     return [state for state in open_rounds(request, context) if state.seat_of(user)]
 
 
 def all_rounds(request: Request, context: DecisionContext) -> list[RoundState]:
-    stages = enumerate(request.stages)
-    return [table(request, context, round, at) for at, stage in stages for round in stage.rounds]
+    return [
+        round_state(request, context, round, index)
+        for index, stage in enumerate(request.stages)
+        for round in stage.open_rounds
+    ]
 
 
 def is_reviewer(request: Request, context: DecisionContext, user: str) -> bool:
-    """Whether a person is, or was, asked about this request."""
-    if any(vote.user == user for vote in request.votes):
-        return True
-    return any(user in at.roster.members or at.seat_of(user) for at in all_rounds(request, context))
+    """Whether a person has voted on this request, or reviews for one of its rounds."""
+    return any(vote.user == user for vote in request.votes) or any(
+        user in state.roster.members or state.seat_of(user)
+        for state in all_rounds(request, context)
+    )
 
 
 def can_see(request: Request, context: DecisionContext, user: str) -> bool:
     """Whether a person could read one of its cards where it was posted."""
     if any(forward.to == user for forward in request.forwards):
         return True
-    for at in all_rounds(request, context):
-        if at.seat_of(user) not in (None, user):
+    for state in all_rounds(request, context):
+        if state.seat_of(user) not in (None, user):
             return True  # a stand-in gets a card of their own
-        if at.roster.audience is not None:
-            if user in at.roster.audience:
+        if state.roster.audience is not None:
+            if user in state.roster.audience:
                 return True
-        elif user in at.roster.members:
+        elif user in state.roster.members:
             return True
-        elif at.roster.channel and (person := context.people.find(user)) and not person.guest:
+        elif state.roster.channel and (person := context.people.find(user)) and not person.guest:
             return True  # any full member can read a public channel
     return False
 
@@ -166,7 +189,48 @@ def awaits(request: Request, context: DecisionContext, user: str) -> bool:
     """Whether the request waits for this person to act."""
     if not request.pending or request.taken_by:
         return request.pending and request.taken_by == user
-    return any(
-        at.seat_of(user) and all(vote.user != user for vote in at.votes)
-        for at in open_rounds(request, context)
-    ) and can_see(request, context, user)
+    states = open_rounds(request, context)
+    return any(state.awaits(user) for state in states) and can_see(request, context, user)
+
+
+class Pool(NamedTuple):
+    """People whom a request waits for, in a form that can be stored and searched."""
+
+    who: Route | str  # a route's reviewers, or one person
+    round: Round
+    excused: set[str]  # the people and seats among them that have nothing left to do
+
+
+def pools(request: Request) -> list[Pool]:
+    """Whom a pending request waits for. It needs no roster, so `awaits` has the last word."""
+    rounds, counted = request.rounds, request.counted
+    if request.taken_by:
+        return [Pool(request.taken_by, rounds[-1], set())]
+    voters = {vote.user for vote in counted}
+    found = [Pool(holder, rounds[0], voters) for holder in request.handovers.values()]
+    for round in rounds:
+        route = request.routes[round.route]
+        excused = _barred(request, route, request.stage)
+        excused.update(who for vote in counted if route.name in vote.seats for who in vote.uses)
+        excused.update(request.handovers if route.delegates else ())
+        found.append(Pool(route, round, excused))
+    return found
+
+
+def seats_in(route: Route, context: DecisionContext, user: str) -> list[str]:
+    """The seats from which a person can see and vote on a route's requests."""
+    roster = context.people.roster(route)
+    seats = [user] if roster.audience is None or user in roster.audience else []
+    if user in roster.delegates:
+        seats += [seat for seat, holder in stand_ins(context).items() if holder == user]
+    return [seat for seat in seats if seat in roster.members]
+
+
+def coverage(user: str, stand_in: str, context: DecisionContext) -> dict[str, bool]:
+    """For each route on which a person has a seat, whether the stand-in could take it."""
+    routes = (route for route in context.policy.routes.values() if route.enabled)
+    return {
+        route.name: stand_in in roster.delegates and stand_in not in roster.members
+        for route in routes
+        if user in (roster := context.people.roster(route)).members
+    }

@@ -44,6 +44,16 @@ class Opened(Event, type="opened"):
     needed: int | None
 
 
+class ReviewersChanged(Event, type="reviewers_changed"):
+    route: str
+    policy: str
+
+
+class Reassigned(Event, type="reassigned"):
+    route: str
+    stand_ins: dict[str, str] | None
+
+
 class QuorumRaised(Event, type="quorum_raised"):
     route: str
     needed: int
@@ -110,6 +120,10 @@ class Forwarded(Event, type="forwarded"):
 
 class Taken(Event, type="taken"):
     pass
+
+
+class Released(Event, type="released"):
+    taker: str | None
 
 
 class Escalated(Event, type="escalated"):

@@ -1,15 +1,15 @@
 """A new request meets the policy."""
 
-from dataclasses import replace
-
 from bot.core import events, jobs
+from bot.core.asking import announcement_fault
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext, Unknown
-from bot.core.eligibility import table
-from bot.core.flow import NOBODY, advance, plan, resolve, unheard
+from bot.core.eligibility import round_state
+from bot.core.flow import NOBODY, add_stages, advance, resolve
 from bot.core.request import Request, Round, Stage
+from bot.core.routes import copy_routes
 from bot.policy.engine import Ruling
-from bot.policy.model import ANYONE, Route, reachable
+from bot.policy.model import Route
 
 
 def admit(
@@ -37,10 +37,9 @@ def admit(
     else:
         _check_requester(request, context)
         if ruling.effect == "ask" and request.packet.kind != "inform":
-            # Copies, so that a later policy cannot change them.
-            request.routes = {r.name: r for r in reachable(context.policy.routes, route.name)}
+            copy_routes(request, context.policy, route.name)
             request.routes[route.name] = route
-            plan(request, route.name)
+            add_stages(request, route.name)
         elif not _is_sampled(ruling, request.salt):  # only now, or a refusal would give it away
             resolve(change, "approved", "policy", ruling.reason)
         else:
@@ -61,25 +60,6 @@ def _is_sampled(ruling: Ruling, salt: str) -> bool:
     return ruling.effect != "review" or int(salt[:8], 16) < ruling.sample * 16**8
 
 
-def chosen_route(route: Route, channel: str | None, reviewers: tuple[str, ...] | None) -> Route:
-    """A route with the channel and reviewers that the agent asks for."""
-    if channel is None and reviewers is None:
-        return route
-    field = "channel" if channel else "reviewers"
-    if not route.agent_may_choose:
-        raise Refusal(
-            "invalid",
-            f"Route {route.name} does not let an agent choose its {field}. Leave {field} out, "
-            "or set `agent_may_choose: true` on the route.",
-            field,
-        )
-    route = replace(route, channel=channel or route.channel, reviewers=reviewers or route.reviewers)
-    if ANYONE in route.reviewers and (len(route.reviewers) > 1 or not route.channel):
-        message = "`anyone` means the members of a channel: give a channel, and no other names."
-        raise Refusal("invalid", message, "reviewers")
-    return route
-
-
 def _check_requester(request: Request, context: DecisionContext) -> None:
     if request.requested_by:
         try:
@@ -96,7 +76,7 @@ def _settle_unasked(change: Change, ruling: Ruling) -> None:
         resolve(change, "approved", "policy", ruling.reason)
         return
     try:
-        fault = unheard(table(request, change.context, request.rounds[0], 0))
+        fault = announcement_fault(round_state(request, change.context, request.rounds[0], 0))
     except Unknown:
         fault = None
     resolve(change, "failed" if fault else "notified", None, fault)

@@ -56,10 +56,17 @@ class VerifyCard(Job, kind="verify_card"):
 class Remind(Job, kind="remind"):
     route: str
     edited: bool = False  # an edit has cleared the votes
+    reassigned: bool = False  # the policy has named new reviewers
 
 
 class NotifyRequester(Job, kind="notify_requester"):
     to: str
+
+
+class NotifyStandIn(Job, kind="notify_stand_in"):
+    to: str
+    absent: str
+    until: float | None  # None once the absence is over
 
 
 class SendCallback(Job, kind="callback"):

@@ -1,11 +1,8 @@
 """What delivery tells a request about its cards."""
 
-from bot.core import events, jobs
+from bot.core import events
 from bot.core.change import Change, for_log
-from bot.core.context import Unknown
-from bot.core.eligibility import table
 from bot.core.flow import advance
-from bot.core.request import Round
 from bot.core.timeouts import silence_approves
 
 
@@ -30,20 +27,8 @@ def undelivered(change: Change, route: str, place: str, fault: str) -> None:
     if not is_person(place):
         round.fault = fault
     elif not request.routes[route].channel:
-        _do_without(change, round, place)
+        round.unreached.append(place)  # a seat that they stood in for goes back to its owner
     advance(change)
-
-
-def _do_without(change: Change, round: Round, user: str) -> None:
-    """A seat that an unreachable person stood in for goes back to its owner."""
-    try:
-        at = table(change.request, change.context, round, change.request.stage)
-    except Unknown:
-        round.unreached.append(user)
-        return
-    asked = at.waiting
-    round.unreached.append(user)
-    change.jobs += [jobs.PostCard(owner, round.route) for owner in at.waiting if owner not in asked]
 
 
 def is_person(place: str) -> bool:

@@ -18,6 +18,14 @@ Forwarding = Literal["escalate", "call", "hand"]
 
 
 @dataclass(slots=True)
+class CardView:
+    """What a voter's card held back when they voted."""
+
+    masked: list[str]  # the arguments and other parts in which it masked personal data
+    cut: bool
+
+
+@dataclass(slots=True)
 class Vote:
     user: str
     name: str
@@ -27,6 +35,12 @@ class Vote:
     revision: int = 1
     stage: int = 0
     seats: dict[str, str] = field(default_factory=dict)  # whose seat it fills, by route
+    saw: CardView | None = None  # None in format 1, and once the request is erased
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The voter and the seats that they filled, none of which can vote again."""
+        return self.user, *self.seats.values()
 
 
 @dataclass(slots=True)
@@ -55,11 +69,14 @@ class Round:
     opened_at: float | None = None
     deadline: float | None = None
     asked: bool = False  # its cards have gone to the outbox
+    sent_to: list[str] = field(default_factory=list)  # the channel and people who have a card
+    people_hash: str = ""  # of who was asked, to notice when that changes
     reminded: bool = False
     shown_at: float | None = None  # when the present revision's whole card last reached Slack
     closing: bool = False  # its time is up, and silence approves if the card is still there
     unreached: list[str] = field(default_factory=list)  # reviewers whom no DM can reach
     fault: str | None = None  # why it cannot finish, with the remedy
+    failed: bool = False  # it could not finish, so the request went back to an earlier round
 
     @property
     def early(self) -> bool:
@@ -72,6 +89,10 @@ class Stage:
     rounds: list[Round] = field(default_factory=list)
     passed_by: str | None = None  # the route whose round finished first
     added: bool = False  # by an edit
+
+    @property
+    def open_rounds(self) -> list[Round]:
+        return [round for round in self.rounds if not round.failed]
 
 
 @dataclass(slots=True)
@@ -90,6 +111,7 @@ class Request:
     requested_by: str | None = None  # as the directory spells it
     requester: Person | None = None
     routes: dict[str, Route] = field(default_factory=dict)
+    route_versions: dict[str, str] = field(default_factory=dict)  # where not `policy_version`
     stages: list[Stage] = field(default_factory=list)
     votes: list[Vote] = field(default_factory=list)  # of every revision
     edits: list[Edit] = field(default_factory=list)
@@ -98,7 +120,7 @@ class Request:
     hindsight: list[Vote] = field(default_factory=list)  # verdicts that change no outcome
     paged: list[str] = field(default_factory=list)
     taken_by: str | None = None
-    doubted: bool = False  # someone began to reject or edit it
+    doubted: bool = False  # someone began to object, so silence cannot approve it
     status: Status = "pending"
     decided_by: Decider | None = None
     reason: str | None = None
@@ -134,6 +156,7 @@ class Request:
 
     @property
     def counted(self) -> list[Vote]:
+        """The votes on the present revision."""
         return [vote for vote in self.votes if vote.revision == self.revision]
 
     @property
@@ -144,8 +167,8 @@ class Request:
 
     @property
     def rounds(self) -> list[Round]:
-        """Those of that stage. The last one's deadline is the one that runs."""
-        return self.stages[self.stage].rounds if self.stages else []
+        """The open rounds of that stage. The last one's deadline is the one that runs."""
+        return self.stages[self.stage].open_rounds if self.stages else []
 
     @property
     def expires_at(self) -> float | None:

@@ -1,18 +1,18 @@
-"""What silence does to a request."""
+"""What happens when nobody decides in time."""
 
 from bot.core import events, jobs
 from bot.core.card_limits import is_cut
 from bot.core.change import Change
-from bot.core.eligibility import table
+from bot.core.eligibility import round_state
 from bot.core.flow import advance, escalate, escalation, pass_stage, resolve
 from bot.core.request import Request, Round
 
-_LOOK_SECONDS = 30
+_VERIFY_SECONDS = 30
 _NOBODY_DECIDED = "Nobody decided before the deadline."
 
 
-def tick(change: Change) -> None:
-    """Apply whatever has come due. Every command starts here, so no late vote slips in."""
+def apply_deadlines(change: Change) -> None:
+    """Remind, escalate or expire, if the time for that has come."""
     request, now = change.request, change.context.now
     if request.due_at is None or now < request.due_at:
         return
@@ -27,23 +27,29 @@ def tick(change: Change) -> None:
     elif route.on_timeout == "escalate" and (onward := escalation(request, "timeout")):
         escalate(change, onward)
         advance(change)
-    elif silence_approves(request, round) and _stood_in_sight(change, round) and not round.closing:
-        round.closing, round.reminded, round.deadline = True, True, now + _LOOK_SECONDS
+    elif (
+        silence_approves(request, round)
+        and _was_open_to_objection(change, round)
+        and not round.closing
+    ):
+        round.closing, round.reminded, round.deadline = True, True, now + _VERIFY_SECONDS
         change.record(events.Closed(route.name))
         change.jobs.append(jobs.VerifyCard(route.name))
     else:
         resolve(change, "expired", "timeout", _NOBODY_DECIDED)
 
 
-def looked(change: Change, route: str, card_stands: bool) -> None:
+def card_verified(change: Change, route: str, card_exists: bool) -> None:
     """Slack has said whether the card of a round that ended in silence is still there."""
     request = change.request
     if not request.pending or not (round := request.rounds[-1]).closing or round.route != route:
         return
-    at = table(request, change.context, round, request.stage)
-    audience = at.roster.audience
-    could_object = at.waiting if audience is None else audience.intersection(at.waiting) or at.by_dm
-    if not (card_stands and could_object and _stood_in_sight(change, round)):
+    state = round_state(request, change.context, round, request.stage)
+    audience = state.roster.audience
+    could_object = (
+        state.waiting if audience is None else audience.intersection(state.waiting) or state.by_dm
+    )
+    if not (card_exists and could_object and _was_open_to_objection(change, round)):
         resolve(change, "expired", "timeout", _NOBODY_DECIDED)
         return
     pass_stage(change, request.stages[request.stage], request.routes[route])
@@ -62,7 +68,7 @@ def doubt(change: Change, user: str) -> None:
 
 
 def silence_approves(request: Request, round: Round) -> bool:
-    """Whether the deadline can approve, given that the card stands in sight until then."""
+    """Whether the deadline can approve, provided that the card stays in Slack until then."""
     return (
         request.routes[round.route].on_timeout == "approve"
         and request.packet.kind == "approval"
@@ -73,7 +79,8 @@ def silence_approves(request: Request, round: Round) -> bool:
     )
 
 
-def _stood_in_sight(change: Change, round: Round) -> bool:
+def _was_open_to_objection(change: Change, round: Round) -> bool:
+    """Whether the card reached Slack, and no click on it can have been lost since."""
     hearing_since = change.context.hearing_since
     return (
         round.shown_at is not None and hearing_since is not None and hearing_since <= round.shown_at

@@ -10,7 +10,7 @@ from bot.core.card_limits import is_cut
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, is_reviewer, open_rounds, round_ahead
-from bot.core.flow import advance, resolve
+from bot.core.flow import advance, release, resolve
 from bot.core.request import Request, Vote
 from bot.core.timeouts import doubt
 
@@ -40,18 +40,18 @@ def cast(
     """Approve or reject. `in_form` says that the person came through the whole modal."""
     request = change.request
     if request.effect == "review":
-        tables = _judges(request, change.context, user)
+        states = _hindsight_rounds(request, change.context, user)
     else:
-        tables = seats_for(request, change.context, user, revision)
+        states = require_seat(request, change.context, user, revision)
         if request.packet.kind != "approval":
             raise Refusal("wrong_kind", "This request asks for an answer, not for approval.")
-        if _confirm(change, tables, user, choice, reason):
+        if _carry_over(change, states, user, choice, reason):
             return
         if choice == "approve":
-            spare_for_later(request, tables, user)
+            check_later_stages(request, states, user)
     must_read = choice == "approve" and is_cut(request.args)
     may_pick = choice == "reject" and request.pending and request.packet.alternatives
-    if (needs_reason(tables, choice) and not reason) or ((must_read or may_pick) and not in_form):
+    if (needs_reason(states, choice) and not reason) or ((must_read or may_pick) and not in_form):
         change.needs_form = True
         if choice == "reject" and request.pending:
             doubt(change, user)
@@ -63,30 +63,37 @@ def cast(
         if may_pick:
             offered = request.packet.alternatives
             request.alternative = None if alternative is None else offered[alternative]
-        add_vote(change, tables, user, choice, reason)
+        add_vote(change, states, user, choice, reason)
         advance(change)
 
 
 def answer(change: Change, user: str, revision: int, value: Any) -> None:
     """Answer a question, or close a handoff with a note."""
     request = change.request
-    tables = seats_for(request, change.context, user, revision)
+    states = require_seat(request, change.context, user, revision)
     if request.packet.kind == "approval":
         raise Refusal("wrong_kind", "This request asks for approval, not for an answer.")
     request.answer = value
-    add_vote(change, tables, user, "answer", None, answer=request.salted(json.dumps(value)))
+    add_vote(change, states, user, "answer", None, answer=request.salted(json.dumps(value)))
     resolve(change, "answered", "reviewers", None)
 
 
 def take_over(change: Change, user: str, revision: int) -> None:
     request = change.request
-    seats_for(request, change.context, user, revision)
+    require_seat(request, change.context, user, revision)
     if request.packet.kind != "handoff":
         raise Refusal("wrong_kind", "Only a handoff can be taken over.")
     if request.taken_by == user:
         raise Refusal("repeat", "You have already taken this over. Close it when you are done.")
     request.taken_by = user
     change.record(events.Taken(), user)
+
+
+def hand_back(change: Change, user: str) -> None:
+    if not change.request.pending or change.request.taken_by != user:
+        raise Refusal("not_taker", "Only the person who has taken this over can hand it back.")
+    release(change, user)
+    advance(change)
 
 
 def read(change: Change, user: str) -> None:
@@ -99,7 +106,7 @@ def read(change: Change, user: str) -> None:
 def judge_afterwards(change: Change, user: str, choice: Verdict, reason: str | None = None) -> None:
     """Say whether an action that policy let through, or one that expired, was right."""
     request = change.request
-    _judges(request, change.context, user)
+    _hindsight_rounds(request, change.context, user)
     name = _name(change.context, user)
     request.hindsight.append(Vote(user, name, choice, change.context.now, reason, request.revision))
     change.record(events.Judged(name, choice, for_log(reason)), user)
@@ -107,10 +114,10 @@ def judge_afterwards(change: Change, user: str, choice: Verdict, reason: str | N
 
 def check_seat(change: Change, user: str, revision: int) -> None:
     """Before a form opens, refuse someone who could not submit it."""
-    seats_for(change.request, change.context, user, revision)
+    require_seat(change.request, change.context, user, revision)
 
 
-def seats_for(
+def require_seat(
     request: Request, context: DecisionContext, user: str, revision: int
 ) -> list[RoundState]:
     """The open rounds in which a person may act, or a refusal that says why there is none."""
@@ -118,23 +125,22 @@ def seats_for(
         raise Refusal("late", f"{_ENDINGS[request.status]}, so your click did not count.")
     if request.rounds[-1].closing:
         raise Refusal("late", "The deadline has passed, so your click did not count.")
-    taker = request.taken_by
-    if taker and taker != user and any(at.seat_of(taker) for at in open_rounds(request, context)):
+    if request.taken_by not in (None, user):
         raise Refusal("taken", "Someone else has already taken this over.")
-    tables = _seats(request, context, user)
+    states = _rounds_or_refusal(request, context, user)
     if revision != request.revision:
         message = "The request was edited after you saw it. Read it again, then decide."
         raise Refusal("stale", message)
-    return tables
+    return states
 
 
-def spare_for_later(request: Request, tables: list[RoundState], user: str) -> None:
+def check_later_stages(request: Request, states: list[RoundState], user: str) -> None:
     """Refuse a vote that this stage can do without, if a later one could then never finish."""
-    if any(at.capacity <= at.needed for at in tables):
+    if any(state.capacity <= state.needed for state in states):
         return
     for index, stage in enumerate(request.stages):
         if index > request.stage and not stage.added:
-            later = round_ahead(request, tables[0].context, index)
+            later = round_ahead(request, states[0].context, index)
             if user in later.empty_seats and later.capacity == later.needed:
                 raise Refusal(
                     "needed_later",
@@ -143,13 +149,13 @@ def spare_for_later(request: Request, tables: list[RoundState], user: str) -> No
                 )
 
 
-def needs_reason(tables: list[RoundState], choice: Choice) -> bool:
-    return any(at.route.require_reason in ("always", choice) for at in tables)
+def needs_reason(states: list[RoundState], choice: Choice) -> bool:
+    return any(state.route.require_reason in ("always", choice) for state in states)
 
 
 def add_vote(
     change: Change,
-    tables: list[RoundState],
+    states: list[RoundState],
     user: str,
     choice: Choice,
     reason: str | None,
@@ -159,7 +165,7 @@ def add_vote(
     name = _name(context, user)
     vote = Vote(user, name, choice, context.now, reason, request.revision, request.stage)
     request.votes.append(vote)
-    _count(request, tables, vote)
+    _fill_seats(states, vote)
     change.record(
         events.Voted(
             name=name,
@@ -174,62 +180,56 @@ def add_vote(
     )
 
 
-def _count(request: Request, tables: list[RoundState], vote: Vote) -> None:
-    """Count a vote, with the earlier ones of people who also sit in a round opened since.
-
-    Those wait for a fresh click, or else an escalation could approve with nobody looking.
-    """
-    earlier = [other for other in request.counted if other.stage == vote.stage]
-    for at in tables:
-        for each in (vote, *earlier):
-            fits = each is vote or each.reason or not needs_reason([at], each.choice)
-            if fits and at.route.name not in each.seats and (seat := at.seat_of(each.user)):
-                each.seats[at.route.name] = seat
-                at.votes.append(each)
+def _fill_seats(states: list[RoundState], vote: Vote) -> None:
+    """Count a vote in each of these rounds. A round that opens later needs a fresh click."""
+    for state in states:
+        if seat := state.seat_of(vote.user):
+            vote.seats.setdefault(state.route.name, seat)
 
 
-def _confirm(
-    change: Change, tables: list[RoundState], user: str, choice: Choice, reason: str | None
+def _carry_over(
+    change: Change, states: list[RoundState], user: str, choice: Choice, reason: str | None
 ) -> bool:
     """Let someone who has voted carry that vote into an escalation that also names them."""
     request = change.request
     vote = next((vote for vote in request.counted if vote.user == user), None)
     if vote is None:
         return False
-    if vote.choice != choice or all(at.route.name in vote.seats for at in tables):
+    if vote.choice != choice or all(state.route.name in vote.seats for state in states):
         done = "approved" if vote.choice == "approve" else "rejected"
         raise Refusal("repeat", f"You have already {done} this request, and that vote stands.")
-    if needs_reason(tables, choice) and not (vote.reason or reason):
+    if needs_reason(states, choice) and not (vote.reason or reason):
         change.needs_form = True
         return True
     vote.reason = vote.reason or reason
-    _count(request, tables, vote)
+    _fill_seats(states, vote)
     change.record(events.Confirmed(dict(vote.seats), for_log(reason)), user)
     advance(change)
     return True
 
 
-def _seats(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
+def _rounds_or_refusal(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
+    """The open rounds in which a person has a seat, whether or not the request has ended."""
     if request.requested_by and not request.requester:
         request = replace(request, requester=context.people.find(request.requested_by))
-    tables = open_rounds(request, context)
-    if mine := [at for at in tables if at.seat_of(user)]:
+    states = open_rounds(request, context)
+    if mine := [state for state in states if state.seat_of(user)]:
         return mine
     if request.is_for(user):
         raise Refusal("own_request", "This request was made for you, so others must decide it.")
     if any(vote.user == user for vote in request.counted):
         raise Refusal("repeat", "You have already voted on this request, and that vote stands.")
-    if any(user in at.roster.members for at in tables):
+    if any(user in state.roster.members for state in states):
         raise Refusal("seat_taken", "Someone else holds your seat on this request.")
     raise Refusal("outsider", f"{_OUTSIDER}, so your click did not count.")
 
 
-def _judges(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
+def _hindsight_rounds(request: Request, context: DecisionContext, user: str) -> list[RoundState]:
     if not invites_hindsight(request):
         raise Refusal("wrong_kind", "This request does not ask for a verdict in hindsight.")
     if any(vote.user == user for vote in request.hindsight):
         raise Refusal("repeat", "You have already given your verdict on this request.")
-    return _seats(request, context, user)
+    return _rounds_or_refusal(request, context, user)
 
 
 def invites_hindsight(request: Request) -> bool:

@@ -1,13 +1,13 @@
-"""Messages beside the cards: reminders, word to a requester, and the audit log's head."""
+"""Messages beside the cards: reminders, notices to people, and the audit log's head."""
 
 from collections import deque
 
 import structlog
 
-from bot.core.eligibility import RoundState, open_rounds
-from bot.core.jobs import NotifyRequester, PostAuditHead, PostCard, Remind
+from bot.core.eligibility import RoundState, coverage, open_rounds
+from bot.core.jobs import NotifyRequester, NotifyStandIn, PostAuditHead, Remind
 from bot.core.receipts import is_person
-from bot.delivery.lanes import Lane, Queued, finish, record
+from bot.delivery.lanes import Lane, Queued, finish
 from bot.delivery.posts import post
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
@@ -16,7 +16,6 @@ from bot.slack.cards.card import Message
 from bot.slack.directory import Directory
 from bot.slack.directory.directory import auditors
 from bot.store.requests import RequestStore
-from storage.batch import Batch
 from storage.queries.cards import cards_of
 
 log = structlog.get_logger()
@@ -31,35 +30,33 @@ class Notices:
     async def remind(self, lane: Lane[Remind]) -> None:
         (queued,) = lane.take()
         request = await self._store.get(queued.request_id)
-        missing: list[str] = []
         if request.pending and not request.taken_by:
             context = self._store.context
-            for at in await self._directory.with_lookups(lambda: open_rounds(request, context())):
-                if at.route.name == queued.job.route:
-                    missing += await self._remind(queued, at)
+            for state in await self._directory.with_lookups(
+                lambda: open_rounds(request, context())
+            ):
+                if state.route.name == queued.job.route:
+                    await self._remind(queued, state)
+        await finish(self._store, [queued])
 
-        def note(batch: Batch) -> None:
-            for place in missing:
-                self._store.enqueue(PostCard(place, queued.job.route), batch, queued.request_id)
-            batch.finish([queued.row])
-
-        await record(self._store, note)
-
-    async def _remind(self, queued: Queued[Remind], at: RoundState) -> list[str]:
-        """Reply under each card. Returns the reviewers who are new, and so have no card yet."""
+    async def _remind(self, queued: Queued[Remind], state: RoundState) -> None:
+        """Reply under each card."""
         cards = await cards_of(self._store.database, [queued.request_id])
         latest = {
             card.place or card.channel: card for card in cards if card.route == queued.job.route
         }
-        waiting = at.waiting
+        waiting = state.waiting
         for place, card in latest.items():
-            once = (card.channel, card.ts, "batch" if card.in_batch else str(queued.row.id))
+            once = (
+                card.channel,
+                card.ts,
+                repr(queued.job) if card.in_batch else str(queued.row.id),
+            )
             if once not in self._reminded and (place in waiting or not is_person(place)):
-                people = [place] if is_person(place) else [] if at.anyone else waiting
-                message = notices.reminder(at.request, people, edited=queued.job.edited)
+                people = [place] if is_person(place) else [] if state.anyone else waiting
+                message = notices.reminder(state.request, people, queued.job)
                 await self._say(place, message, thread_ts=card.ts, reply_broadcast=not people)
                 self._reminded.append(once)
-        return [each for each in at.by_dm if each not in latest and each not in at.round.unreached]
 
     async def notify_requester(self, lane: Lane[NotifyRequester]) -> None:
         (queued,) = lane.take()
@@ -67,6 +64,14 @@ class Notices:
             lambda: self._directory.find(queued.job.to)
         ):
             await self._say(person.id, notices.unanswered(await self._store.get(queued.request_id)))
+        await finish(self._store, [queued])
+
+    async def notify_stand_in(self, lane: Lane[NotifyStandIn]) -> None:
+        (queued,) = lane.take()
+        job, context = queued.job, self._store.context
+        routes = await self._directory.with_lookups(lambda: coverage(job.absent, job.to, context()))
+        if covered := [name for name, is_covered in routes.items() if is_covered]:
+            await self._say(job.to, notices.standing_in(job, covered))
         await finish(self._store, [queued])
 
     async def audit_head(self, lane: Lane[PostAuditHead]) -> None:

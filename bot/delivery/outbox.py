@@ -1,7 +1,7 @@
 """Sorts the outbox's rows into lanes, and keeps each lane moving until it is empty."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from typing import Any
@@ -74,6 +74,8 @@ class Outbox:
                 return self._notices.remind, job.route
             case jobs.NotifyRequester():
                 return self._notices.notify_requester, job.to
+            case jobs.NotifyStandIn():
+                return self._notices.notify_stand_in, job.to
             case jobs.PostAuditHead():
                 return self._notices.audit_head, ""
             case jobs.SendCallback():
@@ -82,14 +84,18 @@ class Outbox:
                 return self._pagerduty.send, queued.request_id
         raise TypeError(f"No handler takes {job.kind}")
 
-    async def run(self) -> None:
-        """Deliver while this process holds the lease, so that pacing stays in one place."""
+    async def run(self, beside: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Deliver while this process holds the lease, so that pacing stays in one place.
+
+        `beside` is other work that only one replica may do at a time.
+        """
         while True:
             acquired = asyncio.Event()
             try:
                 async with asyncio.TaskGroup() as self._tasks:
                     self._tasks.create_task(self._store.database.hold_lease(acquired))
                     await acquired.wait()
+                    self._tasks.create_task(beside())
                     await self._sort()
             except* Unavailable:
                 await asyncio.sleep(1)
@@ -172,7 +178,7 @@ class Outbox:
     async def _resolve_reviewers(self, lane: Lane[jobs.ResolveReviewers]) -> None:
         """Go on with requests that came, or moved on, while Slack could not say who is who."""
         taken = lane.take(_RESOLVED_AT_ONCE)
-        runs = (partial(self._store.run, each.request_id, flow.seat) for each in taken)
+        runs = (partial(self._store.run, each.request_id, flow.proceed) for each in taken)
         results = await asyncio.gather(
             *map(self._directory.with_lookups, runs), return_exceptions=True
         )

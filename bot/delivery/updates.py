@@ -113,7 +113,7 @@ class Updates:
         for card in await cards_of(self._store.database, [queued.request_id]):
             if not stands and card.route == queued.job.route and not card.in_batch:
                 stands = await self._slack.permalink(card.channel, card.ts) is not None
-        command = partial(timeouts.looked, route=queued.job.route, card_stands=stands)
+        command = partial(timeouts.card_verified, route=queued.job.route, card_exists=stands)
         await self._directory.with_lookups(partial(self._store.run, queued.request_id, command))
         await finish(self._store, [queued])
 

@@ -2,8 +2,6 @@
 
 import re
 
-from bot.policy.loading.faults import quoted
-
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){1,10}")
 _GROUP = re.compile(r"@[\w.-]{1,255}")
 _CHANNEL = re.compile(r"#?([^\s#@,;:<>|&\"'`“”\u2018\u2019]{1,80})")
@@ -41,6 +39,11 @@ def normalise_channel(text: str) -> str:
         f'{quoted(name)} is not a channel: write one name such as "#approvals", '
         "or an id such as C024BE91L"
     )
+
+
+def quoted(text: str) -> str:
+    """Text from the file, short, and with invisible characters spelt out."""
+    return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
 def _unwrapped(text: str) -> str:

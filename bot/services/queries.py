@@ -8,22 +8,20 @@ from typing import TypeVar
 from bot.core.card_limits import is_cut
 from bot.core.change import Refusal
 from bot.core.context import DecisionContext
-from bot.core.eligibility import RoundState, awaits, can_see, seats_of
+from bot.core.eligibility import RoundState, awaits, can_see, rounds_of, seats_in
 from bot.core.request import Request
 from bot.insights.history import gather_stats
 from bot.insights.stats import Stats
 from bot.insights.window import read_window
 from bot.policy.loading import PolicyFile
-from bot.policy.model import Route
 from bot.slack.cards.blocks import Block
 from bot.slack.cards.card import BATCH_ROWS, card
 from bot.slack.cards.home import Inbox, Overview, home
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
-from bot.store.records import pool_of
 from bot.store.requests import RequestStore
 from storage.queries.log import last_voted_on
-from storage.queries.queue import queue_by_route, queue_for, queue_length, queue_pools
+from storage.queries.queue import queue_by_route, queue_for, queue_length
 
 T = TypeVar("T")
 
@@ -35,7 +33,6 @@ _RUN = 10
 class QueryService:
     def __init__(self, store: RequestStore, directory: Directory, policy_file: PolicyFile) -> None:
         self._store, self._directory, self._policy_file = store, directory, policy_file
-        self._pools: dict[str, Route | None] = {}  # None for a pool of one person
 
     async def read(self, look: Callable[[DecisionContext], T]) -> T:
         """Work something out from the present state, asking Slack for what that needs."""
@@ -58,7 +55,7 @@ class QueryService:
         whole = [each for each in await self._store.get_many(ids) if not is_cut(each.args)]
         return await self.read(
             lambda context: [
-                (each, seats_of(each, context, user))
+                (each, rounds_of(each, context, user))
                 for each in whole
                 if awaits(each, context, user)
             ]
@@ -115,25 +112,12 @@ class QueryService:
 
     async def _pools_of(self, user: str) -> dict[str, list[str]]:
         """The pools in which a person can vote, by the seat that they would take."""
-        samples = await queue_pools(self._store.database)
-        pools = {pool: self._pools.get(pool) for pool in samples}
-        new = [request_id for pool, request_id in samples.items() if pool not in self._pools]
-        for request in await self._store.get_many(new):
-            pools |= {pool_of(r): r for r in request.routes.values() if pool_of(r) in samples}
-        self._pools = pools
-
-        def seats_in(route: Route) -> list[str]:
-            context, roster = self._store.context(), self._directory.roster(route)
-            seats = [user] if roster.audience is None or user in roster.audience else []
-            if user in roster.delegates:
-                absences = context.away.items()
-                seats += [s for s, a in absences if a.stand_in == user and a.until > context.now]
-            return [seat for seat in seats if seat in roster.members]
+        pools = await self._store.pools()
 
         def find() -> dict[str, list[str]]:
-            by_seat = {user: [user]}
+            context, by_seat = self._store.context(), {user: [user]}
             for pool, route in pools.items():
-                for seat in seats_in(route) if route else ():
+                for seat in seats_in(route, context, user) if route else ():
                     by_seat.setdefault(seat, []).append(pool)
             return by_seat
 

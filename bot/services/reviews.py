@@ -1,26 +1,25 @@
 """What a reviewer can do: act on a request, and name a stand-in."""
 
-import asyncio
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
 from typing import NamedTuple
 
 from bot.core.change import Change, Refusal
-from bot.core.context import Away, DecisionContext
+from bot.core.context import Away
 from bot.core.decide import Command
-from bot.core.eligibility import RoundState, open_rounds, seats_of
-from bot.core.jobs import ClickedMessage, PostCard, UpdateCards
+from bot.core.eligibility import RoundState, coverage, rounds_of
+from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
 from bot.errors import SlackFault, Unavailable
 from bot.services.days import read_day
 from bot.services.queries import QueryService
+from bot.services.reassignment import set_absence
+from bot.slack.cards.view import card_view
 from bot.slack.directory import PATIENCE, Directory
-from bot.store import registry
 from bot.store.requests import RequestStore
 from storage.batch import Batch
-from storage.queries.cards import cards_in, cards_of
+from storage.queries.cards import cards_in
 from storage.rows import CardRow
 
 
@@ -55,8 +54,15 @@ class ReviewService:
         """Commit a command. Raises its Refusal, or SlackFault if Slack cannot say who counts."""
         user, request_id, message = click.user, click.request_id, click.message
 
+        def run(change: Change) -> None:
+            request = change.request
+            votes, verdicts = len(request.votes), len(request.hindsight)
+            command(change)
+            for vote in (*request.votes[votes:], *request.hindsight[verdicts:]):
+                vote.saw = card_view(request, vote)
+
         def write(batch: Batch) -> tuple[Change, list[RoundState]]:
-            change = self._store.apply(request_id, command, batch, user, message)
+            change = self._store.apply(request_id, run, batch, user, message)
             if message:  # a lost reply from Slack may have kept this card from the database
                 batch.put_card(CardRow(message.channel, message.ts, request_id), overwrite=False)
             return change, _seats(change, user)
@@ -91,44 +97,15 @@ class ReviewService:
         offset = timedelta(seconds=me.utc_offset)
         today = (datetime.fromtimestamp(self._store.clock.now(), UTC) + offset).date()
         until = (datetime.combine(read_day(last_day, today), time.max, UTC) - offset).timestamp()
-        covered, uncovered = await self._queries.read(partial(_cover, user, stand_in))
-        await self._set_away(user, Away(stand_in, until))
-        return Absence(until, covered, uncovered)
+        routes = await self._queries.read(partial(coverage, user, stand_in))
+        await self._store.write(partial(set_absence, self._store, user, Away(stand_in, until)))
+        covered = [name for name, is_covered in routes.items() if is_covered]
+        return Absence(until, covered, [name for name in routes if name not in covered])
 
     async def come_back(self, user: str) -> None:
-        await self._set_away(user, None)
-
-    async def _set_away(self, user: str, away: Away | None) -> None:
-        now = self._store.clock.now()
-        await self._store.write(partial(registry.set_away, now=now, user=user, away=away))
-        with suppress(SlackFault):  # the command has taken effect, and Home has them anyway
-            await self._send_missing_cards(away.stand_in if away else user)
-
-    async def _send_missing_cards(self, user: str) -> None:
-        """For someone who has just come into a seat, or back to it. Home has the less urgent."""
-        requests = (await self._queries.waiting_for(user)).waiting
-        cards = await cards_of(self._store.database, [each.id for each in requests])
-        sent = {card.request_id for card in cards if card.place == user}
-
-        def send(change: Change) -> None:
-            rounds = open_rounds(change.request, change.context)
-            change.jobs += [PostCard(user, at.route.name) for at in rounds if user in at.by_dm][:1]
-
-        runs = (partial(self._store.run, r.id, send) for r in requests if r.id not in sent)
-        await asyncio.gather(*map(self._directory.with_lookups, runs))
+        await self._store.write(partial(set_absence, self._store, user, None))
 
 
 def _seats(change: Change, user: str) -> list[RoundState]:
     is_over = change.refusal or not (change.request.pending or change.needs_form)
-    return [] if is_over else seats_of(change.request, change.context, user)
-
-
-def _cover(user: str, stand_in: str, context: DecisionContext) -> tuple[list[str], list[str]]:
-    """The routes on which a person has a seat: those that a stand-in covers, and the rest."""
-    covered: list[str] = []
-    uncovered: list[str] = []
-    for route in context.policy.routes.values():
-        if route.enabled and user in (roster := context.people.roster(route)).members:
-            fits = stand_in in roster.delegates and stand_in not in roster.members
-            (covered if fits else uncovered).append(route.name)
-    return covered, uncovered
+    return [] if is_over else rounds_of(change.request, change.context, user)

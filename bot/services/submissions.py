@@ -10,10 +10,11 @@ from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext
 from bot.core.request import Request
+from bot.core.routes import chosen_route
 from bot.forms.schemas import SchemaError, check_schema
 from bot.policy.engine import Ruling, judge
-from bot.policy.model import ANYONE, Policy, Route
-from bot.policy.names import normalise_channel, normalise_person
+from bot.policy.model import Policy, Route
+from bot.policy.names import normalise_person
 from bot.store.registry import Key, callback_for
 
 
@@ -56,30 +57,9 @@ def check(key: Key, packet: Packet, policy: Policy) -> Submission:
     ruling = judge(policy, key.agent, packet)
     route = None
     if ruling.route:
-        route = _route_for(packet, policy, policy.routes[ruling.route])
+        route = chosen_route(policy.routes[ruling.route], packet, policy)
         check_length(packet, packet.args)
     return Submission(key, packet, policy, ruling, route, callback_url, requested_by)
-
-
-def _route_for(packet: Packet, policy: Policy, route: Route) -> Route:
-    field = "channel"
-    try:
-        channel = packet.channel and normalise_channel(packet.channel)
-        field = "reviewers"
-        names = [packet.reviewers] if isinstance(packet.reviewers, str) else packet.reviewers or []
-        people = [person for name in names for person in _people(name.strip(), policy)]
-    except ValueError as error:
-        raise Refusal("invalid", f"{error}.", field) from None
-    return intake.chosen_route(route, channel, tuple(dict.fromkeys(people)) or None)
-
-
-def _people(name: str, policy: Policy) -> tuple[str, ...]:
-    if name.lower().startswith("role:"):
-        role = name[5:].strip()
-        if people := policy.roles.get(role) or policy.roles.get(role.lower()):
-            return people
-        raise ValueError("it names a role that the policy does not have")
-    return (ANYONE if name.lower() == ANYONE else normalise_person(name),)
 
 
 def _requested_by(packet: Packet) -> str | None:

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from agent_client import models as wire
+from bot.core.eligibility import pools
 from bot.core.events import Event
 from bot.core.jobs import KINDS, Job
 from bot.core.request import Request
@@ -56,28 +57,19 @@ def from_job_row(row: JobRow) -> Job:
 
 def to_queue(request: Request) -> list[QueueRow]:
     """A row for each pool of people that a request waits for."""
-    if not request.pending:
-        return []
-    rounds, deadline = request.rounds, request.deadline or _NEVER
-
-    def row(pool: str, route: str, escalated: bool, excused: set[str]) -> QueueRow:
-        people = f" {' '.join(sorted(excused))} "
-        return QueueRow(request.id, pool, route, request.created_at, deadline, escalated, people)
-
-    if request.taken_by:
-        return [row(request.taken_by, rounds[-1].route, False, set())]
-    voters = {vote.user for vote in request.counted}
-    rows = [row(heir, rounds[0].route, False, voters) for heir in request.handovers.values()]
-    for round in rounds:
-        route = request.routes[round.route]
-        excused = set(request.handovers) if route.delegates else set()
-        for vote in request.counted:
-            if vote.stage != request.stage or route.name in vote.seats:
-                excused |= {vote.user, *vote.seats.values()}
-        if request.requester and not route.allow_self_approval:
-            excused.add(request.requester.id)
-        rows.append(row(pool_of(route), route.name, round.cause is not None, excused))
-    return list({each.pool: each for each in rows}.values())
+    rows = {}
+    for who, round, excused in pools(request) if request.pending else ():
+        name = who if isinstance(who, str) else pool_of(who)
+        rows[name] = QueueRow(
+            request.id,
+            name,
+            round.route,
+            request.created_at,
+            request.deadline or _NEVER,
+            escalated=round.cause is not None and not isinstance(who, str),
+            excused=f" {' '.join(sorted(excused))} ",
+        )
+    return list(rows.values())
 
 
 @lru_cache(maxsize=4096)

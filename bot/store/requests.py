@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Iterable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -11,17 +11,19 @@ from bot.core.change import Change
 from bot.core.context import DecisionContext, People, Person, Roster, Unknown
 from bot.core.decide import Command, decide
 from bot.core.jobs import ClickedMessage, Job
+from bot.core.receipts import is_person
 from bot.core.request import Request, is_id
-from bot.errors import NotFound
+from bot.errors import NotFound, Tampered
 from bot.policy.model import Policy, Route
 from bot.slack.connectivity import ConnectivityMonitor
-from bot.store.records import from_row, short_hash, to_entry, to_job_row, to_queue, to_row
+from bot.store.records import from_row, pool_of, short_hash, to_entry, to_job_row, to_queue, to_row
 from bot.store.registry import Registry
 from storage import batch as stored
 from storage.batch import Batch
 from storage.database import Database
 from storage.queries import paging
 from storage.queries.log import read_head, read_registry
+from storage.queries.queue import queue_pools
 from storage.queries.requests import get_requests
 from storage.writer import Writer
 
@@ -56,6 +58,7 @@ class RequestStore:
         self.on_change: list[Callable[[Change, Batch], None]] = []  # called after the commit
         self.on_commit: list[Callable[[Batch], None]] = []
         self._registry = Registry({})
+        self._pools: dict[str, Route | None] = {}
         self.drain, self.check_writes = self._writer.drain, self._writer.check
 
     def registry(self, batch: Batch | None = None) -> Registry:
@@ -162,6 +165,18 @@ class RequestStore:
         """Those that exist, read a portion at a time."""
         async for row in paging.each_of(self.database, [each for each in ids if is_id(each)]):
             yield from_row(row)
+
+    async def pools(self) -> dict[str, Route | None]:
+        """The pools that something waits for, each with its route, or None for one person."""
+        samples = await queue_pools(self.database)
+        pools = {pool: self._pools.get(pool) for pool in samples}
+        for pool, sample in samples.items():
+            if pools[pool] is None and not is_person(pool):
+                with suppress(Tampered):
+                    routes = (await self.get(sample)).routes.values()
+                    pools[pool] = next((each for each in routes if pool_of(each) == pool), None)
+        self._pools = pools
+        return pools
 
     def _committed(self, batch: Batch) -> None:
         for listen in self.on_commit:

@@ -165,6 +165,7 @@ def _particulars(vote: Record) -> list[Any]:
 def _sight(view: str, masked: list[str] | None, cut: bool | None) -> str:
     parts = [f"the {view}"]
     if view == "card":
+        parts += ["what it hid was not recorded, or is erased"] if masked is None else []
         parts += ["cut short"] if cut else []
         parts += [f"masked: {', '.join(masked)}"] if masked else []
     return "; ".join(parts)

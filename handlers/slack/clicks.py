@@ -34,12 +34,16 @@ async def answer(it: Interaction) -> None:
 async def forward(it: Interaction) -> None:
     check = partial(votes.check_seat, user=it.user, revision=it.revision)
     review = await it.reviews.act(it.click, check)
-    await it.show(modals.forward(review.request, review.seats, it.user, it.state))
+    await it.show(await it.queries.read(partial(modals.forward, review.request, it.user, it.state)))
 
 
 async def take_over(it: Interaction) -> None:
     take = partial(votes.take_over, user=it.user, revision=it.revision)
     await it.done((await it.reviews.act(it.click, take)).request)
+
+
+async def hand_back(it: Interaction) -> None:
+    await it.done((await it.reviews.act(it.click, partial(votes.hand_back, user=it.user))).request)
 
 
 async def judge(choice: Verdict, it: Interaction) -> None:
@@ -88,6 +92,7 @@ CLICKS: dict[Action, Response] = {
     Action.ANSWER: answer,
     Action.FORWARD: forward,
     Action.TAKE_OVER: take_over,
+    Action.HAND_BACK: hand_back,
     Action.YES: partial(judge, "approve"),
     Action.NO: partial(judge, "reject"),
     Action.DETAILS: details,

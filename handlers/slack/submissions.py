@@ -54,7 +54,7 @@ async def answer(it: Interaction) -> None:
     names = [field.name for field in answer_form(schema)] if schema else []
 
     def command(change: Change) -> None:
-        votes.seats_for(change.request, change.context, it.user, it.revision)
+        votes.require_seat(change.request, change.context, it.user, it.revision)
         value = (
             read_answer(schema, _by_name(entries, names)) if schema else _text(entries, "answer")
         )

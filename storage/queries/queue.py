@@ -24,6 +24,12 @@ async def queue_pools(database: Database) -> dict[str, str]:
     return {row[0]: row[1] for row in await database.read(query)}
 
 
+async def queued_in(database: Database, pool: str) -> list[str]:
+    """The ids of all that waits for a pool, most urgent first."""
+    query = select(queue.c.request_id).where(queue.c.pool == pool).order_by(queue.c.deadline)
+    return [request_id for (request_id,) in await database.read(query)]
+
+
 async def queue_for(
     database: Database, user: str, pools: Pools, limit: int, escalated: bool = False
 ) -> list[str]:

@@ -38,12 +38,13 @@ async def test_escalating_now_does_not_lower_the_quorum(signoff, asked):
     assert await signoff.status(request) == "pending"
 
 
-async def test_an_escalation_that_could_not_finish_is_refused(signoff):
+async def test_an_escalation_that_could_not_finish_is_not_offered(signoff):
     request = await signoff.ask("refund", args={"amount": 850})
     card = await signoff.card(request, signoff.finance)
-    result = await forward(signoff, signoff.ana, card, "Escalate now to managers")
-    assert "cannot be escalated now" in result.errors["What to do"]
-    assert await signoff.status(request) == "pending"
+    await signoff.ana.click(card, "Forward")
+    assert (await signoff.ana.sees_modal()).inputs["What to do"].options == [
+        "Call another reviewer"
+    ]
 
 
 async def test_calling_reaches_only_another_reviewer(signoff, asked):
@@ -143,16 +144,17 @@ async def test_a_card_follows_its_seat(signoff, by_dm):
     before = await signoff.ask()
     await signoff.ana.command("/signoff", "away @sam until tomorrow")
     during = await signoff.ask()
+    for request in (before, during):
+        await signoff.card(request, signoff.sam)
     await signoff.delivered()
-    assert (len(signoff.ana.dms), len(signoff.sam.dms)) == (1, 2)
+    assert len(signoff.ana.dms) == 1
     await signoff.ana.command("/signoff", "back")
+    await signoff.card(during, signoff.ana)
     await signoff.delivered()
-    assert [before["id"] in dm.text or during["id"] in dm.text for dm in signoff.ana.dms] == [
-        True
-    ] * 2
+    assert len(signoff.ana.dms) == 2
 
 
-async def test_the_reminder_reaches_someone_whose_absence_has_run_out(signoff, by_dm):
+async def test_a_card_reaches_someone_whose_absence_has_run_out(signoff, by_dm):
     await signoff.ana.command("/signoff", "away @sam until today")
     request = await signoff.ask()
     await signoff.card(request, signoff.sam)

@@ -92,6 +92,10 @@ async def test_a_handoff_does_not_stay_with_someone_who_has_left(signoff):
     await signoff.sees(card, "Taken over")
     signoff.ana.deleted = True
     await signoff.advance(60)
+    await signoff.sees(card, "Waiting for anyone")
+    assert request["id"] in (await signoff.ben.open_home()).text
+    await signoff.ben.click(card, "Take over")
+    await signoff.sees(card, "Taken over by @ben")
     await signoff.fill(signoff.ben, card, "Close", {"Note": "Ana has left"})
     assert await signoff.status(request) == "answered"
 

@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from bot.policy.names import quoted as quoted
+
 MOST_SHOWN = 50
 
 # The keys and list positions that lead from the top of the file to a value.
@@ -26,11 +28,6 @@ class PolicyError(ValueError):
     def __init__(self, faults: Sequence[Fault]) -> None:
         self.faults = tuple(faults)
         super().__init__("\n".join(map(str, faults)))
-
-
-def quoted(text: str) -> str:
-    """Text from the file, short, and with invisible characters spelt out."""
-    return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
 def suggest(word: str, known: Collection[str]) -> str:

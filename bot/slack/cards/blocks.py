@@ -30,6 +30,7 @@ class Action(StrEnum):
     FORWARD = "forward"
     ANSWER = "answer"
     TAKE_OVER = "take_over"
+    HAND_BACK = "hand_back"
     DETAILS = "details"
     TURN_PAGE = "turn_page"
     YES = "yes"

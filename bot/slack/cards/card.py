@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bot.core.context import DecisionContext
 from bot.core.eligibility import open_rounds
+from bot.core.forwards import may_be_forwarded
 from bot.core.request import Request
 from bot.core.votes import invites_hindsight
 from bot.forms import can_edit
@@ -49,7 +50,12 @@ def card(
         standing = [*history(request), progress(request, context, route, link, in_message)]
     else:
         standing = verdict(request)
-    return [*body(request, show, brief), *standing, actions(_buttons(request)), footer(request)]
+    return [
+        *body(request, show, brief),
+        *standing,
+        actions(_buttons(request, context)),
+        footer(request),
+    ]
 
 
 def card_message(
@@ -68,8 +74,8 @@ def batch_message(requests: Sequence[Request], context: DecisionContext) -> Mess
     title = f"*{count(len(requests), 'request')}*"
     people: list[str] = []
     if pending:
-        tables = (open_rounds(request, context)[-1] for request in pending if not request.taken_by)
-        people = list(dict.fromkeys(map(called, tables)))
+        rounds = (open_rounds(request, context)[-1] for request in pending if not request.taken_by)
+        people = list(dict.fromkeys(map(called, rounds)))
         title += f", {len(pending)} waiting"
         if deadlines := [request.deadline for request in pending if request.deadline]:
             title += f"\nFirst deadline: {moment(min(deadlines))}"
@@ -95,7 +101,7 @@ def together(requests: Sequence[Request]) -> list[Block]:
     return [actions([button(label, Action.TOGETHER, " ".join(ids))])] if len(ids) > 1 else []
 
 
-def _buttons(request: Request) -> list[Block]:
+def _buttons(request: Request, context: DecisionContext) -> list[Block]:
     choices: list[tuple[str, Action, str | None]] = []
     vote = [("Approve", Action.APPROVE, "primary"), ("Reject", Action.REJECT, "danger")]
     packet = request.packet
@@ -106,7 +112,7 @@ def _buttons(request: Request) -> list[Block]:
             else:
                 choices += [("Yes", Action.YES, None), ("No", Action.NO, None)]
     elif request.taken_by:
-        choices.append(("Close", Action.ANSWER, "primary"))
+        choices += [("Close", Action.ANSWER, "primary"), ("Hand back", Action.HAND_BACK, None)]
     else:
         if packet.kind == "approval":
             choices += vote
@@ -117,6 +123,7 @@ def _buttons(request: Request) -> list[Block]:
             choices.append(("Take over", Action.TAKE_OVER, "primary"))
         else:
             choices.append(("Answer", Action.ANSWER, "primary"))
-        choices.append(("Forward", Action.FORWARD, None))
+        if may_be_forwarded(request, context):
+            choices.append(("Forward", Action.FORWARD, None))
     choices.append(("Details", Action.DETAILS, None))
     return [button(label, action, handle(request), style) for label, action, style in choices]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from bot.core.card_limits import is_cut
+from bot.core.context import DecisionContext
 from bot.core.edits import editable
-from bot.core.eligibility import RoundState
+from bot.core.eligibility import RoundState, open_rounds
 from bot.core.forwards import ways_forward
 from bot.core.request import Forwarding, Request
 from bot.core.votes import Verdict, needs_reason
@@ -71,16 +72,16 @@ def notice(text: str) -> Block:
     return modal("Signoff", [section(plain(short(text, 2900)))], ModalState())
 
 
-def approve(request: Request, tables: list[RoundState], state: ModalState, page: int = 0) -> Block:
-    reason = [text_input("reason", "Reason", needs_reason(tables, "approve"))]
+def approve(request: Request, rounds: list[RoundState], state: ModalState, page: int = 0) -> Block:
+    reason = [text_input("reason", "Reason", needs_reason(rounds, "approve"))]
     lead = body(request, brief=True)
     return _after_reading(request, state, page, Action.APPROVE, "Approve", lead, reason)
 
 
-def reject(request: Request, tables: list[RoundState], state: ModalState) -> Block:
+def reject(request: Request, rounds: list[RoundState], state: ModalState) -> Block:
     blocks = [
         *body(request, brief=True),
-        text_input("reason", "Reason", needs_reason(tables, "reject")),
+        text_input("reason", "Reason", needs_reason(rounds, "reject")),
     ]
     if request.pending and (alternatives := request.packet.alternatives):
         texts = [" ".join(show_text(text).split()) for text in alternatives]
@@ -92,12 +93,12 @@ def reject(request: Request, tables: list[RoundState], state: ModalState) -> Blo
     return modal("Reject", blocks, state, Action.REJECT, "Reject")
 
 
-def edit(request: Request, tables: list[RoundState], state: ModalState, page: int = 0) -> Block:
-    fields = edit_form(request.args, request.packet.json_schema, editable(tables))
+def edit(request: Request, rounds: list[RoundState], state: ModalState, page: int = 0) -> Block:
+    fields = edit_form(request.args, request.packet.json_schema, editable(rounds))
     note = f"You approve the new values{', and earlier votes are cleared' * bool(request.counted)}."
     inputs = [
         *form(fields),
-        text_input("reason", "Reason", needs_reason(tables, "approve")),
+        text_input("reason", "Reason", needs_reason(rounds, "approve")),
         footnote(markup(note)),
     ]
     lead = [section(plain(summary(request, 200)))]
@@ -147,8 +148,10 @@ def answer(request: Request, state: ModalState) -> Block:
     return modal("Answer", [*body(request), *inputs], state, Action.ANSWER, "Send")
 
 
-def forward(request: Request, tables: list[RoundState], user: str, state: ModalState) -> Block:
-    ways = ways_forward(request, tables, user)
+def forward(request: Request, user: str, state: ModalState, context: DecisionContext) -> Block:
+    ways = ways_forward(request, context, user)
+    if not ways:
+        return notice("There is nobody to forward this request to.")
     labels = {
         "escalate": short(
             f"Escalate now to {request.routes[request.rounds[-1].route].escalate_to}", _OPTION_SIZE
@@ -156,11 +159,14 @@ def forward(request: Request, tables: list[RoundState], user: str, state: ModalS
         "call": "Call another reviewer",
         "hand": "Hand my seat to a delegate",
     }
+    colleague = [
+        person_input("to", "Colleague", required="escalate" not in ways),
+        footnote(markup(_colleagues(open_rounds(request, context), user, ways))),
+    ]
     blocks = [
         section(plain(summary(request, 200))),
         choice_input("how", "What to do", [labels[way] for way in ways], preset=len(ways) == 1),
-        person_input("to", "Colleague", required="escalate" not in ways),
-        footnote(markup(_colleagues(tables, user, ways))),
+        *(colleague if ways != ["escalate"] else []),
         text_input("note", "Note", required=False),
     ]
     return modal(
@@ -168,12 +174,16 @@ def forward(request: Request, tables: list[RoundState], user: str, state: ModalS
     )
 
 
-def _colleagues(tables: list[RoundState], user: str, ways: list[Forwarding]) -> str:
+def _colleagues(rounds: list[RoundState], user: str, ways: list[Forwarding]) -> str:
     """Who can be picked."""
-    lists = {"Reviewers": {each for at in tables for each in at.waiting} - {user}}
+    lists = {"Reviewers": {each for round in rounds for each in round.waiting} - {user}}
     if "hand" in ways:
-        lists["Delegates"] = {each for at in tables for each in at.roster.delegates - at.barred}
-    return "\n".join(f"{label}: {some_of(sorted(people))}" for label, people in lists.items())
+        lists["Delegates"] = {
+            each for round in rounds for each in round.roster.delegates - round.barred
+        }
+    return "\n".join(
+        f"{label}: {some_of(sorted(people))}" for label, people in lists.items() if people
+    )
 
 
 def details(request: Request, run: Sequence[Request], page: int) -> Block:

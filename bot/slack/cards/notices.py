@@ -1,5 +1,6 @@
 """The bot's short messages, which are not cards."""
 
+from bot.core.jobs import NotifyStandIn, Remind
 from bot.core.request import Request
 from bot.redaction import show_text
 from bot.slack.cards.blocks import (
@@ -19,8 +20,10 @@ from bot.slack.cards.card import Message
 _MAX_MENTIONED = 100
 
 
-def reminder(request: Request, people: list[str], edited: bool) -> Message:
-    if edited:
+def reminder(request: Request, people: list[str], job: Remind) -> Message:
+    if job.reassigned:
+        text = "The policy has changed who reviews this request. It now waits for you."
+    elif job.edited:
         text = "A reviewer edited this request, which cleared its votes. Please look again."
     else:
         text = f"Reminder: this still waits for a decision, until {moment(request.deadline or 0)}."
@@ -38,6 +41,17 @@ def unanswered(request: Request) -> Message:
         words(f"\n{reason}\n{request.id}"),
     ]
     return Message(escape(title), [rich(line(*parts))])
+
+
+def standing_in(job: NotifyStandIn, routes: list[str]) -> Message:
+    if job.until is None:
+        text = f"You no longer stand in for <@{job.absent}>."
+        return Message("You no longer stand in", [section(markup(text))])
+    text = (
+        f"You stand in for <@{job.absent}> until {moment(job.until)}, on: "
+        f"{escape(short(', '.join(routes), 1000))}. `/signoff pending` lists what waits for you."
+    )
+    return Message("You stand in for a colleague", [section(markup(text))])
 
 
 def audit_head(head: str) -> Message:

@@ -19,12 +19,12 @@ def progress(
     if request.taken_by:
         lines.append(f"🙋 *Taken over* by <@{request.taken_by}>")
     else:
-        tables = open_rounds(request, context)
-        here = next((at for at in tables if at.route.name == route), tables[-1])
+        states = open_rounds(request, context)
+        here = next((state for state in states if state.route.name == route), states[-1])
         if here.round.cause:
-            lines.append(_why_here(request, tables[tables.index(here) - 1], here, link))
-        if here is not tables[-1]:
-            onward = name(tables[-1].route.name)
+            lines.append(_why_here(request, states[states.index(here) - 1], here, link))
+        if here is not states[-1]:
+            onward = name(states[-1].route.name)
             lines.append(f"🚨 *Escalated to {onward}.* You can still decide here.")
         lines += [*_stages(here), _needed(here)]
     if request.deadline:
@@ -32,24 +32,24 @@ def progress(
     return section(markup("\n".join(lines)))
 
 
-def called(at: RoundState) -> str:
+def called(state: RoundState) -> str:
     """Those who have yet to vote, mentioned so that Slack notifies them."""
-    if at.anyone:
-        return f"anyone in <#{at.roster.channel}>" if at.roster.channel else "anyone"
-    waiting = at.waiting
-    if len(waiting) > MAX_MENTIONS and at.roster.groups:
-        groups = [f"<!subteam^{group}>" for group in at.roster.groups[:MAX_MENTIONS]]
-        named = [each for each in waiting if each in at.roster.named]
+    if state.anyone:
+        return f"anyone in <#{state.roster.channel}>" if state.roster.channel else "anyone"
+    waiting = state.waiting
+    if len(waiting) > MAX_MENTIONS and state.roster.groups:
+        groups = [f"<!subteam^{group}>" for group in state.roster.groups[:MAX_MENTIONS]]
+        named = [each for each in waiting if each in state.roster.named]
         return ", ".join([*groups, some_of(named)] if named else groups)
     return some_of(waiting)
 
 
-def _needed(at: RoundState) -> str:
-    if at.request.packet.kind != "approval":
-        return f"*Waiting for* {called(at)}"
-    left = at.needed - at.approvals
-    approvals = count(left, "more approval" if at.approvals else "approval")
-    return f"*Needs {approvals}* from {called(at)}"
+def _needed(state: RoundState) -> str:
+    if state.request.packet.kind != "approval":
+        return f"*Waiting for* {called(state)}"
+    left = state.needed - state.approvals
+    approvals = count(left, "more approval" if state.approvals else "approval")
+    return f"*Needs {approvals}* from {called(state)}"
 
 
 def _why_here(request: Request, source: RoundState, here: RoundState, link: str | None) -> str:

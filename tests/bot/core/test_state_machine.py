@@ -119,7 +119,7 @@ class Machine(RuleBasedStateMachine):
         shown_at = self.request.rounds[-1].shown_at
         if shown_at is not None and self.now - shown_at >= 100:
             self.silent.add((route, request.revision))
-        self.run(timeouts.looked, route=route, card_stands=True)
+        self.run(timeouts.card_verified, route=route, card_exists=True)
 
     @rule(key=st.sampled_from(["a", "b", None]))
     def claim(self, key):

@@ -1,0 +1,108 @@
+"""Keeping pending requests with the right people as the policy, rosters and absences change."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+import structlog
+
+from bot.core.context import Away
+from bot.core.decide import is_outdated
+from bot.core.eligibility import stand_ins
+from bot.core.flow import proceed
+from bot.core.jobs import NotifyStandIn
+from bot.core.receipts import is_person
+from bot.errors import SlackFault, Unavailable
+from bot.policy.model import HOUR, Route
+from bot.slack.directory import Directory
+from bot.store import registry
+from bot.store.requests import RequestStore
+from storage.batch import Batch
+from storage.queries.queue import queued_in
+
+_ROSTER_SECONDS = 5
+_AT_ONCE = 50  # few enough that a click does not wait long behind them
+
+log = structlog.get_logger()
+
+
+class Reassigner:
+    """It reads a pool's requests only when the pool's people have changed, and after a start."""
+
+    def __init__(self, store: RequestStore, directory: Directory) -> None:
+        self._store, self._directory = store, directory
+        self._settled: dict[str, object] = {}  # by pool: the people that its requests agree with
+
+    async def run(self) -> None:
+        last = None
+        while True:
+            context = self._store.context()
+            present = context.policy.version, stand_ins(context), context.now // _ROSTER_SECONDS
+            if present != last:
+                last = present
+                with suppress(Unavailable):
+                    await self.sweep()
+            await self._store.clock.sleep(1)
+
+    async def sweep(self) -> None:
+        context = self._store.context()
+        if len(stand_ins(context)) < len(context.away):
+            await self._store.write(self._end_absences)
+        pools = await self._store.pools()
+        self._settled = {pool: people for pool, people in self._settled.items() if pool in pools}
+        for pool, route in pools.items():
+            with suppress(SlackFault):  # the next sweep tries again
+                if route:
+                    people = await self._directory.with_lookups(partial(self._people, route))
+                    # After changes it looks once more, for requests that were on their way in.
+                    if people != self._settled.get(pool) and not await self._reexamine(pool):
+                        self._settled[pool] = people
+                elif is_person(pool):  # few, since each took a click to get here
+                    await self._reexamine(pool)
+
+    def _end_absences(self, batch: Batch) -> None:
+        context = self._store.context(batch)
+        for user in context.away.keys() - stand_ins(context).keys():
+            set_absence(self._store, user, None, batch)
+
+    def _people(self, route: Route) -> object:
+        context, roster = self._store.context(), self._directory.roster(route)
+        absent = stand_ins(context).items() if roster.delegates else ()
+        return (
+            context.policy.version,
+            roster,
+            {each for each in absent if each[0] in roster.members},
+        )
+
+    async def _reexamine(self, pool: str) -> bool:
+        """Bring a pool's requests up to date, the most urgent first. True if any needed it."""
+        ids, has_changed = await queued_in(self._store.database, pool), False
+        for start in range(0, len(ids), _AT_ONCE):
+            has_changed |= await self._update(ids[start : start + _AT_ONCE])
+        return has_changed
+
+    async def _update(self, ids: list[str]) -> bool:
+        store = self._store
+        try:
+            outdated = [r.id async for r in store.each_of(ids) if is_outdated(r, store.context())]
+            runs = (partial(store.run, each, proceed) for each in outdated)
+            changes = await asyncio.gather(*map(self._directory.with_lookups, runs))
+            return any(change.events for change in changes)
+        except (SlackFault, Unavailable):
+            raise
+        except Exception as error:  # one damaged request must not hold up the rest
+            if len(ids) > 1:
+                return any([await self._update([each]) for each in ids])
+            log.error("A request's reviewers cannot be updated", request=ids[0], exc_info=error)
+            return False
+
+
+def set_absence(store: RequestStore, user: str, away: Away | None, batch: Batch) -> None:
+    """Start, change or end a person's absence, and tell whoever stands in or stood in."""
+    now, before = store.clock.now(), store.registry(batch).away.get(user)
+    registry.set_away(batch, now, user, away)
+    is_news = before and before.until > now - 24 * HOUR
+    if before and is_news and before.stand_in != (away and away.stand_in):
+        store.enqueue(NotifyStandIn(before.stand_in, user, None), batch)
+    if away and away != before:
+        store.enqueue(NotifyStandIn(away.stand_in, user, away.until), batch)
