@@ -64,7 +64,7 @@ class Replay:
 
     def _rule_on(self, request: Request) -> Ruling:
         """As the agent sent it: under the candidate, nobody would have edited it first."""
-        ruling = judge(self.policy, request.agent, request.packet)
+        ruling = judge(self.policy, request.agent, request.packet, request.created_at)
         route = self.policy.routes[ruling.route] if ruling.route else None
         if route and _chooses(request) and not route.agent_may_choose:
             reason = f"Route {route.name} does not let an agent choose its channel or reviewers."

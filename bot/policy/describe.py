@@ -1,6 +1,6 @@
 """Rules and routes in plain words. The result is plain text: escape it before it goes to Slack."""
 
-from bot.policy.model import ANYONE, Policy, Route, Rule
+from bot.policy.model import ANYONE, Limit, Policy, Repeats, Route, Rule
 
 MOST_NAMED = 5
 
@@ -11,7 +11,7 @@ def describe_rule(policy: Policy, rule: Rule) -> str:
     if rule.agent != "*":
         subject += f" by {rule.agent}"
     if rule.when:
-        subject += f", when {' '.join(rule.when.split())}"
+        subject += f", when {_one_line(rule.when)}"
     route = rule.route or policy.default_route or ""
     share = "it" if rule.sample == 1 else f"{rule.sample * 100:g}% of them"
     outcome = {
@@ -23,7 +23,33 @@ def describe_rule(policy: Policy, rule: Rule) -> str:
     }[rule.then]
     if rule.then not in ("allow", "deny") and not policy.routes[route].enabled:
         outcome = f"is denied, because route {route} is disabled"
-    return f"{'' if rule.enabled else '(Disabled) '}{subject}: {outcome}."
+    sentences = [f"{'' if rule.enabled else '(Disabled) '}{subject}: {outcome}."]
+    if rule.limits:
+        past = (
+            f"route {route} is asked" if route and policy.routes[route].enabled else "it is denied"
+        )
+        limits = "; ".join(map(describe_limit, rule.limits))
+        sentences.append(f"At most {limits}. Past that, {past}.")
+    if rule.repeats:
+        sentences.append(describe_repeats(rule.repeats))
+    return " ".join(sentences)
+
+
+def describe_limit(limit: Limit) -> str:
+    """Such as "2,000 of args.amount in 1 day (payouts)"."""
+    what = f"of {_one_line(limit.sum)}" if limit.sum else f"request{'' if limit.max == 1 else 's'}"
+    words = f"{limit.max:,f} {what} in {_duration(limit.per)}"
+    if limit.by:
+        words += f" for each {_one_line(limit.by)}"
+    return f"{words} ({limit.name})" if limit.name else words
+
+
+def describe_repeats(repeats: Repeats) -> str:
+    same = f"that differ only in {', '.join(repeats.vary)}" if repeats.vary else "just like it"
+    return (
+        f"An approval for the run covers up to {repeats.max:,} more {same}, "
+        f"for {_duration(repeats.duration)}."
+    )
 
 
 def describe_route(route: Route) -> str:
@@ -47,6 +73,12 @@ def describe_route(route: Route) -> str:
         "escalate": f"escalates to {route.escalate_to}",
     }[route.on_timeout]
     sentences = [f"Needs {needs}."]
+    if route.reviewers_from:
+        named = _one_line(route.reviewers_from)
+        sentences.append(f"Only those whom {named} names are asked, if they are enough.")
+    if route.hours:
+        outside = f"{route.after_hours} is asked" if route.after_hours else "the timeout stops"
+        sentences.append(f"Outside {route.hours}, {outside}.")
     if route.next:
         sentences.append(f"Then {route.next} must approve too.")
     if not route.veto:
@@ -59,6 +91,10 @@ def describe_route(route: Route) -> str:
         sentences.append("It pages through PagerDuty.")
     sentences.append(f"After {_duration(route.timeout)} without a decision, it {silence}.")
     return " ".join(sentences)
+
+
+def _one_line(expression: str) -> str:
+    return " ".join(expression.split())
 
 
 def _duration(seconds: float) -> str:

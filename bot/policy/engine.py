@@ -1,14 +1,16 @@
 """The gate: which rule a request meets, and so whether it runs, is denied or goes to people."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import translate
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from agent_client.models import Packet
-from bot.policy.conditions import Condition, ConditionError, Scope
-from bot.policy.model import Effect, Policy, Rule
+from bot.policy.cel import CelError
+from bot.policy.conditions import condition, holds, variables_of
+from bot.policy.limits import Charge, Meter
+from bot.policy.model import Effect, Policy, Repeats, Rule
 
 APPROVING = ("allow", "notify", "review")
 
@@ -20,7 +22,10 @@ class Ruling:
     route: str | None = None
     reason: str | None = None
     sample: float = 1.0
-    faulty: bool = False  # its rule's condition could not be evaluated
+    faulty: bool = False  # an expression of its rule could not be evaluated
+    charges: tuple[Charge, ...] = ()  # what the request takes from each of the rule's limits
+    past_limit: "Ruling | None" = None  # the ruling instead, if a charge does not fit
+    repeats: Repeats | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,25 +37,21 @@ class Step:
     why: str
 
 
-@dataclass(frozen=True, slots=True)
-class Explanation:
-    ruling: Ruling
-    steps: tuple[Step, ...]
-
-
-def judge(policy: Policy, agent: str, packet: Packet) -> Ruling:
+def judge(policy: Policy, agent: str, packet: Packet, now: float = 0.0) -> Ruling:
     """Rule on a request by the first rule that it meets."""
-    return _gate(policy).decide(agent, packet)[0]
+    return _gate(policy).decide(agent, packet, now)[0]
 
 
-def explain(policy: Policy, agent: str, packet: Packet) -> Explanation:
+def explain(
+    policy: Policy, agent: str, packet: Packet, now: float
+) -> tuple[Ruling, tuple[Step, ...]]:
     """The ruling that `judge` gives, with what became of each rule."""
     gate = _gate(policy)
-    ruling, last = gate.decide(agent, packet)
+    ruling, last = gate.decide(agent, packet, now)
     steps = []
     for check in gate.checks:
         name, when = check.rule.name, check.rule.when
-        if check is last and ruling is check.ruling:
+        if check is last and not ruling.faulty:
             steps.append(Step(name, "matched", f"{when} is true" if when else "no condition"))
         elif check is last:
             steps.append(Step(name, "failed", ruling.reason or ""))
@@ -59,7 +60,7 @@ def explain(policy: Policy, agent: str, packet: Packet) -> Explanation:
         else:
             misfit = check.misfit(agent, packet.action, packet.kind)
             steps.append(Step(name, "skipped", misfit or f"{when} is false"))
-    return Explanation(ruling, tuple(steps))
+    return ruling, tuple(steps)
 
 
 class _Check:
@@ -69,7 +70,10 @@ class _Check:
         self.rule = rule
         self.position = position
         self.ruling = _ruling(policy, rule)
-        self.condition = None if rule.when is None else compiled(rule.when)
+        self.condition = None if rule.when is None else condition(rule.when)
+        self._meters = [Meter(limit) for limit in rule.limits if self.ruling.past_limit]
+        self.variables = {name for meter in self._meters for name in meter.variables}
+        self.variables |= self.condition.variables if self.condition else set()
         self._action = re.compile(translate(rule.action)).match
         self._agent = re.compile(translate(rule.agent)).match
 
@@ -86,8 +90,32 @@ class _Check:
             return f"{rule.then} applies to approvals only"
         return None
 
+    def apply(self, variables: dict[str, Any]) -> Ruling | None:
+        """The rule's ruling, or None if its condition is false."""
+        try:
+            if self.condition and not holds(self.condition, variables):
+                return None
+        except CelError as error:
+            return self._faulty("The condition", error)
+        if not self._meters:
+            return self.ruling
+        try:
+            charges = tuple([meter.charge(variables) for meter in self._meters])
+        except CelError as error:
+            return self._faulty("A limit", error)
+        base = self.ruling  # built by hand, which takes a third of the time of `replace`
+        return Ruling(
+            base.effect, base.rule, base.route, None, base.sample, False, charges, base.past_limit
+        )
+
+    def _faulty(self, part: str, error: CelError) -> Ruling:
+        reason = f'{part} of "{self.rule.name}" could not be evaluated: {error}.'
+        return Ruling("deny", self.rule.name, reason=reason, faulty=True)
+
 
 class _Gate:
+    """A policy, compiled."""
+
     def __init__(self, policy: Policy) -> None:
         self.checks = [_Check(policy, at, rule) for at, rule in enumerate(policy.rules)]
         self._otherwise = (
@@ -97,45 +125,40 @@ class _Gate:
         )
         self._shortlist = lru_cache(maxsize=1024)(self._candidates)
 
-    def _candidates(self, agent: str, action: str, kind: str) -> tuple[list[_Check], Scope]:
-        """The rules that could decide such a request, and what their conditions need."""
+    def _candidates(self, agent: str, action: str, kind: str) -> tuple[list[_Check], set[str]]:
+        """The rules that could decide such a request, and the variables that they use."""
         checks = []
         for check in self.checks:
             if not check.misfit(agent, action, kind):
                 checks.append(check)
                 if check.condition is None:
                     break
-        return checks, Scope([check.condition for check in checks if check.condition])
+        return checks, {name for check in checks for name in check.variables}
 
-    def decide(self, agent: str, packet: Packet) -> tuple[Ruling, _Check | None]:
-        checks, scope = self._shortlist(agent, packet.action, packet.kind)
-        facts = None
+    def decide(self, agent: str, packet: Packet, now: float) -> tuple[Ruling, _Check | None]:
+        checks, used = self._shortlist(agent, packet.action, packet.kind)
+        variables = variables_of(agent, packet, now, used) if used else {}
         for check in checks:
-            if check.condition is None:
-                return check.ruling, check
-            try:
-                if facts is None:
-                    facts = scope.facts(agent, packet)
-                if check.condition.holds(facts):
-                    return check.ruling, check
-            except ConditionError as error:
-                name = check.rule.name
-                reason = f'The condition of "{name}" could not be evaluated: {error}.'
-                return Ruling("deny", name, reason=reason, faulty=True), check
+            if ruling := check.apply(variables):
+                return ruling, check
         return self._otherwise, None
 
 
-# Loading a policy compiles its conditions, so neither a request nor a reload pays for it again.
-compiled = lru_cache(maxsize=8192)(Condition)
 _gate = lru_cache(maxsize=8)(_Gate)
 
 
 def _ruling(policy: Policy, rule: Rule) -> Ruling:
-    if rule.then == "allow":
-        return Ruling("allow", rule.name)
     if rule.then == "deny":
         return Ruling("deny", rule.name, reason=rule.reason or f'Denied by "{rule.name}".')
-    return _routed(policy, rule.then, rule.name, rule.route or policy.default_route, rule.sample)
+    route = rule.route or policy.default_route
+    if rule.then == "allow":
+        ruling = Ruling("allow", rule.name)
+    else:
+        ruling = _routed(policy, rule.then, rule.name, route, rule.sample)
+    if ruling.effect == "deny":
+        return ruling
+    past_limit = _routed(policy, "ask", rule.name, route) if rule.limits else None
+    return replace(ruling, past_limit=past_limit, repeats=rule.repeats)
 
 
 def _routed(

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
 from typing import Literal
+
+from bot.policy.hours import Hours
 
 ANYONE = "anyone"
 HOUR = 3600.0
@@ -39,6 +43,42 @@ class Route:
     page: str | None = None  # the environment variable that holds a PagerDuty routing key
     enabled: bool = True
     description: str | None = None
+    hours: Hours | None = None
+    after_hours: str | None = None
+    reviewers_from: str | None = None  # CEL
+
+    @property
+    def links(self) -> dict[str, str]:
+        """The routes that it can pass a request on to, by the key that names each."""
+        names = {key: getattr(self, key) for key in ("escalate_to", "next", "after_hours")}
+        return {key: name for key, name in names.items() if name}
+
+    def after(self, start: float, seconds: float) -> float:
+        """When so much time has passed, counting only what lies inside the route's hours."""
+        return self.hours.after(start, seconds) if self.hours else start + seconds
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """How much a rule may approve by itself in any `per` seconds."""
+
+    max: Decimal
+    per: float
+    name: str | None = None
+    sum: str | None = None  # CEL; without it, each request counts as 1
+    by: str | None = None  # CEL; each of its values has a total of its own
+    id: str = ""  # the same in every rule that shares it, and after a reload
+    label: str = ""  # for people: its name, or else its rule's and its position there
+
+
+@dataclass(frozen=True, slots=True)
+class Repeats:
+    """What an approval for a whole run covers."""
+
+    duration: float
+    max: int
+    vary: tuple[str, ...] = ()
+    rule_id: str = ""  # changes when the rule does
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +92,8 @@ class Rule:
     reason: str | None = None
     sample: float = 1.0
     enabled: bool = True
+    limits: tuple[Limit, ...] = ()
+    repeats: Repeats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +106,21 @@ class Policy:
     admins: tuple[str, ...] = ()
     audit_channel: str | None = None
 
+    @cached_property
+    def limits(self) -> dict[str, Limit]:
+        """The limits of the enabled rules, by id."""
+        return {limit.id: limit for rule in self.rules if rule.enabled for limit in rule.limits}
+
+
+def on_duty(routes: Mapping[str, Route], name: str, now: float) -> Route:
+    """The route that is asked when a request reaches this one now."""
+    route = routes[name]
+    while route.hours and route.after_hours and not route.hours.is_open(now):
+        if not routes[route.after_hours].enabled:
+            break
+        route = routes[route.after_hours]
+    return route
+
 
 def reachable(routes: Mapping[str, Route], start: str) -> Iterator[Route]:
     """A route, then every route that a request can come to from it."""
@@ -71,6 +128,6 @@ def reachable(routes: Mapping[str, Route], start: str) -> Iterator[Route]:
     for name in names:
         route = routes[name]
         yield route
-        for onward in (route.escalate_to, route.next):
-            if onward and onward not in names:
+        for onward in route.links.values():
+            if onward not in names:
                 names.append(onward)

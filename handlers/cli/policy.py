@@ -2,7 +2,8 @@
 
 import json
 import sys
-from dataclasses import asdict
+import time
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -57,6 +58,10 @@ def explain(
     risk_score: Annotated[float | None, typer.Option(help="0 to 1.")] = None,
     confidence: Annotated[float | None, typer.Option(help="0 to 1.")] = None,
     blast_radius: Annotated[float | None, typer.Option(help="A number from 0.")] = None,
+    requested_by: Annotated[str | None, typer.Option(help="An e-mail or a user id.")] = None,
+    now: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When it is sent, as 2030-01-31T09:00Z.")
+    ] = None,
     request: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A body for POST /v1/requests, or - for standard input."),
@@ -65,8 +70,7 @@ def explain(
     as_json: JsonFlag = False,
 ) -> None:
     """Show which rule a sample request meets, and why. Exits 1 if a condition fails."""
-    from bot.policy import engine
-    from bot.policy.loading import describe_route
+    from bot.policy.explanation import Explanation
 
     options = {
         "action": action,
@@ -76,22 +80,20 @@ def explain(
         "risk_score": risk_score,
         "confidence": confidence,
         "blast_radius": blast_radius,
+        "requested_by": requested_by,
     }
     packet = _packet(request, {key: value for key, value in options.items() if value is not None})
     policy = open_policy(file)
-    explanation = engine.explain(policy, agent, packet)
-    ruling, steps = explanation.ruling, explanation.steps
+    explanation = Explanation(policy, agent, packet, _moment(now))
+    steps = explanation.steps
     if as_json:
-        print_json({**asdict(ruling), "policy_version": policy.version, "steps": steps})
+        print_json(explanation.as_json())
     else:
         if tried := [(s.rule, s.result, s.why) for s in steps if s.result != "not reached"]:
             print_table(("Rule", "Result", "Why"), tried)
             print()
-        print(inert(f"Ruling: {ruling.effect} ({ruling.rule or 'no rule matched'})"))
-        if ruling.reason:
-            print(inert(f"Reason: {ruling.reason}"))
-        if ruling.route:
-            print(inert(f"Route: {ruling.route}. {describe_route(policy.routes[ruling.route])}"))
+        for line in explanation.lines():
+            print(inert(line))
     if any(step.result == "failed" for step in steps):
         raise typer.Exit(1)
 
@@ -102,6 +104,18 @@ def schema(as_json: JsonFlag = True) -> None:
     from bot.policy.loading import policy_schema
 
     print_json(policy_schema())
+
+
+def _moment(text: str | None) -> float:
+    if text is None:
+        return time.time()
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = None
+    if not (moment and moment.tzinfo and 1970 <= moment.year < 9000):
+        fail("--now is not a time with its offset: write it like 2030-01-31T09:00+01:00.")
+    return moment.timestamp()
 
 
 def _path(file: Path | None) -> Path:

@@ -1,6 +1,6 @@
 """The policy file: reading it, checking it, following its changes and putting it in words."""
 
-from bot.policy.describe import describe_route, describe_rule
+from bot.policy.describe import describe_limit, describe_route, describe_rule
 from bot.policy.loading.faults import Fault, PolicyError
 from bot.policy.loading.file import PolicyFile, check_policy, load_policy
 from bot.policy.loading.reader import Report, parse_policy
@@ -13,6 +13,7 @@ __all__ = [
     "PolicyFile",
     "Report",
     "check_policy",
+    "describe_limit",
     "describe_route",
     "describe_rule",
     "load_policy",

@@ -1,12 +1,13 @@
-"""Slips that show only when several keys are read together."""
+"""Faults and warnings that depend on more than one key."""
 
 from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
+from agent_client.durations import LONGEST
 from bot.policy.engine import APPROVING
 from bot.policy.loading.schema import RouteEntry, RuleEntry
 from bot.policy.loading.source import Source
-from bot.policy.model import ANYONE, Policy, Route, Rule, reachable
+from bot.policy.model import ANYONE, Limit, Policy, Route, Rule, reachable
 from bot.policy.quorum import BY_SIZE, approvals_needed
 
 
@@ -37,21 +38,25 @@ def check_route(source: Source, route: Route, entry: RouteEntry) -> None:
             "does not say what silence means: add `on_timeout: escalate`, or `on_timeout: block` "
             "to escalate only on Forward or when the quorum cannot be met",
         )
+    if route.after_hours and not route.hours:
+        fault("after_hours", "would never be asked: add `hours` to this route")
+    if route.hours and route.timeout / route.hours.seconds_a_week > LONGEST / (7 * 86400):
+        fault("timeout", "counts only inside `hours`, and would take over a year: shorten it")
 
 
 def check_loops(source: Source, routes: Mapping[str, Route]) -> None:
     try:
-        TopologicalSorter({name: _onward(route) for name, route in routes.items()}).prepare()
+        TopologicalSorter({name: route.links.values() for name, route in routes.items()}).prepare()
     except CycleError as error:
         loop = error.args[1][::-1]
-        key = "escalate_to" if routes[loop[0]].escalate_to == loop[1] else "next"
+        key = next(key for key, name in routes[loop[0]].links.items() if name == loop[1])
         path = " -> ".join(loop[:20])
         source.fault(("routes", loop[0], key), f"makes a loop, {path}: remove one of its links")
 
 
 def check_rule(source: Source, at: int, rule: RuleEntry, has_default_route: bool) -> None:
     if rule.then in ("allow", "deny"):
-        if rule.route:
+        if rule.route and not rule.limits:
             source.fault(
                 ("rules", at, "route"),
                 f"`then: {rule.then}` involves nobody: remove the route, or use ask or notify",
@@ -60,13 +65,44 @@ def check_rule(source: Source, at: int, rule: RuleEntry, has_default_route: bool
         source.fault(("rules", at), "has nowhere to send a request: add `route` or `default_route`")
     if "sample" in rule.model_fields_set and rule.then != "review":
         source.fault(("rules", at, "sample"), "applies to `then: review` only: remove it")
+    if rule.limits and rule.then not in APPROVING:
+        message = "apply to what policy approves by itself: write `then: allow`, notify or review"
+        source.fault(("rules", at, "limits"), message)
+    if rule.repeats and rule.then != "ask":
+        source.fault(("rules", at, "repeats"), "applies to `then: ask` only: remove it")
+    for number, limit in enumerate(rule.limits):
+        if not limit.sum and limit.max != int(limit.max):
+            message = "counts requests, so it needs a whole number: round it, or add `sum`"
+            source.fault(("rules", at, "limits", number, "max"), message)
+
+
+def check_shared_limits(source: Source, rules: Mapping[int, Rule]) -> None:
+    """Limits that share a total must agree on it, and no request may add to it twice."""
+    first: dict[str, tuple[Rule, Limit]] = {}
+    for at, rule in rules.items():
+        own: set[str] = set()
+        for number, limit in enumerate(rule.limits):
+            place = ("rules", at, "limits", number)
+            identity = limit.name.casefold() if limit.name else limit.id
+            owner, shared = first.setdefault(identity, (rule, limit))
+            if identity in own:
+                source.fault(place, "this rule already has that limit: remove one, or rename it")
+            elif limit.name and _terms(limit) != _terms(shared):
+                source.fault(
+                    place,
+                    f'shares its name with a limit of "{owner.name}": give both the same `max` '
+                    "and `per`, and `sum` and `by` to both or neither, or rename one",
+                )
+            own.add(identity)
+
+
+def _terms(limit: Limit) -> tuple[object, ...]:
+    return limit.max, limit.per, bool(limit.sum), bool(limit.by)
 
 
 def check_rule_names(source: Source, rules: Mapping[int, Rule]) -> None:
     first: dict[str, int] = {}
     for at, rule in rules.items():
-        if len(rule.name) > 200 or not rule.name.isprintable():
-            source.fault(("rules", at, "name"), "keep it to one line of at most 200 characters")
         if first.setdefault(rule.name, at) != at:
             message = f"rule {first[rule.name] + 1} has the same name: rename one of them"
             source.fault(("rules", at, "name"), message)
@@ -82,7 +118,7 @@ def warn_of_oddities(source: Source, policy: Policy) -> None:
     for name, route in routes.items():
         if name not in used:
             source.warn(("routes", name), "is unused: send a rule to it, or remove it")
-        for onward in _onward(route):
+        for onward in route.links.values():
             if route.enabled and not routes[onward].enabled:
                 source.warn(("routes", name), f"leads to {onward}, which is disabled: enable it")
         if route.next and _is_fixed(route) and _is_fixed(stage := routes[route.next]):
@@ -116,15 +152,11 @@ def _warn_of_hidden_rules(source: Source, rules: tuple[Rule, ...]) -> None:
 
 
 def _covering(glob: str) -> Iterator[str]:
-    """The globs of the usual forms, "name", "prefix*" and "*suffix", that match all it does."""
+    """Each glob of the form "name", "prefix*" or "*suffix" that matches all that this one does."""
     yield glob
     for cut in range(len(glob) + 1):
         yield glob[:cut] + "*"
         yield "*" + glob[cut:]
-
-
-def _onward(route: Route) -> list[str]:
-    return [name for name in (route.escalate_to, route.next) if name]
 
 
 def _is_fixed(route: Route) -> bool:

@@ -1,4 +1,4 @@
-"""The policy on disk, and the one in force while that file changes."""
+"""Reads the policy file, and reloads it when it changes."""
 
 import time
 from pathlib import Path
@@ -10,7 +10,7 @@ from bot.policy.loading.reader import TOO_LARGE, Report, read_policy
 from bot.policy.loading.source import MAX_BYTES
 from bot.policy.model import Policy
 
-# The first half of a policy can be a valid policy, so a file must lie still before it counts.
+# The first half of a policy can be a valid policy, so a change is read after a short wait.
 SETTLE_SECONDS = 0.1
 
 log = structlog.get_logger()

@@ -1,19 +1,25 @@
 """From a policy's text to a checked `Policy`, gathering every fault on the way."""
 
-import hashlib
-import json
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from bot.policy.dialect import words_of
 from bot.policy.loading import checks
 from bot.policy.loading.faults import MOST_SHOWN, Fault, Place, PolicyError, suggest
-from bot.policy.loading.schema import BLANK, Entry, PolicyEntry, RouteEntry, RuleEntry
+from bot.policy.loading.schema import (
+    BLANK,
+    Entry,
+    LimitEntry,
+    PolicyEntry,
+    RepeatsEntry,
+    RouteEntry,
+    RuleEntry,
+)
 from bot.policy.loading.source import MAX_BYTES, Source
-from bot.policy.model import ANYONE, Policy, Route, Rule
+from bot.policy.loading.versions import limit_id, policy_version, rule_id
+from bot.policy.model import ANYONE, Limit, Policy, Repeats, Route, Rule
 
 TOO_LARGE = "the file is larger than 1 MiB: name user groups instead of long lists of people"
 
@@ -52,11 +58,11 @@ def read_policy(text: str, name: str) -> Report:
     if source.faults:
         raise PolicyError(_in_order(source.faults))
     checks.warn_of_oddities(source, policy)
-    return Report(replace(policy, version=_version(policy)), _in_order(source.warnings))
+    return Report(replace(policy, version=policy_version(policy)), _in_order(source.warnings))
 
 
 class _Reader:
-    """Reads each role, route and rule apart, so that a fault in one hides none in another."""
+    """Reads each role, route and rule separately, so that all their faults are reported."""
 
     def __init__(self, source: Source, document: dict[str, Any]) -> None:
         self._source = source
@@ -83,6 +89,7 @@ class _Reader:
         }
         checks.check_loops(self._source, routes)
         checks.check_rule_names(self._source, rules)
+        checks.check_shared_limits(self._source, rules)
         top = self._entry(PolicyEntry, self._top, ()) or PolicyEntry()
         return Policy(
             version="",
@@ -136,7 +143,21 @@ class _Reader:
         if entry is None:
             return None
         checks.check_rule(self._source, at, entry, bool(self._top.get("default_route")))
-        return replace(Rule(**dict(entry)), name=entry.name or f"rule {at + 1}")
+        named = entry.name is not None
+        settled: dict[str, Any] = {
+            "name": entry.name or f"rule {at + 1}",
+            "limits": (),
+            "repeats": entry.repeats and Repeats(**dict(entry.repeats)),
+        }
+        rule = Rule(**dict(entry) | settled)
+        if rule.repeats:
+            rule = replace(rule, repeats=replace(rule.repeats, rule_id=rule_id(rule, named)))
+        limits = []
+        for number, keys in enumerate(entry.limits, 1):
+            limit = Limit(**dict(keys))
+            label = limit.name or (f"{rule.name} #{number}" if len(entry.limits) > 1 else rule.name)
+            limits.append(replace(limit, id=limit_id(limit, rule, named), label=label))
+        return replace(rule, limits=tuple(limits))
 
     def _people(self, names: list[str], place: Place) -> tuple[str, ...]:
         """Each person or group once, with roles expanded. A faulty role stays as its name."""
@@ -167,14 +188,16 @@ class _Reader:
             return None
 
     def _message(self, model: type[Entry], error: Any, place: Place) -> str:
+        key = str(place[-1])
+        if model is RuleEntry and len(place) > 3:
+            model = LimitEntry if place[2] == "limits" else RepeatsEntry
         if error["type"] == "extra_forbidden":
-            key = str(place[-1])
             for other, home in _HOMES.items():
-                if key in other.model_fields:
+                if key in _keys_of(other):
                     return f"this key belongs {home}: move it, or mend its indentation"
-            return f"unknown key: {suggest(key, model.model_fields)}"
+            return f"unknown key: {suggest(key, _keys_of(model))}"
         if error["type"] == "missing":
-            return "is missing: list people, or write `reviewers: anyone` with a channel"
+            return f"is missing: {_MISSING[key]}"
         message = str(error["msg"]).removeprefix("Value error, ")
         if message == BLANK and (
             comment := re.search(r"[:-]\s+(#[\w-]+)", self._source.row(place))
@@ -187,7 +210,19 @@ _HOMES: dict[type[Entry], str] = {
     PolicyEntry: "at the top level",
     RouteEntry: "in a route",
     RuleEntry: "in a rule",
+    LimitEntry: "in one of a rule's `limits`",
+    RepeatsEntry: "in a rule's `repeats`",
 }
+_MISSING = {
+    "reviewers": "list people, or write `reviewers: anyone` with a channel",
+    "max": "say how much or how many, as in `max: 30`",
+    "per": "give the length of the window, as in `per: 1d`",
+    "for": "say how long an approval covers repeats, as in `for: 15m`",
+}
+
+
+def _keys_of(model: type[Entry]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 def _in_order(faults: list[Fault]) -> tuple[Fault, ...]:
@@ -195,21 +230,3 @@ def _in_order(faults: list[Fault]) -> tuple[Fault, ...]:
     if len(ordered) > MOST_SHOWN:
         ordered[MOST_SHOWN:] = [Fault(faults[0].file, None, "there is more: mend these first")]
     return tuple(ordered)
-
-
-def _version(policy: Policy) -> str:
-    """A hash of what the policy means: layout, comments and the order of names leave it alone."""
-
-    def unordered(route: Route) -> dict[str, Any]:
-        values = {key: getattr(route, key) for key in Route.__slots__}
-        return {key: sorted(item) if type(item) is tuple else item for key, item in values.items()}
-
-    meaning = [
-        {name: unordered(route) for name, route in policy.routes.items()},
-        [asdict(rule) | {"when": words_of(rule.when or "")} for rule in policy.rules],
-        {name: sorted(people) for name, people in policy.roles.items()},
-        policy.default_route,
-        sorted(policy.admins),
-        policy.audit_channel,
-    ]
-    return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:12]

@@ -4,7 +4,9 @@ Validators find the file's own route and role names in the validation context.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
@@ -18,15 +20,20 @@ from pydantic import (
 )
 
 from agent_client.durations import to_seconds
-from bot.policy.engine import compiled
-from bot.policy.loading.faults import quoted, suggest
+from bot.policy.conditions import condition
+from bot.policy.hours import Hours
+from bot.policy.limits import amount_program, group_program
+from bot.policy.loading.faults import suggest
+from bot.policy.loading.hours import read_hours
 from bot.policy.model import ANYONE, HOUR, Effect, Quorum
-from bot.policy.names import normalise_channel, normalise_person
+from bot.policy.names import normalise_channel, normalise_person, quoted
+from bot.policy.owners import owners_program
 
 BLANK = "has no value: give it one, or remove it"
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _STRING = {"type": "string", "minLength": 1}
+_DURATION = {"type": "string", "pattern": "[A-Za-z]"}
 _STRINGS = {"anyOf": [_STRING, {"type": "array", "items": _STRING}]}
 
 ReasonRule = Literal["always", "reject", "never"]
@@ -89,9 +96,58 @@ def _glob(text: str) -> str:
     return text
 
 
-def _condition(text: str) -> str:
-    compiled(text)
-    return text
+def _cel(compile: Callable[[str], object]) -> PlainValidator:
+    """An expression is kept as its text, once it is known to compile."""
+
+    def read(text: str) -> str:
+        compile(text)
+        return text
+
+    return _scalar(read)
+
+
+def _amount(text: str) -> Decimal:
+    # No commas: 1,000 is a thousand to some and one to others.
+    digits = re.sub(r"(?<=[0-9])_(?=[0-9])", "", text)
+    number = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", digits)
+    if not number or not Decimal("1e-18") <= (amount := Decimal(digits)) <= Decimal("1e24"):
+        raise ValueError(
+            f"{quoted(text)} is not an amount: write a number above 0 and up to 1e24, with no "
+            "currency or commas, such as 2000 or 99.50"
+        )
+    plain = f"{amount:f}"
+    return Decimal(plain.rstrip("0") if "." in plain else plain)
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,5}(\.0+)?", text):
+        raise ValueError(f"{quoted(text)} is not a count: write a whole number from 1 to 999999")
+    return int(float(text))
+
+
+def _window(text: str) -> float:
+    bare_unit = text.lower() in ("second", "minute", "hour", "day", "week")  # as in `per: day`
+    return to_seconds(f"1 {text}" if bare_unit else text)
+
+
+def _hours(value: Any) -> Hours:
+    return read_hours(", ".join(map(_text, _items(value))))
+
+
+def _name(text: str) -> str:
+    """A pasted non-breaking space is a space, and the joiners inside an emoji may stay."""
+    name = re.sub(r"[^\S\n\r\v\f\x1c-\x1f\x85\u2028\u2029]", " ", text)
+    hidden = [
+        character
+        for character in re.sub("[\u200c\u200d\U000e0020-\U000e007f]", "", name)
+        # Python takes an emoji that is newer than itself for unassigned.
+        if not character.isprintable() and unicodedata.category(character) != "Cn"
+    ]
+    if len(name) > 200 or "\n" in name:
+        raise ValueError("keep it to one line of at most 200 characters")
+    if hidden:
+        raise ValueError(f"holds the hidden character U+{ord(hidden[0]):04X}: retype it")
+    return name
 
 
 def _variable(text: str) -> str:
@@ -106,6 +162,23 @@ def _variable(text: str) -> str:
 
 def _items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def _keys(sample: str) -> BeforeValidator:
+    """Keys inside a rule's key, in any letter case."""
+
+    def read(value: Any) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise ValueError(f"needs keys of its own: write it like {sample}")
+        # Inside {...}, YAML ends a value at a comma and takes what follows for a key.
+        if any(item == "" and not key.isidentifier() for key, item in value.items()):
+            raise ValueError(
+                "YAML cuts a value at its comma: write 2000 for 2,000, put an expression in "
+                "single quotes, and put a space after each colon"
+            )
+        return {key.lower(): item for key, item in value.items()}
+
+    return BeforeValidator(read)
 
 
 def _arguments(value: Any) -> tuple[str, ...]:
@@ -145,10 +218,9 @@ def _person(value: Any, info: ValidationInfo[Any]) -> str:
 
 
 Text = Annotated[str, _scalar(str), WithJsonSchema(_STRING)]
+Name = Annotated[str, _scalar(_name), WithJsonSchema(_STRING)]
 Flag = Annotated[bool, _scalar(_flag), WithJsonSchema({"type": "boolean"})]
-Duration = Annotated[
-    float, _scalar(to_seconds), WithJsonSchema({"type": "string", "pattern": "[A-Za-z]"})
-]
+Duration = Annotated[float, _scalar(to_seconds), WithJsonSchema(_DURATION)]
 Channel = Annotated[str, _scalar(normalise_channel), WithJsonSchema(_STRING)]
 Glob = Annotated[str, _scalar(_glob), WithJsonSchema(_STRING)]
 RouteName = Annotated[str, PlainValidator(_route), WithJsonSchema(_STRING)]
@@ -188,11 +260,17 @@ class RouteEntry(Entry):
     timeout: Duration = Field(default_factory=lambda: HOUR)
     """How long reviewers have, with a unit: 90s, 1h30m, 3 days. By default 1h."""
     remind: Duration | None = None
-    """When to nudge those who have not voted. Shorter than `timeout`."""
+    """When to remind those who have not voted. Shorter than `timeout`."""
     on_timeout: Annotated[OnTimeout, _word(OnTimeout), _choice(OnTimeout)] = "block"
     """What silence means."""
     escalate_to: RouteName | None = None
     """The route that opens beside this one on an escalation."""
+    hours: Annotated[Hours, PlainValidator(_hours), WithJsonSchema(_STRINGS)] | None = None
+    """When `timeout` and `remind` count, such as Mon-Fri 09:00-18:00 Europe/Berlin."""
+    after_hours: RouteName | None = None
+    """The route that is asked instead outside `hours`. Without one, a request waits."""
+    reviewers_from: Annotated[str, _cel(owners_program), WithJsonSchema(_STRING)] | None = None
+    """CEL that gives e-mails or ids, and narrows `reviewers` to those whom it names."""
     next: RouteName | None = None
     """A further stage, which other people must approve too."""
     valid_for: Duration = Field(default_factory=lambda: HOUR)
@@ -215,23 +293,54 @@ class RouteEntry(Entry):
     """What the route is for."""
 
 
+class LimitEntry(Entry):
+    """How much a rule may approve by itself. Past that, people are asked."""
+
+    max: Annotated[
+        Decimal, _scalar(_amount), WithJsonSchema({"type": "number", "exclusiveMinimum": 0})
+    ]
+    """The most that the requests in one window may add up to."""
+    per: Annotated[float, _scalar(_window), WithJsonSchema(_DURATION)]
+    """The length of the sliding window, such as 1d."""
+    sum: Annotated[str, _cel(amount_program), WithJsonSchema(_STRING)] | None = None
+    """CEL that gives a request's amount. Without it, requests are counted."""
+    by: Annotated[str, _cel(group_program), WithJsonSchema(_STRING)] | None = None
+    """CEL, such as agent or args.customer. Each of its values has a total of its own."""
+    name: Name | None = None
+    """Limits of one name share one total, across rules."""
+
+
+class RepeatsEntry(Entry):
+    """What "Approve for this run" covers."""
+
+    duration: Duration = Field(alias="for")
+    """How long the approval covers further requests, such as 15m."""
+    max: Annotated[int, _scalar(_count), WithJsonSchema({"type": "integer", "minimum": 1})]
+    """How many further requests it covers."""
+    vary: Arguments = ()
+    """The arguments that may differ from the approved ones."""
+
+
+_Limit = Annotated[LimitEntry, _keys("{sum: args.amount, max: 2000, per: 1d}")]
+
+
 class RuleEntry(Entry):
     """Which requests go where."""
 
-    name: Text | None = None
+    name: Name | None = None
     """Recorded with each request that the rule decides. By default its position, "rule 3"."""
     action: Glob = "*"
     """A glob on the request's action."""
     agent: Glob = "*"
     """A glob on the name of the agent's key."""
     when: (
-        Annotated[str, _scalar(_condition), WithJsonSchema({"type": ["string", "boolean"]})] | None
+        Annotated[str, _cel(condition), WithJsonSchema({"type": ["string", "boolean"]})] | None
     ) = None
     """A CEL condition. One that cannot be evaluated denies the request."""
     then: Annotated[Effect, _word(Effect), _choice(Effect)] = "ask"
     """What happens to a request that matches."""
     route: RouteName | None = None
-    """Where `ask`, `notify` and `review` go. By default `default_route`."""
+    """Where `ask`, `notify`, `review` and what passes a limit go. By default `default_route`."""
     reason: Text | None = None
     """What the agent is told on `deny`."""
     sample: Annotated[
@@ -240,6 +349,12 @@ class RuleEntry(Entry):
     """The share of requests that people judge under `review`."""
     enabled: Flag = True
     """A disabled rule is skipped."""
+    limits: Annotated[
+        list[_Limit], BeforeValidator(_items, json_schema_input_type=list[_Limit] | _Limit)
+    ] = []
+    """How much an `allow`, `notify` or `review` rule may approve by itself."""
+    repeats: Annotated[RepeatsEntry, _keys("{for: 15m, max: 30}")] | None = None
+    """Lets the reviewers of an `ask` rule approve the like for the rest of a run."""
 
 
 class PolicyEntry(Entry):

@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 
 import yaml
 
-from bot.policy.loading.faults import Fault, Place, PolicyError, quoted
+from bot.policy.loading.faults import Fault, Place, PolicyError
+from bot.policy.names import quoted
 
 MAX_BYTES = 1024 * 1024
 MAX_VALUES = 200_000

@@ -170,7 +170,7 @@ def test_each_row_lets_through_just_what_its_condition_does_at_the_gate(on, abov
     for row in advice.rows[1:]:
         rule = Rule("tuned", when=advice.sweep.measure.condition(row.threshold), then="allow")
         policy = Policy("", {"support": SUPPORT}, (rule,), {}, "support")
-        effects = [judge(policy, "shop", each.packet).effect for each in history]
+        effects = [judge(policy, "shop", each.packet, each.created_at).effect for each in history]
         assert (effects.count("allow"), effects.count("deny")) == (row.let_through_per_day, 0)
 
 

@@ -4,6 +4,8 @@ from agent_client.models import Packet
 from bot.policy.engine import judge
 from bot.policy.loading import parse_policy
 
+NOW = 1_804_028_400.0  # Tuesday 2027-03-02, 23:00 UTC
+
 POLICY = """\
 roles:
   finance: [ana@example.com, U024BE7LH, "@finance-team"]
@@ -45,5 +47,5 @@ def with_rules(rules, rest="default_route: people"):
     return parse_policy(f"routes: {routes}\nrules:\n{rules}\n{rest}\n")
 
 
-def ruling(policy, action="refund", agent="billing", **fields):
-    return judge(policy, agent, Packet(action=action, **fields))
+def ruling(policy, action="refund", agent="billing", now=NOW, **fields):
+    return judge(policy, agent, Packet(action=action, **fields), now)

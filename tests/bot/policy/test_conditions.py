@@ -2,14 +2,10 @@
 
 import json
 
-import cel
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from bot.policy.conditions import Condition, ConditionError
-from bot.policy.engine import compiled
-from tests.bot.policy.samples import ruling, with_rules
+from bot.policy.loading import PolicyError
+from tests.bot.policy.samples import NOW, ruling, with_rules
 
 
 def outcome(when, **args):
@@ -40,7 +36,15 @@ def outcome(when, **args):
         ("args.x.trim().lowerAscii() == 'prod'", " PROD ", True),
         ("args.x.exists(item, item.price > 5)", [{"price": 1}, {"price": 6}], True),
         ("args.x.all(n, n in [0, 1])", [1] * 5000, True),
-        ("args.x.filter(n, n > 0).size() == 250", [1] * 250, True),
+        ("args.x.filter(n, n > 0).size() == 5000", [1] * 5000, True),
+        ("timestamp(args.x).getHours() == 23", "2027-03-02T23:00:00Z", True),
+        ("timestamp(args.x).getHours() == 23", "2027-03-02T15:00:00-08:00", True),
+        ("timestamp(args.x).getHours('Europe/Berlin') == 0", "2027-03-02T15:00:00-08:00", True),
+        ("timestamp(args.x).getHours('Europe/Berlin') == 1", "2027-07-02T23:00:00Z", True),
+        ("string(timestamp(args.x)) == '2027-03-02T23:00:00Z'", "2027-03-02T15:00:00-08:00", True),
+        ("string(duration(args.x) + duration('1ns')) == '5400.000000001s'", "1h30m", True),
+        ("timestamp(args.x) + duration('1ns') > timestamp(args.x)", "2027-03-02T23:00:00Z", True),
+        ("timestamp(args.x) == now", "2027-03-02T23:00:00Z", True),
         ("args.x == 'a == b' // a comment, with (\n && true", "a == b", True),
         (r"args.x.matches(r'^\d+$') && args.x + 'a' == '12a'", "12", True),
         ("agent == 'billing' && action == 'refund' && kind == 'approval'", 0, True),
@@ -63,7 +67,7 @@ def test_a_condition_means_what_its_writer_expects(when, x, expected):
         ("!(7 in args.x)", ["7"], "compares a number with text"),
         ("args.x != [7]", ["7"], "compares text with a number"),
         ("args.x.all(item, item.id != 7)", [{"id": "7"}], "compares text with a number"),
-        ("args.x * 2 != 'aa'", "a", "wrong type"),
+        ("args.x * 2 != args.x", "a", "wrong type"),
         ("args.x + 1 < 5", True, "wrong type"),
         ("double(args.x) != 5", "NaN", "wrong type"),
         ("args.y > 1", 1, 'has no "y"'),
@@ -71,9 +75,18 @@ def test_a_condition_means_what_its_writer_expects(when, x, expected):
         ("10 / args.x > 1", 0, "divides by zero"),
         ("args.x", "yes", "not true or false"),
         ("args.x", 1, "not true or false"),
-        ("args.x.map(n, n).size() > 0", [1] * 251, "more than 250 items"),
-        ("args.x.all(n, n in args.x)", [1] * 251, "more than 250 items"),
-        ("args.x.all(n, args.x.exists(m, m == n))", [1] * 251, "more than 250 items"),
+        ("args.x.map(n, n).size() > 0", [1] * 500_001, "more than 500,000 steps"),
+        ("args.x.all(n, n in args.x)", [1] * 1000, "more than 500,000 steps"),
+        ("args.x.all(n, args.x.exists(m, m == n))", [1] * 1000, "more than 500,000 steps"),
+        ("timestamp(args.x) < now", "0000-12-31T23:59:59Z", "wrong type or form"),
+        ("timestamp(args.x) < now", "0001-01-01T00:00:00+01:00", "years 1 to 9999"),
+        ("timestamp(args.x) + duration('1s') > now", "9999-12-31T23:59:59Z", "years 1 to 9999"),
+        ("timestamp(args.x) < now", "2027-03-02T15:00:00", "wrong type or form"),
+        ("duration(args.x) < duration('2h')", "1h and 9 days", "wrong type or form"),
+        ("now != args.x", "2027-03-02T23:00:00Z", "compares a time with text"),
+        ("now.getHours(args.x) > 1", "../../etc/passwd", "wrong type or form"),
+        ("double(args.x) < 5", "1_0", "wrong type or form"),
+        ("blast_radius * args.x < 5", 0, "overflows"),
     ],
 )
 def test_a_doubtful_condition_denies_and_names_the_cause(when, x, cause):
@@ -103,56 +116,58 @@ def test_a_field_that_no_condition_reads_cannot_get_in_the_way():
     assert outcome("args.x == 1", x=1, other=10**400) is True
 
 
-def test_a_panic_in_the_library_denies(monkeypatch):
-    class Panicking:
-        def execute(self, facts):
-            raise BaseException("hunter2")  # as the Rust bindings' PanicException is
-
-    monkeypatch.setattr(compiled("args.panic"), "_program", Panicking())
-    assert outcome("args.panic").endswith("the CEL library failed on it.")
+def test_now_is_the_time_that_the_engine_is_given():
+    policy = with_rules("- {when: 'now.getDayOfWeek(\"Europe/Berlin\") == 3', then: allow}")
+    assert [ruling(policy, now=at).effect for at in (NOW - 1, NOW)] == ["ask", "allow"]
 
 
 @pytest.mark.parametrize(
-    "when", ["(" * 4000 + "true" + ")" * 4000, "1+" * 4000 + "1", "1+" * 150 + "1", "x" * 10**6]
+    ("sent", "seen"),
+    [(" Ana@Example.com", "ana@example.com"), ("<@U024BE7LH>", "U024BE7LH"), (None, "")],
 )
-def test_a_huge_condition_is_refused_before_it_can_exhaust_the_stack(when):
-    with pytest.raises(ConditionError, match="split the rule"):
-        Condition(when)
+def test_requested_by_is_spelt_as_the_policy_spells_people(sent, seen):
+    policy = with_rules(f"- {{when: 'requested_by == \"{seen}\"', then: allow}}")
+    assert ruling(policy, requested_by=sent).effect == "allow"
+    assert ruling(policy, requested_by="ben@example.com").effect == "ask"
 
 
-def joined(*parts):
-    return st.tuples(*(st.just(p) if isinstance(p, str) else p for p in parts)).map(" ".join)
-
-
-def signs(text):
-    return st.sampled_from(text.split())
-
-
-numbers = st.recursive(
-    signs("0 1 7 -3 0x1e args.x args['x'] args.list[1] size(args.list)"),
-    lambda n: joined(n, signs("+ - * %"), n) | joined("(", n, ")") | joined("-(", n, ")"),
-    max_leaves=4,
+@pytest.mark.parametrize(
+    ("when", "says"),
+    [
+        ("timestamp(args.at).getHours('Europe/Berln') > 8", "time zone is unknown"),
+        ("timestamp(args.at) < timestamp('2030-01-01')", "needs a time such as"),
+        ("timestamp(args.at) < '2030-01-01T00:00:00Z'", "cannot take a time and text"),
+        ("now - timestamp(args.at) < duration('1d')", "needs units"),
+        ("duration(args.d).getFullYear() > 1", "cannot take a duration"),
+        ("args.a > 1 && size(args.b)", "needs true or false"),
+        ("args.a > 1 && agent == 7", "compares text with a number"),
+        ("args.a > 1 && agent in [1, 2]", "compares text with a number"),
+        ("args.a.startsWith('a', 'b')", "cannot take"),
+        ("args.a.startsWith(1)", "cannot take"),
+        ("args.a / 0 > 1", "divides by zero"),
+        ("args.a + 1", "not true or false"),
+        ("1 < args.a < 5", "cannot take true or false and a number"),
+        ("agent.name == 'a'", "only an object has fields"),
+        ("has(args)", "takes a field"),
+        ("args.a.all(1, true)", "takes a name"),
+        ("args.a.all(n, n > 0) && n > 0", "no variable n"),
+        ("args.a.matches('\\d')", "double the backslash"),
+        ("args.a.runs('git status; ls')", "one command"),
+        ("args.a.runs('')", "one command"),
+        ("not args.a", "write `!`"),
+        ("args.a > 99999999999999999999", "out of range"),
+        ("(" * 4000 + "true" + ")" * 4000, "split the rule"),
+        ("1+" * 201 + "1", "split the rule"),
+        ("x" * 10_001, "split the rule"),
+    ],
+    ids=lambda text: text[:40],
 )
-truths = st.recursive(
-    joined(numbers, signs("== != < <= > >="), numbers)
-    | joined(numbers, "in [", numbers, ",", numbers, "]")
-    | joined("args.list.exists(n, n ==", numbers, ")"),
-    lambda t: (
-        joined(t, signs("&& ||"), t)
-        | joined("!(", t, ")")
-        | joined("(", t, "?", t, ":", t, ")")
-        | joined("(", t, ") == (", t, ")")
-    ),
-    max_leaves=3,
-)
+def test_what_could_never_be_evaluated_is_refused_at_load(when, says):
+    with pytest.raises(PolicyError) as caught:
+        outcome(when)
+    assert says in str(caught.value)
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
-@given(truths, st.integers(-9, 9))
-def test_rewriting_keeps_the_meaning_of_well_typed_cel(when, x):
-    args = {"x": x, "list": [1, 7]}
-    try:
-        expected = cel.evaluate(when, {"args": args})
-    except ZeroDivisionError:
-        return
-    assert outcome(f"has(args.x) && ({when})", **args) is expected
+@pytest.mark.parametrize("when", ["args.x" + "+1" * 198 + "==199", "!" * 198 + "(true)"])
+def test_the_longest_condition_does_not_exhaust_the_stack(when):
+    assert outcome(when, x=1) is True

@@ -5,7 +5,7 @@ import pytest
 from agent_client.models import Packet
 from bot.policy.engine import Ruling, explain, judge
 from bot.policy.loading import parse_policy
-from tests.bot.policy.samples import POLICY, ruling, with_rules
+from tests.bot.policy.samples import NOW, POLICY, ruling, with_rules
 
 
 @pytest.mark.parametrize(
@@ -16,14 +16,14 @@ from tests.bot.policy.samples import POLICY, ruling, with_rules
         (50.01, Ruling("ask", None, "support")),
         (500, Ruling("ask", None, "support")),
         (500.5, Ruling("ask", "rule 2", "large-refunds")),
-        *[(big, Ruling("ask", "rule 2", "large-refunds")) for big in (2**63, 2**64 + 1, 10**40)],
+        *[(big, Ruling("ask", "rule 2", "large-refunds")) for big in (2**63, 2**64 + 1, 10**400)],
     ],
 )
 def test_thresholds_hold_for_every_kind_of_number(amount, expected):
     assert ruling(parse_policy(POLICY), args={"amount": amount}) == expected
 
 
-@pytest.mark.parametrize("amount", ["9", "hunter2", None, True, [9], {"value": 9}, 10**400])
+@pytest.mark.parametrize("amount", ["9", "hunter2", None, True, [9], {"value": 9}])
 def test_what_is_no_number_is_denied_by_the_rule_that_needs_one(amount):
     result = ruling(parse_policy(POLICY), args={"amount": amount})
     assert (result.effect, result.rule, result.route) == ("deny", "rule 1", None)
@@ -104,9 +104,9 @@ def test_the_trace_says_what_became_of_each_rule():
         "- when: args.n > 5\n- when: args.n > 1\n- then: deny"
     )
     packet = Packet(action="refund", kind="feedback", args={"n": 2})
-    explanation = explain(policy, "billing", packet)
-    assert explanation.ruling == judge(policy, "billing", packet)
-    assert [(step.result, step.why) for step in explanation.steps] == [
+    result, steps = explain(policy, "billing", packet, NOW)
+    assert result == judge(policy, "billing", packet, NOW)
+    assert [(step.result, step.why) for step in steps] == [
         ("skipped", "it is disabled"),
         ("skipped", "it is for action deploy"),
         ("skipped", "it is for agent ops"),
@@ -115,6 +115,6 @@ def test_the_trace_says_what_became_of_each_rule():
         ("matched", "args.n > 1 is true"),
         ("not reached", "an earlier rule decided"),
     ]
-    failed = explain(policy, "billing", Packet(action="refund", kind="feedback")).steps[4]
+    failed = explain(policy, "billing", Packet(action="refund", kind="feedback"), NOW)[1][4]
     assert failed.result == "failed"
     assert 'the request has no "n"' in failed.why

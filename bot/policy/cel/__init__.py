@@ -1,0 +1,11 @@
+"""The Common Expression Language, as google/cel-spec defines it for JSON values.
+
+The runtimes on PyPI cannot be given Signoff's departures from the standard (docs/policy.md):
+their operators are fixed, and a time loses its nanoseconds on the way to a Python function.
+"""
+
+from bot.policy.cel.program import Program
+from bot.policy.cel.syntax import tokens_of
+from bot.policy.cel.values import KINDS, CelError, Timestamp
+
+__all__ = ["KINDS", "CelError", "Program", "Timestamp", "tokens_of"]
