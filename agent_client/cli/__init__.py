@@ -13,6 +13,7 @@ EXIT_CODES = """exit codes:
   69  the server could not be reached
   70  not approved for another cause, which is printed
 """
+NO_SERVER = "With no server named, it serves the tools with which a model asks people for help."
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -55,7 +56,17 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("--choice", action="append", help="offer this answer; may be repeated")
     ask.add_argument("--json", action="store_true", help="print the whole request as JSON")
 
-    command("mcp", "Serve the tools for asking people over MCP, on standard input and output")
+    mcp = command("mcp", "Gate the tools of an MCP server", NO_SERVER)
+    add = mcp.add_argument
+    add("--url", help="a server that speaks Streamable HTTP, in place of a command")
+    add("--header", action="append", metavar="'NAME: VALUE'", help="for --url; expands $VARIABLE")
+    add("--listen", metavar="HOST:PORT", help="serve HTTP to those with SIGNOFF_GATEWAY_TOKEN")
+    add("--prefix", metavar="TEXT", help="goes before a tool's name to make its action")
+    add("--only", action="append", metavar="TOOLS", help="gate only these, such as 'write_*,move'")
+    add("--skip", action="append", metavar="TOOLS", help="do not gate these")
+    add("--wait", type=_wait, metavar="TIME", help="how long to hold one call (50s)")
+    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND [ARGUMENT ...]")
+
     hook = command("hook", "Act as a host's hook: the event on standard input, a decision out")
     hook.add_argument("host", choices=["claude-code"])
     hook.set_defaults(timeout=540.0)  # the host gives a hook 600 s, then lets the tool run
@@ -69,6 +80,10 @@ def _duration(text: str) -> float:
         return to_seconds(float(text) if text.replace(".", "", 1).isdecimal() else text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _wait(text: str) -> float:
+    return 0 if text in ("0", "0s") else _duration(text)
 
 
 def _pair(text: str) -> tuple[str, str]:
