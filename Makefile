@@ -26,12 +26,16 @@ bench: .venv/has-dev
 pictures: .venv/has-test
 	$(BIN)/python -m tests.handlers.demo.pictures
 
-# With the agent frameworks, so that `make test` does not skip their adapters.
-everything: .venv/has-dev
+# With the agent frameworks and the npm packages, so that `make test` skips nothing for want of them.
+everything: .venv/has-dev $(if $(shell command -v npm),tests/node/node_modules)
 
 constraints: .venv/has-dev
 	$(BIN)/uv pip compile pyproject.toml --quiet --upgrade --all-extras --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
+
+tests/node/node_modules: tests/node/package.json
+	cd tests/node && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
+	@touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
