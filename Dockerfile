@@ -1,6 +1,6 @@
 FROM python:3.11-slim AS build
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md manifest.yml ./
+COPY pyproject.toml constraints.txt README.md manifest.yml signoff_bot.py ./
 COPY agent_client agent_client
 COPY bot bot
 COPY handlers handlers

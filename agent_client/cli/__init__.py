@@ -7,6 +7,8 @@ import argparse
 import sys
 from importlib import import_module
 
+from agent_client._version import VERSION
+
 EXIT_CODES = """exit codes:
   77  rejected
   75  expired: nobody answered
@@ -26,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="signoff-agent",
         description="Ask people in Slack before acting. Set SIGNOFF_URL and SIGNOFF_API_KEY.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(dest="module", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:

@@ -1,13 +1,13 @@
 """/openapi.json, from the same models that check and write the bodies."""
 
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from agent_client import models as wire
+from agent_client._version import VERSION
 from handlers.api.requests import MAX_KEY_LENGTH, Look, Search
 
 _BODIES = (wire.Submission, wire.Claim, wire.Cancellation, wire.Outcome, wire.Wait)
@@ -38,7 +38,7 @@ def document() -> dict[str, Any]:
     cancel["requestBody"]["required"] = False
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Signoff", "version": version("signoff-bot")},
+        "info": {"title": "Signoff", "version": VERSION},
         "security": [{"key": []}],
         "paths": {
             "/v1/requests": {

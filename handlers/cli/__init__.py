@@ -4,9 +4,11 @@ import atexit
 import gc
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+from agent_client._version import VERSION
 from handlers.cli import (
     audit,
     demo,
@@ -44,6 +46,15 @@ app.add_typer(export.app, name="export")
 app.add_typer(outbox.app, name="outbox")
 for command in (upkeep.backup, upkeep.restore, upkeep.copy, upkeep.prune):
     app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        print(f"signoff {VERSION}")
+        raise typer.Exit
 
 
 def main() -> None:

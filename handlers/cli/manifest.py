@@ -8,11 +8,7 @@ def manifest(events_url: str | None = None) -> dict[str, Any]:
     """For Socket Mode or, given the address of the events, for HTTP."""
     import yaml
 
-    # A wheel carries the file beside this module. In a checkout it lies at the top.
-    here = Path(__file__).parent
-    path = here / "manifest.yml"
-    if not path.exists():
-        path = here.parents[1] / "manifest.yml"
+    path = Path(__file__).parents[2] / "manifest.yml"
     app: dict[str, Any] = yaml.safe_load(path.read_bytes())
     if events_url:
         settings = app["settings"]

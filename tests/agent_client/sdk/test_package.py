@@ -41,7 +41,6 @@ def test_the_two_packages_agree():
         tomllib.loads((folder / "pyproject.toml").read_text())["project"]
         for folder in (ROOT, ROOT / "agent_client")
     )
-    assert sdk["version"] == app["version"]
     assert set(sdk["dependencies"]) <= set(app["dependencies"])
     assert sdk["optional-dependencies"].items() <= app["optional-dependencies"].items()
 

@@ -1,0 +1,3 @@
+"""The version of both the server and the SDK."""
+
+VERSION = "0.2.0"
