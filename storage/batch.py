@@ -3,20 +3,30 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import partial
-from itertools import chain
-from typing import NamedTuple, Self
+from decimal import Decimal
+from typing import NamedTuple
 
 from sqlalchemy import BindParameter, bindparam, delete, insert, select, update
 
-from storage import tables
+from storage import tables, usage
 from storage.database import Database
 from storage.errors import Tampered
 from storage.prepared import Query, Rows, Write
 from storage.queries.log import REGISTRY
-from storage.queries.requests import SEALED_BY_ID, SEALED_BY_KEY
-from storage.rows import CardRow, EventRow, Head, JobRow, QueueRow, RegistryRow, RequestRow, link
+from storage.queries.requests import REPEATS, SEALED_BY_ID, SEALED_BY_KEY, SEALED_BY_REPEAT
+from storage.rows import (
+    CardRow,
+    EventRow,
+    Head,
+    JobRow,
+    QueueRow,
+    RegistryRow,
+    RepeatRow,
+    RequestRow,
+    link,
+)
 from storage.sessions import Session
+from storage.usage import Total, Window
 
 _LOCK = Query(select(tables.head).with_for_update())
 
@@ -27,6 +37,23 @@ class Entry(NamedTuple):
     type: str
     actor: str | None
     data: str
+
+
+class Needs(NamedTuple):
+    """What a piece of work has to find in its batch."""
+
+    ids: Collection[str] = ()
+    key: str | None = None  # the hash of an idempotency key
+    repeat_key: str | None = None
+    windows: Collection[Window] = ()
+
+
+class Loaded(NamedTuple):
+    head: Head
+    registry: "RegistryCopy"
+    requests: Rows  # each with its seal
+    repeats: Rows
+    totals: dict[Window, Total]
 
 
 class RegistryCopy(NamedTuple):
@@ -50,6 +77,9 @@ class Statements:
         self.put_card = Write(database.upsert(cards))
         self.adopt_card = Write(database.upsert(cards, overwrite=False))
         self.drop_message = Write(delete(cards).filter_by(**_own("channel", "ts")))
+        self.insert_usage = Write(insert(tables.usage))
+        self.put_repeat = Write(database.upsert(tables.repeats, overwrite=False))
+        self.drop_repeat = Write(delete(tables.repeats).filter_by(**_own("key", "request_id")))
         self.put_entry = Write(database.upsert(tables.registry))
         self.drop_entry = Write(delete(tables.registry).filter_by(**_own("kind", "name")))
 
@@ -58,9 +88,35 @@ def _own(*columns: str) -> dict[str, BindParameter[object]]:
     return {name: bindparam(name) for name in columns}
 
 
+async def load(
+    database: Database, session: Session, registry: RegistryCopy, needs: Sequence[Needs], now: float
+) -> Loaded:
+    """Lock the head, then read all that the work needs in one trip."""
+    ids = list({request_id for each in needs for request_id in each.ids})
+    keys = list({each.key for each in needs if each.key})
+    repeat_keys = list({each.repeat_key for each in needs if each.repeat_key})
+    wanted = (SEALED_BY_ID, ids), (SEALED_BY_KEY, keys), (SEALED_BY_REPEAT, repeat_keys)
+    requests = [query(of=these) for query, these in wanted if these]
+    repeats = [REPEATS(of=repeat_keys)] if repeat_keys else []
+    totals = usage.reads(database, {window for each in needs for window in each.windows}, now)
+    results = iter(await session.read(_LOCK(), *requests, *repeats, *totals.values()))
+    head = Head(*next(results)[0])
+    if registry.version != head.registry:
+        (rows,) = await session.read(REGISTRY())
+        registry = RegistryCopy(head.registry, {(k, n): v for k, n, v in rows})
+    return Loaded(
+        head,
+        registry,
+        [row for _ in requests for row in next(results)],
+        next(results) if repeats else [],
+        usage.totals(totals, results),
+    )
+
+
 class Batch:
-    def __init__(self, sql: Statements, start: Head, registry: RegistryCopy, stored: Rows) -> None:
-        self._sql, self.start, self.registry = sql, start, registry
+    def __init__(self, sql: Statements, loaded: Loaded) -> None:
+        start, self.registry, stored, self._repeats, totals = loaded
+        self._sql, self.start, self._usage = sql, start, usage.Usage(totals)
         self.seq, self._hash, self.job = start.seq, start.hash, start.job
         self.pending: Counter[str] = Counter(json.loads(start.pending))
         self.jobs: list[JobRow] = []  # those that it adds
@@ -72,30 +128,12 @@ class Batch:
         # The queue's old rows go before its new ones. No other order matters.
         self._writes: dict[Write, list[object]] = defaultdict(list, {sql.clear_queue: []})
         self._entries: set[tuple[str, str]] = set()
+        self._repeatable: dict[RepeatRow, bool] = {}
         self._steps = 0
         for *columns, seal in stored:
             self._hold(row := RequestRow(*columns))
             if row.seal != seal:
                 self._tampered.add(row.id)
-
-    @classmethod
-    async def load(
-        cls,
-        session: Session,
-        sql: Statements,
-        registry: RegistryCopy,
-        ids: Collection[str],
-        keys: Collection[str],
-    ) -> Callable[[], Self]:
-        """Read what the commands need. The result makes an empty batch on it, as often as asked."""
-        wanted = ((SEALED_BY_ID, ids), (SEALED_BY_KEY, keys))
-        reads = [query(of=list(these)) for query, these in wanted if these]
-        (head,), *found = await session.read(_LOCK(), *reads)
-        start = Head(*head)
-        if registry.version != start.registry:
-            (rows,) = await session.read(REGISTRY())
-            registry = RegistryCopy(start.registry, {(k, n): v for k, n, v in rows})
-        return partial(cls, sql, start, registry, list(chain(*found)))
 
     @property
     def position(self) -> tuple[int, ...]:
@@ -110,6 +148,21 @@ class Batch:
 
     def find(self, key_hash: str) -> RequestRow | None:
         return self.get(self._ids_by_key.get(key_hash, ""))
+
+    def repeatable(self, key: str) -> list[str]:
+        """The requests whose approval stood for repeats with this key when the batch began."""
+        return [request_id for each, request_id in self._repeats if each == key]
+
+    def set_repeatable(self, row: RepeatRow, is_repeatable: bool) -> None:
+        self._steps += 1
+        self._repeatable[row] = is_repeatable
+
+    def used(self, window: Window) -> Decimal:
+        return self._usage.used(window)
+
+    def use(self, window: Window, limit_id: str | None, amount: Decimal, now: float) -> None:
+        self._steps += 1
+        self._usage.add(window, limit_id, amount, now)
 
     def save(
         self, row: RequestRow, at: float, entries: Sequence[Entry], queue: Sequence[QueueRow]
@@ -175,6 +228,9 @@ class Batch:
                 self._write(sql.clear_queue, row)
             self._write(sql.insert_queue, *queue)
         self._write(sql.insert_job, *self.jobs)
+        self._write(sql.insert_usage, *self._usage.rows())
+        for repeat, is_repeatable in self._repeatable.items():
+            self._write(sql.put_repeat if is_repeatable else sql.drop_repeat, repeat)
         for key in self._entries:
             entry = RegistryRow(*key, self.registry.values.get(key))
             self._write(sql.drop_entry if entry.value is None else sql.put_entry, entry)

@@ -90,6 +90,19 @@ class JobRow(NamedTuple):
     failure: str | None = None
 
 
+class UsageRow(NamedTuple):
+    key: str
+    at: float
+    limit_id: str | None
+    before: str
+    after: str
+
+
+class RepeatRow(NamedTuple):
+    key: str
+    request_id: str
+
+
 class ReplicaRow(NamedTuple):
     id: str
     at: float

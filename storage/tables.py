@@ -127,6 +127,27 @@ outbox = Table(
     Column("failure", Text),  # why it was given up
 )
 
+# What each limit has approved. storage/usage.py says how a window is read from it.
+usage = Table(
+    "usage",
+    metadata,
+    Column("key", Text, primary_key=True),  # a hash of the limit and its value of `by`
+    Column("at", Double, primary_key=True),
+    Column("limit_id", Text),  # only where the limit has a `by`
+    Column("before", Text, nullable=False),  # a decimal number, which SQLite has no type for
+    Column("after", Text, nullable=False),
+    _sparse("usage_limit", "limit_id", "at"),
+    sqlite_with_rowid=False,
+)
+
+# The approvals that stand for further requests of their run. A row goes when that ends.
+repeats = Table(
+    "repeats",
+    metadata,
+    Column("key", Text, primary_key=True),  # a hash of all that a repeat has in common with it
+    Column("request_id", Text, primary_key=True),
+)
+
 # The servers that share a PostgreSQL database. No part of the history.
 replicas = Table(
     "replicas",

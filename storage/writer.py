@@ -2,13 +2,13 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from storage import upkeep
-from storage.batch import Batch, RegistryCopy, Statements
+from storage.batch import Batch, Needs, RegistryCopy, Statements, load
 from storage.database import Database
 from storage.errors import Busy, Unavailable
 
@@ -21,37 +21,32 @@ MAX_BATCH = 200
 @dataclass(slots=True)
 class _Work:
     run: Callable[[Batch], Any]
-    ids: Collection[str]
-    key: str | None
+    needs: Needs
     done: asyncio.Future[Any]
 
 
 class Writer:
-    def __init__(self, database: Database, on_commit: Callable[[Batch], None]) -> None:
+    def __init__(
+        self, database: Database, now: Callable[[], float], on_commit: Callable[[Batch], None]
+    ) -> None:
         self.database = database
         self.registry = RegistryCopy(-1, {})
-        self._on_commit = on_commit
+        self._now, self._on_commit = now, on_commit
         self._sql = Statements(database)
         self._urgent: deque[_Work] = deque()
         self._queued: deque[_Work] = deque()
         self._task: asyncio.Task[None] | None = None
         self._in_doubt = False
 
-    def write(
-        self,
-        run: Callable[[Batch], T],
-        ids: Collection[str] = (),
-        key: str | None = None,
-        urgent: bool = True,
-    ) -> asyncio.Future[T]:
-        """Queue work on the requests with these ids, or this idempotency key.
+    def write(self, run: Callable[[Batch], T], needs: Needs, urgent: bool) -> asyncio.Future[T]:
+        """Queue work for the next transaction.
 
         If `run` raises, nothing that it added to the batch is written. It may be called more than
         once. What is not urgent waits its turn, and raises Busy if too much is waiting already.
         """
         if not urgent and len(self._queued) >= MAX_QUEUED:
             raise Busy("Too many writes are waiting.")
-        work = _Work(run, ids, key, asyncio.get_running_loop().create_future())
+        work = _Work(run, needs, asyncio.get_running_loop().create_future())
         (self._urgent if urgent else self._queued).append(work)
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._work(), name="writer")
@@ -99,11 +94,10 @@ class Writer:
                 work.done.set_result(result)
 
     async def _apply(self, works: list[_Work]) -> tuple[Batch, list[Any]]:
-        ids = {request_id for work in works for request_id in work.ids}
-        keys = {work.key for work in works if work.key}
+        needs = [work.needs for work in works]
         async with self.database.session() as session:
-            new_batch = await Batch.load(session, self._sql, self.registry, ids, keys)
-            batch, results = _run_all(works, new_batch)
+            loaded = await load(self.database, session, self.registry, needs, self._now())
+            batch, results = _run_all(works, partial(Batch, self._sql, loaded))
             await batch.flush(session)
         return batch, results
 

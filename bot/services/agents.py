@@ -18,7 +18,7 @@ from bot.store.feed import ChangeFeed
 from bot.store.records import short_hash
 from bot.store.registry import Key
 from bot.store.requests import RequestStore
-from storage.batch import Batch
+from storage.batch import Batch, Needs
 
 MAX_PENDING = 20_000  # an agent
 
@@ -64,7 +64,7 @@ class AgentService:
             self._store.save(change, batch, key_hash)
             return change, True
 
-        change, is_new = await self._store.write(write, key=key_hash, urgent=False)
+        change, is_new = await self._store.write(write, urgent=False, needs=Needs(key=key_hash))
         return change.accepted(), is_new
 
     async def get(self, key: Key, request_id: str) -> Request:

@@ -19,7 +19,7 @@ from bot.slack.connectivity import ConnectivityMonitor
 from bot.store.records import from_row, pool_of, short_hash, to_entry, to_job_row, to_queue, to_row
 from bot.store.registry import Registry
 from storage import batch as stored
-from storage.batch import Batch
+from storage.batch import Batch, Needs
 from storage.database import Database
 from storage.queries import paging
 from storage.queries.log import read_head, read_registry
@@ -53,7 +53,7 @@ class RequestStore:
     ) -> None:
         self.database, self.clock, self.policy = database, clock, policy
         self.people = people or _NoDirectory()
-        self._writer = Writer(database, self._committed)
+        self._writer = Writer(database, clock.now, self._committed)
         self.hearing = ConnectivityMonitor(database, clock)
         self.on_change: list[Callable[[Change, Batch], None]] = []  # called after the commit
         self.on_commit: list[Callable[[Batch], None]] = []
@@ -86,11 +86,11 @@ class RequestStore:
         self,
         work: Callable[[Batch], T],
         ids: Iterable[str] = (),
-        key: str | None = None,
         urgent: bool = True,
+        needs: Needs | None = None,
     ) -> asyncio.Future[T]:
-        """Commit work on the requests with these ids, or this idempotency key: all or nothing."""
-        return self._writer.write(work, list(filter(is_id, ids)), key, urgent)
+        """Commit work on the requests with these ids, or on what `needs` names: all or nothing."""
+        return self._writer.write(work, needs or Needs(list(filter(is_id, ids))), urgent)
 
     def run(self, request_id: str, command: Command) -> asyncio.Future[Change]:
         return self.write(partial(self.apply, request_id, command), [request_id])

@@ -8,7 +8,7 @@ from storage.database import Database
 from storage.errors import Tampered
 from storage.prepared import Query
 from storage.rows import RequestRow
-from storage.tables import events, requests
+from storage.tables import events, repeats, requests
 
 LAST_SEAL = (
     select(events.c.seal)
@@ -20,6 +20,9 @@ LAST_SEAL = (
 OF: BindParameter[list[str]] = bindparam("of", expanding=True)
 SEALED_BY_ID = Query(select(requests, LAST_SEAL).where(requests.c.id.in_(OF)))
 SEALED_BY_KEY = Query(select(requests, LAST_SEAL).where(requests.c.key_hash.in_(OF)))
+_REPEATED = select(repeats.c.request_id).where(repeats.c.key.in_(OF))
+REPEATS = Query(select(repeats).where(repeats.c.key.in_(OF)))
+SEALED_BY_REPEAT = Query(select(requests, LAST_SEAL).where(requests.c.id.in_(_REPEATED)))
 _DUE = Query(
     select(requests.c.id, requests.c.due_at)
     .where(requests.c.due_at.is_not(None))
@@ -36,6 +39,11 @@ async def get_requests(database: Database, ids: Collection[str]) -> list[Request
         if row.seal != seal:
             raise Tampered(row.id)
     return sorted(rows)
+
+
+async def repeatable_ids(database: Database) -> list[str]:
+    """The requests whose approval stands for further ones."""
+    return [request_id for (request_id,) in await database.read(select(repeats.c.request_id))]
 
 
 async def next_due(database: Database, limit: int) -> list[tuple[str, float]]:

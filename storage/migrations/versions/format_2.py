@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Text, text
+from sqlalchemy import Column, Double, Text, text
 
 revision = "2"
 down_revision = "1"
@@ -13,6 +13,28 @@ down_revision = "1"
 def upgrade() -> None:
     op.alter_column("cards", "digest", new_column_name="in_batch")
     _give_jobs_fields()
+    _add_limits_and_repeats()
+
+
+def _add_limits_and_repeats() -> None:
+    op.create_table(
+        "usage",
+        Column("key", Text, primary_key=True),
+        Column("at", Double, primary_key=True),
+        Column("limit_id", Text),
+        Column("before", Text, nullable=False),
+        Column("after", Text, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    where = text("limit_id IS NOT NULL")
+    op.create_index(
+        "usage_limit", "usage", ["limit_id", "at"], sqlite_where=where, postgresql_where=where
+    )
+    op.create_table(
+        "repeats",
+        Column("key", Text, primary_key=True),
+        Column("request_id", Text, primary_key=True),
+    )
 
 
 def _give_jobs_fields() -> None:
