@@ -190,3 +190,48 @@ async def test_a_stand_ins_home_skips_what_the_absent_person_has_voted_on(signof
         await signoff.ana.click(shown, "Approve")
     await signoff.ana.command("/signoff", "away @sam until tomorrow")
     assert "Waiting for you (1)" in (await signoff.sam.open_home()).text
+
+
+async def test_a_lone_reviewer_is_offered_no_forward(signoff):
+    await signoff.use_routes(team={"reviewers": names(signoff.ana)})
+    assert "Forward" not in (await signoff.card(await signoff.ask(), signoff.ana)).buttons
+
+
+async def test_a_forward_that_fails_later_stays_failed(signoff):
+    team = {"channel": "#approvals", "reviewers": names(signoff.ana, signoff.ben)}
+    await signoff.use_routes(
+        team=team | {"on_timeout": "escalate", "escalate_to": "managers"},
+        managers={"reviewers": names(signoff.lee)},
+    )
+    request = await signoff.ask()
+    card = await signoff.card(request)
+    signoff.slack.fail("chat.postMessage", "user_disabled", times=1)
+    await forward(signoff, signoff.ana, card, "Escalate now to managers")
+    await signoff.delivered()
+    assert "Escalated to" not in card.text
+    (stage,) = (await signoff.store.get(request["id"])).stages
+    assert [(each.route, each.failed) for each in stage.rounds] == [
+        ("team", False),
+        ("managers", True),
+    ]
+    await signoff.ben.click(card, "Forward")
+    assert (await signoff.ben.sees_modal()).inputs["What to do"].options == [
+        "Call another reviewer"
+    ]
+    await signoff.ana.click(card, "Approve")
+    assert await signoff.status(request) == "approved"
+
+
+async def test_each_person_carries_only_their_own_vote_into_an_escalation(signoff):
+    team = {"channel": "#approvals", "reviewers": names(*signoff.people[:3]), "quorum": 3}
+    await signoff.use_routes(
+        team=team | {"on_timeout": "escalate", "escalate_to": "managers"},
+        managers={"reviewers": names(signoff.ana, signoff.lee), "quorum": 2},
+    )
+    request = await signoff.ask()
+    await signoff.ana.click(await signoff.card(request), "Approve")
+    await signoff.advance(3600)
+    await signoff.lee.click(await signoff.card(request, signoff.lee), "Approve")
+    assert await signoff.status(request) == "pending"
+    await signoff.ana.click(await signoff.card(request, signoff.ana), "Approve")
+    assert await signoff.status(request) == "approved"
