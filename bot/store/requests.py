@@ -23,7 +23,7 @@ from storage.batch import Batch, Needs
 from storage.database import Database
 from storage.queries import paging
 from storage.queries.log import read_head, read_registry
-from storage.queries.queue import queue_pools
+from storage.queries.queue import queue_pools, queued_in
 from storage.queries.requests import get_requests
 from storage.writer import Writer
 
@@ -168,15 +168,19 @@ class RequestStore:
 
     async def pools(self) -> dict[str, Route | None]:
         """The pools that something waits for, each with its route, or None for one person."""
-        samples = await queue_pools(self.database)
-        pools = {pool: self._pools.get(pool) for pool in samples}
-        for pool, sample in samples.items():
-            if pools[pool] is None and not is_person(pool):
-                with suppress(Tampered):
-                    routes = (await self.get(sample)).routes.values()
-                    pools[pool] = next((each for each in routes if pool_of(each) == pool), None)
-        self._pools = pools
-        return pools
+        self._pools = {
+            pool: None if is_person(pool) else self._pools.get(pool) or await self._route_of(pool)
+            for pool in await queue_pools(self.database)
+        }
+        return self._pools
+
+    async def _route_of(self, pool: str) -> Route | None:
+        for request_id in await queued_in(self.database, pool):
+            with suppress(Tampered):
+                for route in (await self.get(request_id)).routes.values():
+                    if pool_of(route) == pool:
+                        return route
+        return None
 
     def _committed(self, batch: Batch) -> None:
         for listen in self.on_commit:

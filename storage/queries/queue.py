@@ -18,10 +18,9 @@ async def queue_by_route(database: Database) -> list[tuple[str, int, float]]:
     return [tuple(row) for row in await database.read(query.group_by(queue.c.route))]
 
 
-async def queue_pools(database: Database) -> dict[str, str]:
-    """Each pool of reviewers that something waits for, with one request that does."""
-    query = select(queue.c.pool, func.min(queue.c.request_id)).group_by(queue.c.pool)
-    return {row[0]: row[1] for row in await database.read(query)}
+async def queue_pools(database: Database) -> list[str]:
+    """Each pool of reviewers that something waits for."""
+    return [pool for (pool,) in await database.read(select(queue.c.pool).distinct())]
 
 
 async def queued_in(database: Database, pool: str) -> list[str]:

@@ -175,6 +175,21 @@ async def test_an_edit_adds_a_route_as_the_policy_has_it_now(signoff):
     assert await signoff.status(request) == "approved"
 
 
+async def test_a_route_that_an_edit_adds_keeps_its_name_and_has_its_own_version(signoff):
+    rules = [{"when": "args.amount > 500", "route": "large"}]
+    team = OPEN | {"on_timeout": "block", "escalate_to": "large"}
+    large = {"reviewers": names(signoff.cy, signoff.lee)}
+    await signoff.use_routes(rules, team=team, large=large)
+    request, card = await refund(signoff, 400)
+    await signoff.use_routes(rules, team=team, large=large | {"quorum": 2})
+    await signoff.fill(signoff.sam, card, "Edit", {"amount": "40000"})
+    dm = await signoff.card(request, signoff.lee)
+    assert "team ✓ → large\nNeeds 2 approvals" in dm.text
+    stored = await signoff.store.get(request["id"])
+    assert stored.route_versions == {"large": signoff.store.policy().version}
+    assert stored.policy_version == request["policy_version"] != stored.route_versions["large"]
+
+
 async def test_a_managers_notification_has_the_edited_value(signoff):
     request = await signoff.ask("refund", args={"amount": 9000}, question="Refund 9000?")
     card = await signoff.card(request, signoff.finance)

@@ -57,6 +57,21 @@ async def test_show_tells_a_masked_card_from_the_whole_request(signoff, cli, pay
     assert re.search(rf"{signoff.ben.id}\) +approve .* the whole request", text)
 
 
+async def test_what_a_voter_saw_outlives_a_new_card_but_not_a_prune(signoff, cli, monkeypatch):
+    request = await signoff.ask("pay", args={"n": 5}, goal="Tell al@example.org", risk="a " * 400)
+    await signoff.ana.click(await signoff.card(request), "Approve")
+
+    async def saw():
+        return (await cli("requests", "show", request["id"], "--json")).json["votes"][0]["saw"]
+
+    monkeypatch.setattr("bot.slack.cards.body.clip", lambda text, *limits: (text, 0))
+    assert await saw() == {"view": "card", "masked": ["goal"], "cut": True}
+    await signoff.advance(3600)
+    await signoff.store.run(request["id"], erase)
+    assert await saw() == {"view": "card", "masked": None, "cut": None}
+    assert "not recorded" in (await cli("requests", "show", request["id"])).out
+
+
 async def test_pruning_is_blamed_only_for_what_was_pruned(signoff, cli, payment):
     ran = await cli("requests", "list", "--arg", "nothing")
     assert "prun" not in (ran.out + ran.err).lower()
