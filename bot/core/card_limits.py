@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from agent_client.models import Packet
 from bot.core.change import Refusal
-from bot.redaction import show_fields, show_text, show_value
+from bot.redaction import redact_value, show_fields, show_text, show_value
 
 MAX_SHOWN = 100_000
 _MOST_GROWTH = 50  # spelt-out characters and indentation cannot stretch JSON further
@@ -27,6 +27,16 @@ def is_cut(args: dict[str, Any]) -> bool:
     """Whether the arguments are too long for a card."""
     text = show_fields(args, personal=False)
     return size(text[: CARD_ARGS_SIZE + 1]) > CARD_ARGS_SIZE or text.count("\n") >= CARD_ARGS_LINES
+
+
+def is_masked(args: dict[str, Any], show: Collection[str] = ()) -> bool:
+    """Whether a card masks personal data in the arguments. `show` is its route's."""
+    return redact_value(args, show=show) != redact_value(args, personal=False)
+
+
+def must_open(args: dict[str, Any], unmasked: bool = False) -> bool:
+    """Whether approving takes the private view. `unmasked` says that the card lifted its masks."""
+    return is_cut(args) or (not unmasked and is_masked(args))
 
 
 def background(

@@ -1,7 +1,7 @@
 """What happens when nobody decides in time."""
 
 from bot.core import events, jobs
-from bot.core.card_limits import is_cut
+from bot.core.card_limits import is_cut, is_masked
 from bot.core.change import Change
 from bot.core.eligibility import round_state
 from bot.core.flow import advance, escalate, escalation, pass_stage, resolve
@@ -69,13 +69,15 @@ def doubt(change: Change, user: str) -> None:
 
 def silence_approves(request: Request, round: Round) -> bool:
     """Whether the deadline can approve, provided that the card stays in Slack until then."""
+    route = request.routes[round.route]
     return (
-        request.routes[round.route].on_timeout == "approve"
+        route.on_timeout == "approve"
         and request.packet.kind == "approval"
         and not round.early
         and not request.doubted
         and all(vote.choice != "reject" for vote in request.votes)
         and not is_cut(request.args)
+        and not (route.channel and is_masked(request.args, route.show))  # a DM masks nothing
     )
 
 

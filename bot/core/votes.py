@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from agent_client.models import Choice
 from bot.core import events
-from bot.core.card_limits import is_cut
+from bot.core.card_limits import must_open
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
-from bot.core.eligibility import RoundState, is_reviewer, open_rounds, round_ahead
+from bot.core.eligibility import RoundState, can_see, is_reviewer, open_rounds, round_ahead
 from bot.core.flow import advance, release, resolve
 from bot.core.request import Request, Vote
 from bot.core.timeouts import doubt
@@ -36,8 +36,13 @@ def cast(
     reason: str | None = None,
     alternative: int | None = None,
     in_form: bool = False,
+    unmasked: bool = False,
 ) -> None:
-    """Approve or reject. `in_form` says that the person came through the whole modal."""
+    """Approve or reject.
+
+    `in_form` says that the person came through the whole modal, and `unmasked` that the card
+    under their click showed the personal data in the arguments.
+    """
     request = change.request
     if request.effect == "review":
         states = _hindsight_rounds(request, change.context, user)
@@ -49,16 +54,16 @@ def cast(
             return
         if choice == "approve":
             check_later_stages(request, states, user)
-    must_read = choice == "approve" and is_cut(request.args)
+    must_read = choice == "approve" and not in_form and must_open(request.args, unmasked)
     may_pick = choice == "reject" and request.pending and request.packet.alternatives
-    if (needs_reason(states, choice) and not reason) or ((must_read or may_pick) and not in_form):
+    if (needs_reason(states, choice) and not reason) or must_read or (may_pick and not in_form):
         change.needs_form = True
         if choice == "reject" and request.pending:
             doubt(change, user)
-        if must_read and not in_form:
+        if must_read:
             read(change, user)
     elif request.effect == "review":
-        judge_afterwards(change, user, choice, reason)
+        judge_afterwards(change, user, choice, reason, in_form=True)
     else:
         if may_pick:
             offered = request.packet.alternatives
@@ -98,15 +103,28 @@ def hand_back(change: Change, user: str) -> None:
 
 def read(change: Change, user: str) -> None:
     """Open the whole request, personal data included."""
-    if not is_reviewer(change.request, change.context, user):
+    request, context = change.request, change.context
+    is_next = stage_ahead(request, context, user) and can_see(request, context, user)
+    if not (is_next or is_reviewer(request, context, user)):
         raise Refusal("outsider", f"{_OUTSIDER}, so you cannot open its details.")
-    change.record(events.Viewed(change.request.revision), user)
+    change.record(events.Viewed(request.revision), user)
 
 
-def judge_afterwards(change: Change, user: str, choice: Verdict, reason: str | None = None) -> None:
+def judge_afterwards(
+    change: Change,
+    user: str,
+    choice: Verdict,
+    reason: str | None = None,
+    in_form: bool = False,
+    unmasked: bool = False,
+) -> None:
     """Say whether an action that policy let through, or one that expired, was right."""
     request = change.request
     _hindsight_rounds(request, change.context, user)
+    if choice == "approve" and not in_form and must_open(request.args, unmasked):
+        change.needs_form = True
+        read(change, user)
+        return
     name = _name(change.context, user)
     request.hindsight.append(Vote(user, name, choice, change.context.now, reason, request.revision))
     change.record(events.Judged(name, choice, for_log(reason)), user)
@@ -147,6 +165,12 @@ def check_later_stages(request: Request, states: list[RoundState], user: str) ->
                     f"Route {stage.route} needs you next, and nobody approves twice. Leave this "
                     "stage to a colleague.",
                 )
+
+
+def stage_ahead(request: Request, context: DecisionContext, user: str) -> int | None:
+    """The index of the first stage still to come in which a person has a seat."""
+    ahead = range(request.stage + 1, len(request.stages))
+    return next((at for at in ahead if round_ahead(request, context, at).seat_of(user)), None)
 
 
 def needs_reason(states: list[RoundState], choice: Choice) -> bool:
@@ -221,6 +245,12 @@ def _rounds_or_refusal(request: Request, context: DecisionContext, user: str) ->
         raise Refusal("repeat", "You have already voted on this request, and that vote stands.")
     if any(user in state.roster.members for state in states):
         raise Refusal("seat_taken", "Someone else holds your seat on this request.")
+    if request.pending and (later := stage_ahead(request, context, user)):
+        raise Refusal(
+            "early",
+            f"Your turn comes in stage {later + 1}, and this is still in stage "
+            f"{request.stage + 1}. Your click did not count. You will be asked when it is time.",
+        )
     raise Refusal("outsider", f"{_OUTSIDER}, so your click did not count.")
 
 

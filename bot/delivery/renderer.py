@@ -8,11 +8,13 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from bot.core import receipts
+from bot.core.eligibility import is_reviewer
 from bot.core.jobs import UpdateCards
 from bot.core.request import Request
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
 from bot.slack.cards.card import Message, batch_message, card_message
+from bot.slack.cards.notices import superseded
 from bot.slack.directory import Directory
 from bot.store.records import from_row, short_hash
 from bot.store.requests import RequestStore
@@ -42,9 +44,16 @@ class CardRenderer:
         else:
             request, route = requests[0], cards[0].route
             link = await self._original(request, route)
-            message = await self._directory.with_lookups(
-                lambda: card_message(request, context(), route, link)
-            )
+            place = cards[0].place or ""
+
+            def draw_card() -> Message:
+                private = receipts.is_person(place) and is_reviewer(request, context(), place)
+                return card_message(request, context(), route, link, private)
+
+            if await self._is_superseded(cards[0], request):
+                message = superseded(request)
+            else:
+                message = await self._directory.with_lookups(draw_card)
         drawn = short_hash(to_json(message.blocks).decode())
         rows = [
             card._replace(revision=request.revision, drawn=drawn)
@@ -57,7 +66,8 @@ class CardRenderer:
         for card, old, request in zip(drawing.cards, before, drawing.requests, strict=True):
             batch.put_card(card)
             row = batch.get(request.id)
-            if not old.drawn and row and from_row(row) != request:  # it moved on in the meantime
+            # A new card may have been overtaken on its way, or may take an older one's place.
+            if not old.drawn and row and (from_row(row) != request or _is_asked_again(request)):
                 self._store.enqueue(UpdateCards(final=True), batch, request.id)
             waits = request.pending and any(
                 r.on_timeout == "approve" for r in request.routes.values()
@@ -65,6 +75,19 @@ class CardRenderer:
             if waits and card.route and not card.in_batch and card.revision != old.revision:
                 shown = partial(receipts.shown, route=card.route, revision=card.revision)
                 self._store.apply(request.id, shown, batch)
+
+    async def _is_superseded(self, card: CardRow, request: Request) -> bool:
+        """Whether a later card in the same place has taken over, so that only one is live."""
+        if not card.ts or not _is_asked_again(request):
+            return False
+        is_open = any(round.route == card.route for round in request.rounds)
+        return any(
+            other.channel == card.channel
+            and other.ts > card.ts
+            and (other.route == card.route or not is_open)
+            for other in await cards_of(self._store.database, [request.id])
+            if other.route and card.route
+        )
 
     async def _original(self, request: Request, route: str | None) -> str | None:
         """A link to the card that went unanswered, if it is in a channel."""
@@ -84,3 +107,8 @@ class CardRenderer:
             with suppress(SlackFault):  # the card matters more than the link
                 self._links[channel, ts] = await self._slack.permalink(channel, ts)
         return self._links.get((channel, ts))
+
+
+def _is_asked_again(request: Request) -> bool:
+    """Whether a place can get a second card: in a later stage, or for a handoff handed back."""
+    return request.pending and (len(request.stages) > 1 or request.packet.kind == "handoff")

@@ -1,10 +1,13 @@
 """What a reviewer can do: act on a request, and name a stand-in."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
 from typing import NamedTuple
 
+from bot.core import votes
+from bot.core.card_limits import is_masked
 from bot.core.change import Change, Refusal
 from bot.core.context import Away
 from bot.core.decide import Command
@@ -30,6 +33,7 @@ class Click:
     user: str
     request_id: str
     message: ClickedMessage | None = None
+    unmasked: bool = False  # the card showed the personal data in the arguments
 
 
 class Review(NamedTuple):
@@ -56,10 +60,10 @@ class ReviewService:
 
         def run(change: Change) -> None:
             request = change.request
-            votes, verdicts = len(request.votes), len(request.hindsight)
+            cast, judged = len(request.votes), len(request.hindsight)
             command(change)
-            for vote in (*request.votes[votes:], *request.hindsight[verdicts:]):
-                vote.saw = card_view(request, vote)
+            for vote in (*request.votes[cast:], *request.hindsight[judged:]):
+                vote.saw = card_view(request, vote, click.unmasked)
 
         def write(batch: Batch) -> tuple[Change, list[RoundState]]:
             change = self._store.apply(request_id, run, batch, user, message)
@@ -74,6 +78,16 @@ class ReviewService:
             self._store.hearing.missed_a_click()
             raise
         return Review(change.accepted(), seats, change.needs_form)
+
+    async def open_together(
+        self, user: str, ids: list[str]
+    ) -> list[tuple[Request, list[RoundState]]]:
+        """Those that a person can decide together. Seeing personal data is noted, as in Details."""
+        found = await self._queries.decidable_together(user, ids)
+        read = partial(votes.read, user=user)
+        clicks = (Click(user, request.id) for request, _ in found if is_masked(request.args))
+        await asyncio.gather(*(self.act(click, read) for click in clicks))
+        return found
 
     async def adopt_batch(self, message: ClickedMessage, ids: list[str]) -> None:
         """Store a batch message that a lost reply from Slack has kept from the database."""

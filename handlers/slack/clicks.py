@@ -10,7 +10,9 @@ from handlers.slack.interaction import Interaction, Response
 
 
 async def vote(choice: Verdict, it: Interaction) -> None:
-    cast = partial(votes.cast, user=it.user, revision=it.revision, choice=choice)
+    cast = partial(
+        votes.cast, user=it.user, revision=it.revision, choice=choice, unmasked=it.click.unmasked
+    )
     request, seats, needs_form = await it.reviews.act(it.click, cast)
     if needs_form:
         draw = partial(modals.approve, page=_page(it)) if choice == "approve" else modals.reject
@@ -47,8 +49,11 @@ async def hand_back(it: Interaction) -> None:
 
 
 async def judge(choice: Verdict, it: Interaction) -> None:
-    verdict = partial(votes.judge_afterwards, user=it.user, choice=choice)
-    await it.done((await it.reviews.act(it.click, verdict)).request)
+    verdict = partial(
+        votes.judge_afterwards, user=it.user, choice=choice, unmasked=it.click.unmasked
+    )
+    request, _, needs_form = await it.reviews.act(it.click, verdict)
+    await (it.show(modals.agree(request, it.state, _page(it))) if needs_form else it.done(request))
 
 
 async def details(it: Interaction) -> None:
@@ -64,7 +69,7 @@ async def open_card(it: Interaction) -> None:
 
 async def together(it: Interaction) -> None:
     ids = it.state.handle.split()
-    requests = await it.queries.decidable_together(it.user, ids)
+    requests = await it.reviews.open_together(it.user, ids)
     await it.show(modals.together(requests, len(ids), _without_message(it)))
     await _adopt_batch(it)
 
@@ -81,7 +86,7 @@ def _without_message(it: Interaction) -> modals.ModalState:
 async def _adopt_batch(it: Interaction) -> None:
     if it.click.message:
         rows = (block.get("accessory") for block in it.body["message"].get("blocks", ()))
-        ids = [read_handle(button["value"])[0] for button in rows if button]
+        ids = [read_handle(button["value"]).request_id for button in rows if button]
         await it.reviews.adopt_batch(it.click.message, ids)
 
 

@@ -54,9 +54,9 @@ class Interaction:
             place = body["container"]
             if place["type"] == "message" and not place.get("is_ephemeral"):
                 self.state.clicked = place["channel_id"], place["message_ts"], body["response_url"]
-        self.request_id, self.revision = read_handle(self.state.handle)
+        self.request_id, self.revision, unmasked = read_handle(self.state.handle)
         message = self.state.clicked and ClickedMessage(*self.state.clicked)
-        self.click = Click(self.user, self.request_id, message)
+        self.click = Click(self.user, self.request_id, message, unmasked)
 
     async def ack(self, **response: Any) -> None:
         if not self.acked:

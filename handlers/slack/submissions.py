@@ -33,6 +33,10 @@ async def vote(choice: Verdict, it: Interaction) -> None:
     await _submit(it, cast)
 
 
+async def agree(it: Interaction) -> None:
+    await _submit(it, partial(votes.judge_afterwards, user=it.user, choice="approve", in_form=True))
+
+
 async def edit(it: Interaction) -> None:
     entries = read_entries(it.body["view"])
     names = list((await it.queries.request(it.request_id)).packet.args)
@@ -81,8 +85,8 @@ async def forward(it: Interaction) -> None:
 async def together(it: Interaction) -> None:
     """Each request gets its own vote, checks and audit event."""
     entries = read_entries(it.body["view"])
-    reason = _text(entries, "reason")
-    choices = {name: _choice(entries, name) for name in entries if name != "reason"}
+    reasons = {verdict: _text(entries, verdict) for verdict in modals.VERDICTS}
+    choices = {name: _choice(entries, name) for name in entries if name not in reasons}
     rest = choices.pop("rest")
     chosen = {
         handle: modals.VERDICTS[at]
@@ -92,18 +96,18 @@ async def together(it: Interaction) -> None:
     if not chosen:
         await _errors(it, {"rest": "Choose Approve or Reject for at least one."})
         return
-    if not reason and set(chosen.values()) & set(it.state.reason_for):
-        await _errors(it, {"reason": _NO_REASON})
+    if missing := [v for v in it.state.reason_for if v in chosen.values() and not reasons[v]]:
+        await _errors(it, dict.fromkeys(missing, _NO_REASON))
         return
 
     async def cast(handle: str, choice: Verdict) -> str | None:
-        request_id, revision = read_handle(handle)
+        request_id, revision, _ = read_handle(handle)
         command = partial(
             votes.cast,
             user=it.user,
             revision=revision,
             choice=choice,
-            reason=reason,
+            reason=reasons[choice],
             in_form=True,
         )
         try:
@@ -156,6 +160,7 @@ def _choice(entries: Mapping[str, Entry], name: str) -> int | None:
 SUBMISSIONS: dict[Action, Response] = {
     Action.APPROVE: partial(vote, "approve"),
     Action.REJECT: partial(vote, "reject"),
+    Action.YES: agree,
     Action.EDIT: edit,
     Action.ANSWER: answer,
     Action.FORWARD: forward,

@@ -18,7 +18,7 @@ async def burst(signoff, count, action="restock", **args):
     return requests
 
 
-def digest_in(channel):
+def batch_in(channel):
     return next(each for each in channel.messages if "Decide together" in each.buttons)
 
 
@@ -44,29 +44,34 @@ async def test_pacing_stays_within_slacks_limits(tmp_path, database_url):
 
 async def test_a_row_opens_its_card_and_shows_its_end(signoff):
     requests = await burst(signoff, 15)
-    digest = digest_in(signoff.approvals)
-    item = re.search(r"sku-(\d+)", digest.text)
-    await signoff.ana.click(digest, "Open", near=item[0])
+    batch = batch_in(signoff.approvals)
+    item = re.search(r"sku-(\d+)", batch.text)
+    await signoff.ana.click(batch, "Open", near=item[0])
     await signoff.fill(signoff.ana, await signoff.ana.sees_modal(), "Reject", {"Reason": "No"})
     assert await signoff.status(requests[int(item[1])]) == "rejected"
-    await signoff.sees(digest, "Rejected: restock")
+    await signoff.sees(batch, "Rejected: restock")
 
 
 @pytest.mark.parametrize("transport", ["socket", "http"])
 async def test_deciding_together_gives_each_its_own_vote_and_checks(signoff):
     await burst(signoff, 15, "refund", amount=850)
-    digest = digest_in(signoff.finance)
-    await signoff.sam.click(digest, "Decide together")
+    batch = batch_in(signoff.finance)
+    await signoff.sam.click(batch, "Decide together")
     assert not (await signoff.sam.sees_modal()).inputs
 
-    await signoff.ana.click(digest, "Decide together")
+    await signoff.ana.click(batch, "Decide together")
     ids = re.findall(r"req_\w+", (await signoff.ana.sees_modal()).text)
     approved, rejected, withdrawn = ({"id": each} for each in ids[:3])
     await signoff.call("POST", f"/v1/requests/{withdrawn['id']}/cancel")
     assert list((await signoff.ana.submit()).errors) == ["All the rest"]
     choices = {"Decision 2": "Reject", "All the rest": "Approve"}
-    assert list((await signoff.ana.submit(choices)).errors) == ["Reason"]
-    result = await signoff.ana.submit({"Reason": "Checked"})
+    assert list((await signoff.ana.submit(choices)).errors) == [
+        "Reason for approvals",
+        "Reason for rejections",
+    ]
+    fraud = await signoff.ana.submit({"Reason for rejections": "Fraud"})
+    assert list(fraud.errors) == ["Reason for approvals"]
+    result = await signoff.ana.submit({"Reason for approvals": "Checked"})
 
     assert f"{len(ids) - 1} votes counted" in result.modal.text
     answers = [await signoff.get(each) for each in (approved, rejected, withdrawn)]
@@ -75,6 +80,7 @@ async def test_deciding_together_gives_each_its_own_vote_and_checks(signoff):
         ("rejected", 1),
         ("cancelled", 0),
     ]
+    assert [each["votes"][0]["reason"] for each in answers[:2]] == ["Checked", "Fraud"]
 
 
 async def test_final_states_are_updated_before_news_of_a_vote(signoff):
@@ -113,7 +119,7 @@ async def test_news_for_many_dms_makes_way_for_a_final_state(signoff):
     assert (order.index(True) <= 8, len(order)) == (True, 30)
 
 
-async def test_a_digest_mentions_every_routes_reviewers_and_its_modal_cuts_nothing(signoff):
+async def test_a_batch_mentions_every_routes_reviewers_and_its_modal_cuts_nothing(signoff):
     routes = {p.name: {"channel": "#approvals", "reviewers": names(p)} for p in signoff.people}
     await signoff.use_routes([{"action": name, "route": name} for name in routes], **routes)
     slow = signoff.slack.fail("chat.postMessage", hold=True)
@@ -121,7 +127,7 @@ async def test_a_digest_mentions_every_routes_reviewers_and_its_modal_cuts_nothi
         await signoff.ask(name, consequence="Routine. " * 200 + "Deletes the backups.")
     slow.clear()
     await signoff.delivered()
-    digest = digest_in(signoff.approvals)
-    assert digest.pinged == {person.id for person in signoff.people}
-    await signoff.ben.click(digest, "Decide together")
+    batch = batch_in(signoff.approvals)
+    assert batch.pinged == {person.id for person in signoff.people}
+    await signoff.ben.click(batch, "Decide together")
     assert (await signoff.ben.sees_modal()).text.count("Deletes the backups.") == 3

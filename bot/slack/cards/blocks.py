@@ -7,7 +7,7 @@ parse, or through `escape`.
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.core.card_limits import size
 from bot.core.request import Request
@@ -37,6 +37,8 @@ class Action(StrEnum):
     NO = "no"
     OPEN = "open"
     TOGETHER = "together"
+    REFRESH = "refresh"
+    NOTHING = "nothing"
 
 
 def escape(text: str) -> str:
@@ -80,6 +82,12 @@ def person(user: str) -> Block:
     return {"type": "user", "user_id": user}
 
 
+def local_time(at: float) -> Block:
+    """`moment`, for rich text."""
+    form = "{date_short_pretty} at {time}"
+    return {"type": "date", "timestamp": int(at), "format": form, "fallback": minute(at)}
+
+
 def line(*elements: Block) -> Block:
     return {"type": "rich_text_section", "elements": list(elements)}
 
@@ -105,14 +113,21 @@ def actions(buttons: list[Block]) -> Block:
     return {"type": "actions", "elements": buttons}
 
 
-def handle(request: Request) -> str:
-    """All that a button holds. None of it is trusted."""
-    return f"{request.id}:{request.revision}"
+class Handle(NamedTuple):
+    """What a button says of the card that it is on. It never says who may click."""
+
+    request_id: str
+    revision: int
+    unmasked: bool  # the card showed the personal data in the arguments
 
 
-def read_handle(value: str) -> tuple[str, int]:
-    request_id, _, revision = value.partition(":")
-    return request_id, int(revision) if revision.isdecimal() else 0
+def handle(request: Request, unmasked: bool = False) -> str:
+    return f"{request.id}:{request.revision}{':unmasked' if unmasked else ''}"
+
+
+def read_handle(value: str) -> Handle:
+    request_id, revision, flag = (*value.split(":"), "", "")[:3]
+    return Handle(request_id, int(revision) if revision.isdecimal() else 0, flag == "unmasked")
 
 
 def mention(users: Iterable[str]) -> str:

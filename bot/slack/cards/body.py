@@ -1,6 +1,7 @@
 """The agent's part of a card: what it asks, and why."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from bot.core.card_limits import CARD_ARGS_LINES, CARD_ARGS_SIZE, background, is_cut
 from bot.core.request import Request
@@ -52,9 +53,16 @@ def _opening(request: Request) -> str:
 
 
 def body(
-    request: Request, show: Collection[str] = (), brief: bool = False, whole: bool = False
+    request: Request,
+    show: Collection[str] = (),
+    brief: bool = False,
+    whole: bool = False,
+    private: bool = False,
 ) -> list[Block]:
-    """`brief` leaves out the background, and `whole` cuts none of it."""
+    """`brief` leaves out the background, and `whole` cuts none of it.
+
+    `private` is for a reviewer's eyes alone, and shows the personal data in the arguments.
+    """
 
     def fit(text: str, size: int) -> tuple[str, int]:
         return (text, 0) if whole else clip(text, size)
@@ -69,14 +77,17 @@ def body(
         lead += [words("\nAction: "), *passage(action, "code")]
     parts = [line(*lead)]
     if request.edits:  # the old values go first, so that the last box is always what would run
-        before, cut = fit(before_edit(request, show), _BEFORE_SIZE)
+        before, cut = fit(before_edit(request, show, not private), _BEFORE_SIZE)
         hidden += cut
         editor = person(request.edits[-1].user)
-        stale = words(", so the agent's words may no longer fit.\nBefore the edit")
-        parts += [line(words("✏ Edited by ", "bold"), editor, stale), code(before or "(the same)")]
+        changed = changed_names(request.packet.args, request.args)
+        what = words(f". Changed: {changed}. The agent's words may no longer fit.")
+        parts.append(line(words("✏ Edited by ", "bold"), editor, what))
+        if before:
+            parts += [line(words("Before the edit")), code(before)]
         parts.append(line(words("After the edit", "bold")))
     if request.args:
-        args = show_fields(request.args, show=show)
+        args = show_fields(request.args, not private, show)
         if is_cut(request.args):
             args, cut = clip(args, CARD_ARGS_SIZE // 2, CARD_ARGS_LINES // 2)
             hidden += cut
@@ -91,6 +102,12 @@ def body(
         parts.append(quote(*said))
     cut_note = footnote(plain(f"✂ {count(hidden, 'more character')} hidden. Details shows it all."))
     return [rich(*parts), *([cut_note] if hidden else []), *warnings(request)]
+
+
+def changed_names(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
+    """The arguments that an edit changed, by name, since two masked values can look alike."""
+    names = [n for n, value in after.items() if n not in before or repr(before[n]) != repr(value)]
+    return short(show_text(", ".join(names)), 300) if names else "nothing"
 
 
 def before_edit(request: Request, show: Collection[str] = (), personal: bool = True) -> str:

@@ -1,8 +1,9 @@
-"""A request as a card, and several as a digest."""
+"""A request as a card, and several as a batch message."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from bot.core.card_limits import is_masked
 from bot.core.context import DecisionContext
 from bot.core.eligibility import open_rounds
 from bot.core.forwards import may_be_forwarded
@@ -42,39 +43,55 @@ def card(
     route: str | None = None,
     link: str | None = None,
     in_message: bool = False,
+    private: bool = False,
 ) -> list[Block]:
-    """`route` is the one whose reviewers get this copy, and `link` leads to the card before it."""
-    show = request.routes[route].show if route in request.routes and route else ()
+    """`route` is the one whose reviewers get this copy, and `link` leads to the card before it.
+
+    `private` is for a reviewer's DM, which shows the personal data in the arguments.
+    """
+    show = shown_fields(request, route)
     brief = request.decided_by == "reviewers" or request.status == "cancelled"
     if request.pending:
         standing = [*history(request), progress(request, context, route, link, in_message)]
     else:
         standing = verdict(request)
     return [
-        *body(request, show, brief),
+        *body(request, show, brief, private=private),
         *standing,
-        actions(_buttons(request, context)),
+        buttons(request, context, show, private),
         footer(request),
     ]
 
 
+def shown_fields(request: Request, route: str | None = None) -> Collection[str]:
+    """A route's `show`. A copy that is no route's shows only what all the request's cards do."""
+    if route and route in request.routes:
+        return request.routes[route].show
+    asked = [request.routes[round.route] for stage in request.stages for round in stage.rounds]
+    return set.intersection(*(set(each.show) for each in asked)) if asked else ()
+
+
 def card_message(
-    request: Request, context: DecisionContext, route: str | None, link: str | None
+    request: Request,
+    context: DecisionContext,
+    route: str | None,
+    link: str | None,
+    private: bool = False,
 ) -> Message:
     # After an edit, the agent's question may name a value that would no longer run.
     text = f"Edited: {summary(request)}" if request.edits else question_of(request)
     if any(round.cause and round.route == route for round in request.rounds):
         text = f"Escalated: {text}"
     text = escape(short(text, 150))
-    return Message(text, card(request, context, route, link, in_message=True))
+    return Message(text, card(request, context, route, link, in_message=True, private=private))
 
 
 def batch_message(requests: Sequence[Request], context: DecisionContext) -> Message:
-    pending = [request for request in requests if request.pending]
+    pending = [request for request in requests if request.pending and not request.taken_by]
     title = f"*{count(len(requests), 'request')}*"
     people: list[str] = []
     if pending:
-        rounds = (open_rounds(request, context)[-1] for request in pending if not request.taken_by)
+        rounds = (open_rounds(request, context)[-1] for request in pending)
         people = list(dict.fromkeys(map(called, rounds)))
         title += f", {len(pending)} waiting"
         if deadlines := [request.deadline for request in pending if request.deadline]:
@@ -88,7 +105,9 @@ def batch_message(requests: Sequence[Request], context: DecisionContext) -> Mess
 
 
 def row(request: Request) -> Block:
-    if request.pending:
+    if request.pending and request.taken_by:
+        state = "🙋 Taken over: "
+    elif request.pending:
         state = "🚨 " if len(request.rounds) > 1 else ""
     else:
         state = f"{MARKS[request.status]} {request.status.capitalize()}: "
@@ -101,7 +120,9 @@ def together(requests: Sequence[Request]) -> list[Block]:
     return [actions([button(label, Action.TOGETHER, " ".join(ids))])] if len(ids) > 1 else []
 
 
-def _buttons(request: Request, context: DecisionContext) -> list[Block]:
+def buttons(
+    request: Request, context: DecisionContext, show: Collection[str], private: bool = False
+) -> Block:
     choices: list[tuple[str, Action, str | None]] = []
     vote = [("Approve", Action.APPROVE, "primary"), ("Reject", Action.REJECT, "danger")]
     packet = request.packet
@@ -126,4 +147,6 @@ def _buttons(request: Request, context: DecisionContext) -> list[Block]:
         if may_be_forwarded(request, context):
             choices.append(("Forward", Action.FORWARD, None))
     choices.append(("Details", Action.DETAILS, None))
-    return [button(label, action, handle(request), style) for label, action, style in choices]
+    unmasked = private or (bool(show) and not is_masked(request.args, show))
+    value = handle(request, unmasked)
+    return actions([button(label, action, value, style) for label, action, style in choices])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from bot.core.card_limits import is_cut
+from bot.core.card_limits import must_open
 from bot.core.context import DecisionContext
 from bot.core.edits import editable
 from bot.core.eligibility import RoundState, open_rounds
@@ -78,6 +78,12 @@ def approve(request: Request, rounds: list[RoundState], state: ModalState, page:
     return _after_reading(request, state, page, Action.APPROVE, "Approve", lead, reason)
 
 
+def agree(request: Request, state: ModalState, page: int = 0) -> Block:
+    """Yes in hindsight, to arguments that the card does not show whole."""
+    note = footnote(markup("This request is over. Your answer is only for the record."))
+    return _after_reading(request, state, page, Action.YES, "Would you approve it?", [], [note])
+
+
 def reject(request: Request, rounds: list[RoundState], state: ModalState) -> Block:
     blocks = [
         *body(request, brief=True),
@@ -114,9 +120,9 @@ def _after_reading(
     lead: list[Block],
     inputs: list[Block],
 ) -> Block:
-    """A form that approves. Arguments too long for the card come first, whole, page by page."""
+    """A form that approves. Arguments that a card cuts or masks come first, whole."""
     pages = [lead]
-    if is_cut(request.args):
+    if must_open(request.args):
         pages = argument_pages(request)
         pages[-1] += warnings(request)
         last = pages[-1] + inputs
@@ -128,7 +134,9 @@ def _after_reading(
         # Not a submit button: its ack would carry the page, and Socket Mode takes only 20 KiB.
         onward = button("Next", f"{purpose}:{page + 1}", handle(request))
         return modal(title, [*blocks, actions([onward])], state)
-    return modal(title, blocks + inputs, state, purpose, "Approve")
+    return modal(
+        title, blocks + inputs, state, purpose, "Yes" if purpose == Action.YES else "Approve"
+    )
 
 
 def answer(request: Request, state: ModalState) -> Block:
@@ -205,7 +213,8 @@ def together(
     reason_for = [each for each in VERDICTS if any(needs_reason(t, each) for _, t in seated)]
     last = [
         choice_input("rest", "All the rest", _VERDICT_LABELS, required=False),
-        text_input("reason", "Reason", required=False),
+        text_input("approve", "Reason for approvals", required=False),
+        text_input("reject", "Reason for rejections", required=False),
     ]
     whole = (_with_choice(request, number) for number, (request, _) in enumerate(seated, 1))
     groups = list(
@@ -223,7 +232,9 @@ def together(
 
 def _with_choice(request: Request, number: int) -> list[Block]:
     choice = choice_input(handle(request), f"Decision {number}", _VERDICT_LABELS, required=False)
-    return [*body(request, whole=True), footer(request), choice, DIVIDER]
+    # As the input's hint, the footer takes none of the modal's 100 blocks.
+    choice["hint"] = footer(request)["elements"][0]
+    return [*body(request, whole=True, private=True), choice, DIVIDER]
 
 
 def _page_number(page: int, pages: int) -> list[Block]:

@@ -9,12 +9,13 @@ from bot.slack.cards.blocks import (
     markup,
     mention,
     moment,
+    plain,
     rich,
     section,
     short,
     words,
 )
-from bot.slack.cards.body import action_of
+from bot.slack.cards.body import action_of, footer
 from bot.slack.cards.card import Message
 
 _MAX_MENTIONED = 100
@@ -29,6 +30,12 @@ def reminder(request: Request, people: list[str], job: Remind) -> Message:
         text = f"Reminder: this still waits for a decision, until {moment(request.deadline or 0)}."
     called = f"{mention(people[:_MAX_MENTIONED])} " if people else ""
     return Message("A request waits for you", [section(markup(called + text))])
+
+
+def superseded(request: Request) -> Message:
+    """What is left of a card once a later one in the same place has taken over."""
+    text = f"↓ {action_of(request)} has a newer card below. Decide there."
+    return Message("This request has a newer card", [section(plain(text)), footer(request)])
 
 
 def unanswered(request: Request) -> Message:
