@@ -298,7 +298,7 @@ def _postgresql(url: URL, isolation: str, impatient: bool) -> AsyncEngine:
         )
     except ModuleNotFoundError:
         raise StorageError(
-            "PostgreSQL needs asyncpg. In Signoff's clone, run: pip install '.[postgres]'"
+            "PostgreSQL needs asyncpg. In Signoff's clone, run: pipx install --force '.[postgres]'"
         ) from None
 
 
