@@ -165,4 +165,5 @@ def _proxy_for(url: str) -> str | None:
         raise NotConfigured(f"SIGNOFF_URL must be an address such as {DEFAULT_URL}")
     if parts.scheme == "http" or proxy_bypass(parts.hostname):
         return None
-    return getproxies().get("https")
+    proxy = getproxies().get("https")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

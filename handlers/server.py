@@ -8,7 +8,6 @@ from typing import Any
 
 import aiohttp
 import structlog
-from aiohttp import web
 
 from bot.audit.heads import post_daily
 from bot.clock import Clock
@@ -31,13 +30,13 @@ from bot.store.feed import ChangeFeed
 from bot.store.requests import RequestStore, open_database
 from handlers.api.app import application
 from handlers.api.probes import probes
+from handlers.listening import listening
 from handlers.slack.app import build_app
 from handlers.slack.interaction import SlackContext
 from handlers.slack.transports import Socket, http_handler
 
 _SLACK_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5, sock_read=15)
 _START_SECONDS = 3  # to wait for Slack before starting without it
-_DRAIN_SECONDS = 5
 _RELOAD_SECONDS = 1
 
 Duty = Callable[[], Coroutine[Any, Any, None]]  # runs for as long as the server does
@@ -120,7 +119,7 @@ async def running(
         if socket:
             stack.push_async_callback(socket.drain)
         stack.push_async_callback(outbox.drain)
-        url = await stack.enter_async_context(_listening(app, settings))
+        url = await stack.enter_async_context(listening(app, settings))
         stack.callback(agents.end_waits)
         yield Server(url, store, directory, agents, deadlines, policy_file, slack, crashed)
 
@@ -148,26 +147,6 @@ async def _check(setting: str, call: Coroutine[Any, Any, object]) -> None:
             )
             raise SettingsError(message) from None
         log.warning("Slack cannot be reached. Requests are taken, and their cards will follow.")
-
-
-@asynccontextmanager
-async def _listening(app: web.Application, settings: Settings) -> AsyncIterator[str]:
-    runner = web.AppRunner(
-        app, access_log=None, handler_cancellation=True, shutdown_timeout=_DRAIN_SECONDS
-    )
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, settings.host, settings.port, backlog=4096).start()
-        except OSError as error:
-            raise SettingsError(
-                f"Cannot listen on {settings.host}:{settings.port} ({error.strerror}). Set "
-                "SIGNOFF_HOST and SIGNOFF_PORT to a free address."
-            ) from None
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        yield f"http://{host}:{runner.addresses[0][1]}"
-    finally:
-        await runner.cleanup()
 
 
 @asynccontextmanager

@@ -6,7 +6,7 @@ import aiohttp
 import structlog
 
 from bot.delivery.lanes import NotYet, record
-from bot.slack.api import proxy_for
+from bot.network import failure_code, proxy_for
 from bot.store.requests import RequestStore
 from storage.rows import JobRow
 
@@ -24,7 +24,7 @@ async def post(http: aiohttp.ClientSession, url: str, **content: Any) -> str | N
         ) as reply:
             return None if 200 <= reply.status < 300 else f"HTTP {reply.status}"
     except (aiohttp.ClientError, TimeoutError) as error:
-        return type(error).__name__
+        return failure_code(error, proxy_for(url))
 
 
 async def settle(

@@ -4,8 +4,6 @@ import asyncio
 import re
 from collections import Counter, defaultdict
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import structlog
@@ -14,7 +12,8 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.clock import Clock
-from bot.errors import SlackFault
+from bot.errors import NETWORK_REMEDIES, SlackFault
+from bot.network import failure_code, proxy_for
 
 # Calls a minute. A method that is not here serves a person who is waiting, and goes at once.
 _PACE = {
@@ -36,14 +35,6 @@ _AS_JSON = ("chat.postMessage", "chat.update", "views.")
 log = structlog.get_logger()
 
 
-def proxy_for(url: str) -> str | None:
-    """The proxy that the environment names for an address. Loopback needs none."""
-    parts = urlsplit(url)
-    if parts.hostname in ("127.0.0.1", "::1", "localhost") or proxy_bypass(parts.hostname or ""):
-        return None
-    return getproxies().get({"ws": "http", "wss": "https"}.get(parts.scheme, parts.scheme))
-
-
 class SlackApi:
     def __init__(
         self, token: str, url: str, http: aiohttp.ClientSession, clock: Clock, paced: bool = True
@@ -62,6 +53,7 @@ class SlackApi:
             lambda: AsyncLimiter(_CHANNEL_BURST, _CHANNEL_BURST)
         )
         self._barred_until: dict[tuple[str, str | None], float] = {}
+        self._logged: set[str] = set()  # the network's failures since the last call that worked
 
     async def turn(self, method: str, channel: str | None = None) -> None:
         """Wait until a method may be called. Posts are also paced by channel."""
@@ -82,7 +74,8 @@ class SlackApi:
         except SlackApiError as error:
             raise self._refusal(method, args, error.response) from None
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise self._fault(method, "unreachable") from error
+            raise self.network_fault(method, error, self.client.proxy) from error
+        self._logged.clear()
         return {**dict(reply.data), "scopes": reply.headers.get("x-oauth-scopes")}  # type: ignore[arg-type]
 
     async def ask(self, method: str, **args: Any) -> dict[str, Any]:
@@ -121,9 +114,17 @@ class SlackApi:
             async with self.http.post(url, json=message, proxy=proxy_for(url)) as reply:
                 status = reply.status
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise self._fault("response_url", "unreachable") from error
+            raise self.network_fault("response_url", error, proxy_for(url)) from error
         if status != 200:
             raise self._fault("response_url", "unreachable" if status >= 500 else f"http_{status}")
+
+    def network_fault(self, method: str, error: Exception, proxy: str | None) -> SlackFault:
+        """Name a failure on the way to Slack, and log its remedy once in an outage."""
+        code = failure_code(error, proxy)
+        if code not in self._logged:
+            self._logged.add(code)
+            log.warning("Slack cannot be reached", why=code, remedy=NETWORK_REMEDIES[code])
+        return self._fault(method, code)
 
     def _refusal(self, method: str, args: dict[str, Any], reply: Any) -> SlackFault:
         if getattr(reply, "status_code", getattr(reply, "status", None)) == 429:

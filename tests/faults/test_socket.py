@@ -115,3 +115,34 @@ async def test_a_click_for_another_install_changes_nothing_and_warns(signoff, tm
     assert card.blocks == before
     for table in ("requests", "events", "cards", "outbox"):
         assert await signoff.sql(f"SELECT count(*) FROM {table}") == [(0,)]
+
+
+async def test_a_slow_pong_gets_a_successor_first_and_leaves_no_gap(signoff, monkeypatch):
+    monkeypatch.setattr("handlers.slack.transports._SUSPECT_SECONDS", 0.3)
+    await signoff.use_routes(quiet=SILENCE_APPROVES)
+    request, _ = await standing_card(signoff)
+    connections = signoff.slack.transport.connections
+    (slow,) = connections
+    slow.silent = True
+    await signoff.slack.until(lambda: len(connections) == 2)
+    assert await readiness(signoff) == 200
+    slow.silent = False
+
+    await signoff.slack.until(lambda: slow not in connections)
+    await signoff.advance(600)
+    assert (await signoff.decided(request))["status"] == "approved"
+
+
+async def test_a_leftover_of_ours_is_not_blamed_on_another_install(signoff, monkeypatch):
+    monkeypatch.setattr("handlers.slack.transports._RECOUNT_SECONDS", (0.01, 1))
+    signoff.slack.set_strays(1)
+    with capture_logs() as logs:
+        await signoff.slack.drop_connections()
+        await signoff.eventually(lambda: any("this server lost" in each["event"] for each in logs))
+    assert not any("install" in line["event"] for line in logs)
+
+
+async def test_slacks_reason_for_ending_a_connection_is_logged(signoff):
+    with capture_logs() as logs:
+        await signoff.slack.refresh(grace=0.1)
+        await signoff.eventually(lambda: any(line.get("why") == "warning" for line in logs))

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection
 import aiohttp
 
 from bot.clock import Clock
-from bot.errors import SlackFault
+from bot.errors import NETWORK_REMEDIES, SlackFault
 from bot.ops.doctor import local
 from bot.ops.doctor.findings import Finding, fault, ok, warning
 from bot.ops.doctor.names import Names
@@ -14,8 +14,6 @@ from bot.settings import ENV_FILE, Settings
 from bot.slack.api import SlackApi
 
 SLACK_TIMEOUT = aiohttp.ClientTimeout(total=20, sock_connect=5)
-
-_UNREACHABLE = "Check SLACK_API_URL, the proxy and the firewall, then try again."
 
 
 async def examine(settings: Settings, scopes: Collection[str]) -> AsyncIterator[Finding]:
@@ -89,8 +87,8 @@ async def _clicks(slack: SlackApi, settings: Settings) -> Finding:
 
 
 def _remedy(error: SlackFault) -> str:
-    if error.permanent:
+    if error.permanent or error.code in NETWORK_REMEDIES:
         return error.remedy("this app").removesuffix(" Run `signoff doctor`.")
     if error.code == "ratelimited":
         return "Slack asks for a pause. Try again in a minute."
-    return f"Slack does not answer ({error}). {_UNREACHABLE}"
+    return f"Slack has trouble ({error}). Try again later."

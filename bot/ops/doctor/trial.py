@@ -14,13 +14,14 @@ from bot.core import claims, intake
 from bot.core.change import Refusal
 from bot.core.request import DOCTOR, Request
 from bot.errors import SlackFault
+from bot.network import proxy_for
 from bot.ops.database_location import absent
 from bot.ops.doctor.examination import SLACK_TIMEOUT
 from bot.ops.doctor.findings import Finding, fault, ok
 from bot.policy.engine import Ruling
 from bot.policy.model import Policy, Route
 from bot.settings import Settings
-from bot.slack.api import SlackApi, proxy_for
+from bot.slack.api import SlackApi
 from bot.store.requests import RequestStore, open_database
 from storage import upkeep
 from storage.batch import Batch
