@@ -45,12 +45,12 @@ class Notices:
         latest = {
             card.place or card.channel: card for card in cards if card.route == queued.job.route
         }
-        waiting = state.waiting
+        waiting, batch_key = state.waiting, repr((queued.job, state.route.reviewers))
         for place, card in latest.items():
             once = (
                 card.channel,
                 card.ts,
-                repr(queued.job) if card.in_batch else str(queued.row.id),
+                batch_key if card.in_batch else str(queued.row.id),
             )
             if once not in self._reminded and (place in waiting or not is_person(place)):
                 people = [place] if is_person(place) else [] if state.anyone else waiting

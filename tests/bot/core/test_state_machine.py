@@ -1,6 +1,7 @@
 """Whatever people, the agent and the clock do, in whatever order, the promises hold."""
 
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 
 from hypothesis import HealthCheck, settings
@@ -10,7 +11,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from agent_client.models import Packet
 from bot.core import claims, edits, forwards, intake, receipts, timeouts, votes
 from bot.core.context import Away, DecisionContext, Person, Roster
-from bot.core.decide import decide
+from bot.core.decide import decide, is_outdated
+from bot.core.flow import proceed
 from bot.core.request import Request
 from bot.policy.engine import judge
 from bot.policy.model import Policy, Route, Rule
@@ -161,8 +163,46 @@ class Machine(RuleBasedStateMachine):
         return len(approvers) >= quorum_of(route)
 
 
-TestMachine = Machine.TestCase
-TestMachine.settings = settings(
+class Reassigned(Machine):
+    """The same, while the policy keeps naming other reviewers."""
+
+    @rule(name=st.sampled_from(["team", "boss", "legal"]), people=st.sets(users, min_size=1))
+    def change_policy(self, name, people):
+        route = replace(self.policy.routes[name], reviewers=tuple(sorted(people)))
+        version = f"{self.policy.version}1"
+        self.policy = replace(
+            self.policy, version=version, routes=self.policy.routes | {name: route}
+        )
+
+    @rule()
+    def sweep(self):
+        if self.request.pending:
+            outdated, events = is_outdated(deepcopy(self.request), self.context), len(self.events)
+            self.run(proceed)
+            assert outdated == (len(self.events) > events)
+            assert not (self.request.pending and is_outdated(deepcopy(self.request), self.context))
+
+    def keep(self, change):
+        for event, actor in change.events:
+            for name, seat in event.seats.items() if event.type == "voted" else ():
+                route = self.policy.routes[name]
+                assert seat in route.reviewers
+                assert actor == seat or actor in route.delegates
+        super().keep(change)
+
+    @invariant()
+    def an_approval_has_its_quorums(self):
+        if self.request.status == "approved" and not self.silent and not self.request.edits:
+            for stage in self.request.stages:
+                opened = [
+                    e for e in self.events if e.type == "opened" and e.route == stage.passed_by
+                ]
+                votes = [vote for vote in self.request.votes if stage.passed_by in vote.seats]
+                assert sum(vote.choice == "approve" for vote in votes) >= opened[0].needed
+
+
+TestMachine, TestReassigned = Machine.TestCase, Reassigned.TestCase
+TestMachine.settings = TestReassigned.settings = settings(
     max_examples=200,
     stateful_step_count=14,
     derandomize=True,
