@@ -92,7 +92,8 @@ async def test_a_handoff_does_not_stay_with_someone_who_has_left(signoff):
     await signoff.sees(card, "Taken over")
     signoff.ana.deleted = True
     await signoff.advance(60)
-    await signoff.sees(card, "Waiting for anyone")
+    await signoff.sees(card, "newer card")
+    card = await signoff.card(request)
     assert request["id"] in (await signoff.ben.open_home()).text
     await signoff.ben.click(card, "Take over")
     await signoff.sees(card, "Taken over by @ben")

@@ -187,7 +187,8 @@ async def test_a_taker_hands_back_with_a_fresh_deadline(signoff):
     await signoff.ben.click(card, "Hand back")
     await signoff.told(signoff.ben, "Only the person who has taken this over")
     await signoff.ana.click(card, "Hand back")
-    await signoff.sees(card, "Waiting for anyone")
+    await signoff.sees(card, "newer card")
+    assert "Take over" in (await signoff.card(request)).buttons
     assert (await signoff.get(request))["deadline"] > request["deadline"]
     assert request["id"] in (await signoff.ben.open_home()).text
     released = [each for each in await signoff.events(request) if each["type"] == "released"]

@@ -45,8 +45,7 @@ async def test_every_metric_is_listed(signoff):
 
 
 def test_every_event_is_listed():
-    source = "".join(file.read_text() for file in (ROOT / "bot").rglob("*.py"))
-    recorded = set(re.findall(r'change\.record\(\s*"(\w+)"', source))
+    recorded = set(re.findall(r'type="(\w+)"', (ROOT / "bot/core/events.py").read_text()))
     types = " ".join(re.findall(r"^\| (.*?) \|", AUDIT.partition("## Events")[2], re.MULTILINE))
     assert "voted" in recorded
     assert recorded <= set(re.findall(r"`(\w+)`", types))
