@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from bot.forms.fields import (
+    EMPTIED,
     Entry,
     Field,
     FormError,
@@ -49,8 +51,13 @@ class _Fixed:
     why: str
 
 
+def edit_names(args: Args, schema: Schema | None) -> list[str]:
+    """The arguments, and then those of the schema that the agent left out."""
+    return list(args | flatten(schema or {}, schema).get("properties", {}))
+
+
 def edit_form(args: Args, schema: Schema | None, editable: Editable) -> list[Field]:
-    """A field for each argument, in order."""
+    """A field for each argument, in order, and then for each that a reviewer may add."""
     return [
         row.field if isinstance(row, _Input) else _fixed_field(row)
         for row in _rows(args, schema or {}, editable)
@@ -81,10 +88,10 @@ def read_edit(
             errors[name] = f"{row.why}. Cancel, and look at the card again."
         elif _essence(entry) != _essence(row.field.initial):
             try:
-                changes[name] = _read(row, entry, args[name], checker)
+                changes[name] = _read(row, entry, args.get(name), checker)
             except ValueError as error:
                 errors[name] = str(error)
-        elif _lines(entry) != _lines(row.field.initial):
+        elif entry is not None and _lines(entry) != _lines(row.field.initial):
             respaced.append(name)
     if respaced and not changes and not errors:
         errors[respaced[0]] = _ONLY_SPACES
@@ -126,11 +133,41 @@ def _rows(args: Args, schema: Schema, editable: Editable) -> Iterator[_Input | _
         elif why := obstacle(value, redacted, entry):
             yield _Fixed(name, redacted, why)
         else:
-            required = not shape.nullable and shape.kind not in ("text", "choices")
-            field = make_field(name, name, shape, entry, required)
+            has_value = not is_blank(entry)
+            can_empty = has_value and _may_be_empty(name, shape, form)
+            field = make_field(name, name, shape, entry, has_value and not can_empty)
+            field = replace(field, can_empty=can_empty)
             inputs -= 1
             room -= form_bytes([field.label, field.hint, entry], shape.values)
             yield _Input(field, shape, node)
+    for name in islice((name for name in properties if name not in args), looks):
+        if min(inputs, room) > 0 and (row := _left_out(name, schema, properties[name], editable)):
+            inputs -= 1
+            room -= form_bytes([row.field.label, row.field.hint], row.shape.values)
+            yield row
+
+
+def _left_out(name: str, schema: Schema, node: Any, editable: Editable) -> _Input | None:
+    """An empty input for an argument that the agent did not give, if a reviewer may add it."""
+    shape = shape_of(schema, node)
+    is_allowed = not shape.keywords.get("readOnly") if editable is None else name in editable
+    if node is False or not is_allowed:
+        return None
+    # What is typed into a secret's input would be masked, so that nobody else could read it.
+    if shape.kind == "text" and _is_secret(name):
+        return None
+    return _Input(make_field(name, name, shape, None, required=False), shape, node)
+
+
+def _is_secret(name: str) -> bool:
+    sample = {name: "k7Qp2xWm"}
+    return bool(redact_value(sample, personal=False) != sample)
+
+
+def _may_be_empty(name: str, shape: Shape, form: Schema) -> bool:
+    """Text counts as required unless the schema says that it is not."""
+    is_optional = "default" in shape.keywords or name not in form.get("required", [name])
+    return shape.nullable or shape.kind == "choices" or (shape.kind == "text" and is_optional)
 
 
 def _fitting(shape: Shape, value: Any) -> Shape:
@@ -161,10 +198,12 @@ def _read(row: _Input, entry: Entry, old: Any, checker: Checker) -> Any:
     value: Any
     if entry is not None and not is_blank(entry):
         value = parse(shape, entry, like=old)
+    elif not row.field.can_empty:
+        raise ValueError("This cannot be blank. Enter a value.")
+    elif entry != EMPTIED:
+        raise ValueError("Enter a value, or tick this argument under “Leave empty”.")
     elif shape.nullable:
         value = None
-    elif row.field.required:
-        raise ValueError("This cannot be blank. Enter a value.")
     else:
         value = "" if shape.kind == "text" else []
     if isinstance(old, dict | list) and not shape.keywords and type(value) is not type(old):

@@ -11,6 +11,9 @@ from bot.redaction import show_text, show_value, visible
 
 # Typed text, or the indexes of the chosen options. None is an input left blank.
 Entry = str | list[int] | None
+# Slack gives null for an emptied input, and at times for an untouched one. So in an edit, only
+# this entry, which comes from a tick under "Leave empty", takes a value away.
+EMPTIED = ""
 
 MAX_INPUT = 3000
 _MAX_LABEL = 150
@@ -44,6 +47,7 @@ class Field:
     options: tuple[str, ...] = ()
     initial: Entry = None
     multiline: bool = False
+    can_empty: bool = False  # it has a value, which the reviewer may take away
 
 
 class FormError(ValueError):

@@ -8,12 +8,12 @@ from bot.core import edits, forwards, votes
 from bot.core.change import Change, Refusal
 from bot.core.decide import Command
 from bot.core.votes import Verdict
-from bot.forms import Entry, FormError, answer_form, read_answer
+from bot.forms import Entry, FormError, answer_form, edit_names, read_answer
 from bot.plurals import count
 from bot.services.reviews import Click
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Action, read_handle
-from bot.slack.cards.inputs import field_id, read_entries
+from bot.slack.cards.inputs import field_id, read_entries, read_form
 from handlers.slack.interaction import Interaction, Response, explain
 
 _NO_REASON = "Give a reason. The agent and the audit log will have it."
@@ -39,8 +39,9 @@ async def agree(it: Interaction) -> None:
 
 async def edit(it: Interaction) -> None:
     entries = read_entries(it.body["view"])
-    names = list((await it.queries.request(it.request_id)).packet.args)
-    typed, reason = _by_name(entries, names), _text(entries, "reason")
+    request = await it.queries.request(it.request_id)
+    names = edit_names(request.args, request.packet.json_schema)
+    typed, reason = read_form(entries, names), _text(entries, "reason")
     command = partial(
         edits.edit,
         user=it.user,
@@ -60,7 +61,7 @@ async def answer(it: Interaction) -> None:
     def command(change: Change) -> None:
         votes.require_seat(change.request, change.context, it.user, it.revision)
         value = (
-            read_answer(schema, _by_name(entries, names)) if schema else _text(entries, "answer")
+            read_answer(schema, read_form(entries, names)) if schema else _text(entries, "answer")
         )
         if value is None:
             raise FormError({"answer": "Write something for the agent."})
@@ -141,10 +142,6 @@ async def _submit(it: Interaction, command: Command, names: Sequence[str] = ()) 
 
 async def _errors(it: Interaction, errors: dict[str, str]) -> None:
     await it.ack(response_action="errors", errors=errors)
-
-
-def _by_name(entries: Mapping[str, Entry], names: Sequence[str]) -> dict[str, Entry]:
-    return {name: entries[field_id(at)] for at, name in enumerate(names) if field_id(at) in entries}
 
 
 def _text(entries: Mapping[str, Entry], name: str) -> str | None:

@@ -197,3 +197,23 @@ async def test_a_managers_notification_has_the_edited_value(signoff):
     await signoff.advance(1800)
     dm = await signoff.card(request, signoff.lee)
     assert dm.fallback == "Escalated: Edited: refund · amount: 8000"
+
+
+async def test_a_value_is_emptied_only_if_it_is_optional_and_ticked(signoff):
+    text = {"type": "string"}
+    properties = {"iban": text, "memo": text, "speed": {"enum": ["slow", "fast", None]}}
+    schema = {"properties": properties | {"limit": {"type": "integer"}}, "required": ["iban"]}
+    args = {"iban": "DE89370400440532013000", "memo": "Rent", "speed": "fast"}
+    request = await signoff.ask("pay", args=args, schema=schema)
+    await signoff.ana.click(await signoff.card(request), "Edit")
+    inputs = (await signoff.ana.sees_modal()).inputs
+    assert [inputs[name].optional for name in ("iban", "memo", "limit")] == [False, True, True]
+    result = await signoff.ana.submit({"iban": " ", "memo": None, "speed": None})
+    assert list(result.errors) == ["iban", "memo", "speed"]
+    await signoff.ana.submit({"iban": args["iban"], "Leave empty": ["memo", "speed"], "limit": "3"})
+    assert (await signoff.decided(request))["args"] == args | {
+        "memo": "",
+        "speed": None,
+        "limit": 3,
+    }
+    await signoff.sees(await signoff.card(request), "Changed: memo, speed, limit.")

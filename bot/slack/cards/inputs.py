@@ -1,14 +1,15 @@
 """The inputs of modals, and reading them back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bot.forms import Entry, Field
-from bot.slack.cards.blocks import Block, code, line, plain, rich, words
+from bot.forms import EMPTIED, Entry, Field
+from bot.slack.cards.blocks import Block, code, line, plain, rich, short, words
 
 _MAX_TEXT = 3000
 _MAX_VISIBLE_OPTIONS = 5
 _MAX_FIXED = 20
+_EMPTY = "empty"
 
 
 def text_input(name: str, label: str, required: bool = True) -> Block:
@@ -27,9 +28,15 @@ def person_input(name: str, label: str, required: bool) -> Block:
     return _labelled(name, Field(name, label, "text", required), {"type": "users_select"})
 
 
-def form(fields: Sequence[Field]) -> list[Block]:
-    """Fields are known by their place, since their names are the agent's own text."""
-    blocks = [input_block(field_id(at), f) for at, f in enumerate(fields) if f.kind != "fixed"]
+def form(fields: Sequence[Field], names: Sequence[str]) -> list[Block]:
+    """A field's id is its position in `names`, since its name is the agent's own text."""
+    places = {name: at for at, name in enumerate(names)}
+    blocks = [input_block(field_id(places[f.name]), f) for f in fields if f.kind != "fixed"]
+    if options := [_option(short(f.label, 75), places[f.name]) for f in fields if f.can_empty]:
+        ticks = Field(
+            _EMPTY, "Leave empty", "choices", hint="Tick an argument to remove its value."
+        )
+        blocks.append(_labelled(_EMPTY, ticks, _several(options)))
     fixed = [field for field in fields if field.kind == "fixed"]
     parts = []
     for field in fixed[:_MAX_FIXED]:
@@ -49,14 +56,14 @@ def field_id(place: int) -> str:
 def input_block(name: str, field: Field) -> Block:
     element: Block
     if field.options:
-        options = [{"text": plain(text), "value": str(at)} for at, text in enumerate(field.options)]
+        options = [_option(text, at) for at, text in enumerate(field.options)]
         chosen = [options[at] for at in field.initial] if isinstance(field.initial, list) else []
-        few = len(options) <= _MAX_VISIBLE_OPTIONS
         if field.kind == "choices":
-            element = {"type": "checkboxes" if few else "multi_static_select", "options": options}
-            element["initial_options"] = chosen
+            element = _several(options) | {"initial_options": chosen}
         else:
-            element = {"type": "radio_buttons" if few else "static_select", "options": options}
+            # Radio buttons cannot be cleared once one is chosen, so an optional choice is a menu.
+            is_radio = field.required and len(options) <= _MAX_VISIBLE_OPTIONS
+            element = {"type": "radio_buttons" if is_radio else "static_select", "options": options}
             element["initial_option"] = chosen[0] if chosen else None
     elif field.kind == "date":
         element = {"type": "datepicker", "initial_date": field.initial}
@@ -64,6 +71,15 @@ def input_block(name: str, field: Field) -> Block:
         element = {"type": "plain_text_input", "max_length": _MAX_TEXT}
         element |= {"multiline": field.multiline, "initial_value": field.initial}
     return _labelled(name, field, {key: value for key, value in element.items() if value})
+
+
+def _option(text: str, value: int) -> Block:
+    return {"text": plain(text), "value": str(value)}
+
+
+def _several(options: list[Block]) -> Block:
+    few = len(options) <= _MAX_VISIBLE_OPTIONS
+    return {"type": "checkboxes" if few else "multi_static_select", "options": options}
 
 
 def _labelled(name: str, field: Field, element: Block) -> Block:
@@ -80,6 +96,16 @@ def _labelled(name: str, field: Field, element: Block) -> Block:
 def read_entries(view: dict[str, Any]) -> dict[str, Entry]:
     """What a person entered in a modal, by block id."""
     return {name: _entry(block["value"]) for name, block in view["state"]["values"].items()}
+
+
+def read_form(entries: Mapping[str, Entry], names: Sequence[str]) -> dict[str, Entry]:
+    """The entries of a `form`, by the names of its fields."""
+    ticked = entries.get(_EMPTY)
+    return {
+        name: EMPTIED if isinstance(ticked, list) and at in ticked else entries[field_id(at)]
+        for at, name in enumerate(names)
+        if field_id(at) in entries
+    }
 
 
 def _entry(state: dict[str, Any]) -> Entry:

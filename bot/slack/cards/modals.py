@@ -11,7 +11,7 @@ from bot.core.eligibility import RoundState, open_rounds
 from bot.core.forwards import ways_forward
 from bot.core.request import Forwarding, Request
 from bot.core.votes import Verdict, needs_reason
-from bot.forms import answer_form, edit_form
+from bot.forms import answer_form, edit_form, edit_names
 from bot.plurals import count
 from bot.redaction import show_text
 from bot.slack.cards.blocks import (
@@ -103,7 +103,7 @@ def edit(request: Request, rounds: list[RoundState], state: ModalState, page: in
     fields = edit_form(request.args, request.packet.json_schema, editable(rounds))
     note = f"You approve the new values{', and earlier votes are cleared' * bool(request.counted)}."
     inputs = [
-        *form(fields),
+        *form(fields, edit_names(request.args, request.packet.json_schema)),
         text_input("reason", "Reason", needs_reason(rounds, "approve")),
         footnote(markup(note)),
     ]
@@ -150,7 +150,8 @@ def answer(request: Request, state: ModalState) -> Block:
             "Done",
         )
     if packet.kind == "information":
-        inputs = form(answer_form(packet.json_schema or {}))
+        fields = answer_form(packet.json_schema)
+        inputs = form(fields, [field.name for field in fields])
     else:
         inputs = [text_input("answer", "Answer")]
     return modal("Answer", [*body(request), *inputs], state, Action.ANSWER, "Send")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.forms import FormError, can_edit, edit_form, read_edit
+from bot.forms import EMPTIED, FormError, can_edit, edit_form, read_edit
 from bot.redaction import MASK
 from tests.bot.redaction.values import JSON, TEXT
 
@@ -88,11 +88,11 @@ def test_inputs_come_from_the_schema():
     [
         ("rate", "19.99", 19.99),
         ("amount", "8.10", "8.10"),
-        ("note", None, None),
+        ("note", EMPTIED, None),
         ("limit", "5", 5),
         ("speed", [0], "slow"),
         ("tags", [0, 2], ["c", "a"]),
-        ("tags", None, []),
+        ("tags", EMPTIED, []),
         ("urgent", [0], True),
         ("day", "2031-02-01", "2031-02-01"),
     ],
@@ -107,6 +107,9 @@ def test_a_change_takes_the_schemas_type(name, entry, value):
         ("order", "17", "matches the pattern"),
         ("count", "0", "1 or more"),
         ("count", None, "cannot be blank"),
+        *(("order", blank, "cannot be blank") for blank in (None, "  ", EMPTIED)),
+        ("note", None, "Leave empty"),
+        ("tags", None, "Leave empty"),
         ("rate", "0.001", "multiple of 0.01"),
         ("amount", "1000.01", "1000"),
         ("amount", "lots", "Enter a number"),
@@ -131,7 +134,6 @@ def test_a_change_must_meet_the_schema(name, entry, remedy):
         (1, "1234567890123456789", 1234567890123456789),
         (1.0, "2", 2.0),
         ("007", "008", "008"),
-        ("a", None, ""),
         ("a\nb", "a\r\nc", "a\nc"),
         (None, '"x"', "x"),
         ([1], "[1.0, 1234567890123456789]", [1.0, 1234567890123456789]),
@@ -154,6 +156,23 @@ def test_without_a_schema_the_type_survives(old, entry, new):
 )
 def test_an_entry_that_cannot_be_kept_exactly_is_refused(old, entry):
     assert list(refusal({"x": old}, None, {"x": entry})) == ["x"]
+
+
+@pytest.mark.parametrize("schema", [None, {"properties": {"iban": {"type": "string"}}}])
+def test_text_is_required_unless_the_schema_says_otherwise(schema):
+    [field] = edit_form({"iban": "DE89"}, schema, None)
+    assert (field.required, field.can_empty) == (True, False)
+    assert "cannot be blank" in refusal({"iban": "DE89"}, schema, {"iban": None})["iban"]
+
+
+def test_an_argument_that_the_agent_left_out_can_be_added():
+    text = {"type": "string"}
+    properties = {"limit": {"type": "integer", "maximum": 9}, "note": text, "password": text}
+    schema = {"properties": properties | {"owner": text | {"readOnly": True}}}
+    assert [field.name for field in edit_form({}, schema, None)] == ["limit", "note"]
+    assert [field.name for field in edit_form({}, schema, ("note",))] == ["note"]
+    assert read_edit({}, schema, None, {"limit": "5", "note": None}) == {"limit": 5}
+    assert "9 or less" in refusal({}, schema, {"limit": "10"})["limit"]
 
 
 def test_an_error_does_not_repeat_the_entry():
