@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.core.events import Viewed
 from bot.services.reassignment import Reassigner
 from tests.harness import names
 
@@ -217,3 +218,22 @@ async def test_cards_and_the_stand_in_follow_an_absence(signoff, ending):
     await sam_reads("You no longer stand in for @ana")
     await sweep(signoff)
     assert len(signoff.sam.dms) == 3
+
+
+@pytest.mark.parametrize("reviewer", ["ana", "ben"])
+async def test_a_request_of_format_1_follows_too_without_a_second_card(signoff, reviewer):
+    await signoff.use_routes(team={"reviewers": names(signoff.ana)})
+    request = await signoff.ask()
+    await signoff.delivered()
+
+    def forget(change):
+        change.request.rounds[0].sent_to, change.request.rounds[0].people_hash = [], ""
+        change.record(Viewed(1))
+
+    await signoff.store.run(request["id"], forget)
+    person = getattr(signoff, reviewer)
+    await signoff.use_routes(team={"reviewers": names(person)})
+    await sweep(signoff)
+    assert (len(person.dms), len(signoff.ana.dms)) == (1, 1)
+    await person.click(person.dms[0], "Approve")
+    assert await signoff.status(request) == "approved"
