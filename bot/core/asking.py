@@ -6,6 +6,7 @@ from functools import lru_cache
 from bot.core import events, jobs
 from bot.core.change import Change, for_log
 from bot.core.eligibility import RoundState, round_state
+from bot.core.owners import note_owners
 from bot.policy.model import Route
 
 
@@ -18,7 +19,7 @@ def ask(change: Change, state: RoundState) -> None:
     unsent = [place for place in places if place not in round.sent_to]
     people = _people_hash(state)
     if not round.asked:
-        change.record(events.Opened(route.name, round.needed or None))
+        change.record(events.Opened(route.name, round.needed or None, round.instead_of))
     elif unsent or people != round.people_hash:
         change.record(events.Reassigned(route.name, state.stand_ins or None))
     if round.people_hash or not round.asked:  # format 1 sent its cards without noting where
@@ -52,6 +53,7 @@ def announce(change: Change) -> None:
         if fault := announcement_fault(state):
             change.record(events.Undelivered(round.route, None, for_log(fault)))
         elif not round.asked:
+            note_owners(change, state)
             ask(change, state)
 
 

@@ -48,7 +48,8 @@ def edit(
         return
     check_length(request.packet, args)
     check_later_stages(request, states, user)
-    ruling = judge(context.policy, request.agent, request.packet.model_copy(update={"args": args}))
+    edited = request.packet.model_copy(update={"args": args})
+    ruling = judge(context.policy, request.agent, edited, context.now)
     if ruling.effect == "deny":
         raise Refusal(
             "denied", f"The policy does not allow this edit. {ruling.reason or ''}", "args"

@@ -4,12 +4,13 @@ Each reviewer of a route has a seat. A seat has one vote, which its owner or a d
 and a person votes once in a request, however many seats and stages they have.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from bot.core.context import DecisionContext, Roster
 from bot.core.request import Request, Round, Vote
 from bot.policy.model import ANYONE, Route
+from bot.policy.owners import named_owners
 from bot.policy.quorum import approvals_needed
 
 
@@ -24,6 +25,8 @@ class RoundState:
     roster: Roster
     votes: list[Vote]
     barred: set[str]
+    quorum: int  # of the whole route, so that an agent cannot lower it by naming owners
+    owners: tuple[str, ...] = ()  # if there are any, `roster` has no other members
 
     def seat_of(self, user: str) -> str | None:
         """The seat that a person would vote in: their own, or one that they hold for its owner."""
@@ -88,7 +91,7 @@ class RoundState:
     def needed(self) -> int:
         if self.request.packet.kind != "approval":
             return 1
-        return max(quorum_of(self.route, self.roster), self.round.needed)
+        return max(self.quorum, self.round.needed)
 
     @property
     def capacity(self) -> int:
@@ -109,7 +112,7 @@ class RoundState:
 
     @property
     def anyone(self) -> bool:
-        return self.route.reviewers == (ANYONE,)
+        return self.route.reviewers == (ANYONE,) and not self.owners
 
 
 def quorum_of(route: Route, roster: Roster) -> int:
@@ -126,7 +129,28 @@ def round_state(request: Request, context: DecisionContext, round: Round, stage:
     route = request.routes[round.route]
     votes = [vote for vote in request.counted if vote.stage == stage and route.name in vote.seats]
     barred = _barred(request, route, stage)
-    return RoundState(request, context, round, route, context.people.roster(route), votes, barred)
+    roster = context.people.roster(route)
+    state = RoundState(
+        request, context, round, route, roster, votes, barred, quorum_of(route, roster)
+    )
+    return _narrowed(state) if route.reviewers_from else state
+
+
+def _narrowed(state: RoundState) -> RoundState:
+    """The round with only the request's owners, as long as they can meet its quorum."""
+    request, context, round, roster = state.request, state.context, state.round, state.roster
+    owners = round.owners
+    if round.owners_revision != request.revision:
+        packet = request.packet.model_copy(update={"args": request.args})
+        names = named_owners(state.route.reviewers_from or "", request.agent, packet, context.now)
+        ids = {person.id for name in names if (person := context.people.find(name))}
+        owners = tuple(sorted(ids & roster.members))
+    members = roster.members.intersection(owners)
+    if roster.audience is not None:
+        members &= roster.audience  # the others could not see the card
+    roster = replace(roster, members=members, named=members, groups=(), missing=())
+    narrowed = replace(state, roster=roster, owners=owners)
+    return narrowed if members and narrowed.capacity >= narrowed.needed else state
 
 
 def _barred(request: Request, route: Route, stage: int) -> set[str]:
@@ -140,7 +164,8 @@ def _barred(request: Request, route: Route, stage: int) -> set[str]:
 
 def round_ahead(request: Request, context: DecisionContext, stage: int) -> RoundState:
     """The first round of a stage, as it would open now."""
-    return round_state(request, context, Round(request.stages[stage].route), stage)
+    round = request.put_on_duty(Round(request.stages[stage].route), context.now)
+    return round_state(request, context, round, stage)
 
 
 def open_rounds(request: Request, context: DecisionContext) -> list[RoundState]:
@@ -213,7 +238,8 @@ def pools(request: Request) -> list[Pool]:
         excused = _barred(request, route, request.stage)
         excused.update(who for vote in counted if route.name in vote.seats for who in vote.uses)
         excused.update(request.handovers if route.delegates else ())
-        found.append(Pool(route, round, excused))
+        who = replace(route, reviewers=round.owners) if round.owners else route
+        found.append(Pool(who, round, excused))
     return found
 
 

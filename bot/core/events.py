@@ -42,6 +42,12 @@ class Identified(Event, type="identified"):
 class Opened(Event, type="opened"):
     route: str
     needed: int | None
+    instead_of: str | None = None
+
+
+class Narrowed(Event, type="narrowed"):
+    route: str
+    owners: list[str]
 
 
 class ReviewersChanged(Event, type="reviewers_changed"):

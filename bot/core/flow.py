@@ -6,6 +6,7 @@ from bot.core.asking import announce, ask, fault_of, page, requester_is_barred
 from bot.core.change import Change, for_log
 from bot.core.context import Unknown
 from bot.core.eligibility import RoundState, all_rounds, open_rounds, round_ahead, round_state
+from bot.core.owners import note_owners
 from bot.core.request import Cause, Request, Round, Stage, Vote
 from bot.policy.model import HOUR, Route
 from bot.policy.quorum import BY_SIZE
@@ -49,7 +50,7 @@ def _open_stage(change: Change) -> bool:
     elif not stage.rounds and stage.added and _is_met_already(change):
         stage.passed_by = stage.route
     elif not stage.rounds:
-        stage.rounds.append(Round(stage.route))
+        stage.rounds.append(request.put_on_duty(Round(stage.route), change.context.now))
     elif request.rounds[-1].deadline is None:
         _start(change, request.rounds[-1])
     else:
@@ -121,6 +122,7 @@ def tally(change: Change, index: int) -> bool:
     stage = request.stages[index]
     states = [round_state(request, change.context, round, index) for round in stage.open_rounds]
     for state in states:
+        note_owners(change, state)
         if state.round.asked and state.needed > state.round.needed:
             change.record(events.QuorumRaised(state.route.name, state.needed))
         needed = state.round.needed = state.needed
@@ -139,6 +141,9 @@ def tally(change: Change, index: int) -> bool:
 def pass_stage(change: Change, stage: Stage, route: Route) -> None:
     stage.passed_by = route.name
     add_stages(change.request, route.next)
+    for round in stage.rounds:
+        if round.route == route.name and round.instead_of:  # the hour must not spare it a stage
+            add_stages(change.request, change.request.routes[round.instead_of].next)
     if len(change.request.stages) > 1:
         change.record(events.Passed(route.name))
 
@@ -164,7 +169,7 @@ def escalation(request: Request, cause: Cause) -> Round | None:
 def escalate(change: Change, round: Round, actor: str | None = None) -> None:
     request = change.request
     source = request.rounds[-1]
-    request.stages[request.stage].rounds.append(round)
+    request.stages[request.stage].rounds.append(request.put_on_duty(round, change.context.now))
     _start(change, round)
     if round.early:
         round.deadline = max(round.deadline or 0, source.deadline or 0)
@@ -200,8 +205,9 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
 
 
 def _start(change: Change, round: Round) -> None:
+    route = change.request.routes[round.route]
     round.opened_at = change.context.now
-    round.deadline = change.context.now + change.request.routes[round.route].timeout
+    round.deadline = route.after(change.context.now, route.timeout)
     round.asked = round.reminded = False
     round.sent_to = []
 

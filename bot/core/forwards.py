@@ -27,8 +27,10 @@ def ways_forward(request: Request, context: DecisionContext, user: str) -> list[
     if any(state.empty_seats - {state.seat_of(user)} for state in open_rounds(request, context)):
         ways.append("call")
     onward = escalation(request, "forward") if mine[-1].round is request.rounds[-1] else None
-    if onward and not fault_of(round_state(request, context, onward, request.stage)):
-        ways.append("escalate")
+    if onward:
+        request.put_on_duty(onward, context.now)
+        if not fault_of(round_state(request, context, onward, request.stage)):
+            ways.append("escalate")
     has_voted = any(vote.user == user for vote in request.counted)
     if not has_voted and any(state.roster.delegates - state.barred - {user} for state in mine):
         ways.append("hand")

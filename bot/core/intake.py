@@ -43,8 +43,11 @@ def admit(
         elif not _is_sampled(ruling, request.salt):  # only now, or a refusal would give it away
             resolve(change, "approved", "policy", ruling.reason)
         else:
+            if route.after_hours:
+                copy_routes(request, context.policy, route.after_hours)
             request.routes[route.name] = route
-            request.stages.append(Stage(route.name, [Round(route.name)]))
+            first = request.put_on_duty(Round(route.name), context.now)
+            request.stages.append(Stage(route.name, [first]))
             _settle_unasked(change, ruling)
         advance(change)
     if not request.pending:  # the agent learns of it from the response

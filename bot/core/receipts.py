@@ -13,7 +13,8 @@ def shown(change: Change, route: str, revision: int) -> None:
         return
     round = request.rounds[-1]
     if round.route == route and silence_approves(request, round) and not round.closing:
-        round.shown_at, round.deadline = now, now + request.routes[route].timeout
+        copy = request.routes[route]
+        round.shown_at, round.deadline = now, copy.after(now, copy.timeout)
         change.record(events.Shown(route, revision))
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from agent_client.models import Choice, Decider, Outcome, Packet, Status, digest
 from bot.core.context import Person
-from bot.policy.model import Effect, Route
+from bot.policy.model import Effect, Route, on_duty
 
 DOCTOR = "signoff:doctor"  # the agent, rule and route of a test request: no key can have this name
 
@@ -77,6 +77,9 @@ class Round:
     unreached: list[str] = field(default_factory=list)  # reviewers whom no DM can reach
     fault: str | None = None  # why it cannot finish, with the remedy
     failed: bool = False  # it could not finish, so the request went back to an earlier round
+    instead_of: str | None = None  # the route that it reached outside that route's hours
+    owners: tuple[str, ...] = ()  # whom `reviewers_from` narrowed it to; empty for the whole route
+    owners_revision: int = 0  # the revision that `owners` was worked out for
 
     @property
     def early(self) -> bool:
@@ -187,12 +190,22 @@ class Request:
         if not self.pending or self.taken_by:
             return None
         round = self.rounds[-1]
-        after = self.routes[round.route].remind
-        return round.opened_at + after if after and round.opened_at and not round.reminded else None
+        route = self.routes[round.route]
+        if not route.remind or not round.opened_at or round.reminded:
+            return None
+        return route.after(round.opened_at, route.remind)
 
     @property
     def due_at(self) -> float | None:
         return _earliest(self.deadline, self.remind_at)
+
+    def put_on_duty(self, round: Round, now: float) -> Round:
+        """Outside its route's hours, move a new round to `after_hours`, unless that had a turn."""
+        name = on_duty(self.routes, round.route, now).name
+        tried = self.stages[self.stage].rounds if round.cause else []
+        if name != round.route and all(each.route != name for each in tried):
+            round.instead_of, round.route = round.route, name
+        return round
 
     def is_for(self, user: str) -> bool:
         """Whether this is the person behind the request."""

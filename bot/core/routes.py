@@ -34,6 +34,8 @@ def follow_policy(change: Change) -> bool:
         request.routes[old.name] = new
         change.record(events.ReviewersChanged(old.name, policy.version))
         for round in request.rounds:
+            if round.route == old.name:
+                round.owners_revision = 0  # they are worked out again
             if round.route == old.name and round.asked:
                 round.asked = bool(round.people_hash)  # without it, nobody knows who has a card
                 # Slack notifies nobody of a mention that a redraw adds.
@@ -56,6 +58,7 @@ def _in_force(request: Request, policy: Policy, copy: Route) -> Route:
     return replace(
         copy,
         reviewers=route.reviewers,
+        reviewers_from=route.reviewers_from,
         channel=route.channel,
         delegates=route.delegates,
         allow_self_approval=route.allow_self_approval,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from bot.core.intake import PAUSED
 from bot.core.request import Request
-from bot.policy.model import Effect, Route
+from bot.policy.model import Effect, Route, on_duty
 from bot.policy.quorum import BY_SIZE, approvals_needed
 
 Verdict = Literal["approved", "rejected", "edited", "answered"]
@@ -101,7 +101,7 @@ class Quorums:
             return 1
         reviews = 0
         while name:
-            reviews += self._quorum(routes[name])
+            reviews += self._quorum(on_duty(routes, name, request.created_at))
             name = routes[name].next
         return reviews
 

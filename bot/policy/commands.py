@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from typing import Any
 
 # A word is made of plain characters, escapes, 'single' and "double" quotes. Whatever a shell
 # would act on, such as ; or $, fits none of them.
@@ -11,9 +12,11 @@ _COMMAND = re.compile(rf"{_WORD.pattern}(?:[ \t]++{_WORD.pattern})*+")
 _ASSIGNMENT = re.compile(r"\w+(\[.*\])?\+?=")
 
 
-def runs(text: str, start: str) -> bool:
+def runs(command: str | list[Any], start: str) -> bool:
+    """A list is the words themselves, which no shell reads."""
     wanted = _words(start)
-    return bool(wanted) and _words(text, len(wanted)) == wanted
+    words = _words(command, len(wanted)) if isinstance(command, str) else command[: len(wanted)]
+    return bool(wanted) and words == wanted
 
 
 def is_simple(text: str) -> bool:

@@ -107,7 +107,9 @@ class AgentService:
     async def _check(self, key: Key, packet: Packet) -> Submission | Refusal:
         """A refusal is held back, since a repeat stands whatever the policy has become."""
         try:
-            submission = submissions.check(key, packet, self._store.policy())
+            submission = submissions.check(
+                key, packet, self._store.policy(), self._store.clock.now()
+            )
         except Refusal as refusal:
             return refusal
         if route := submission.route:

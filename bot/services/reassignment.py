@@ -68,9 +68,11 @@ class Reassigner:
     def _people(self, route: Route) -> object:
         context, roster = self._store.context(), self._directory.roster(route)
         absent = stand_ins(context).items() if roster.delegates else ()
+        whole = context.policy.routes.get(route.name)  # a pool of owners is only a part of it
         return (
             context.policy.version,
             roster,
+            self._directory.roster(whole) if whole and whole.reviewers_from else None,
             {each for each in absent if each[0] in roster.members},
         )
 

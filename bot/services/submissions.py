@@ -46,7 +46,7 @@ class Submission:
         return intake.admit(request, self.ruling, self.route, context)
 
 
-def check(key: Key, packet: Packet, policy: Policy) -> Submission:
+def check(key: Key, packet: Packet, policy: Policy, now: float) -> Submission:
     """Raises a Refusal that names the field at fault."""
     try:
         check_schema(packet.kind, packet.json_schema)
@@ -54,7 +54,7 @@ def check(key: Key, packet: Packet, policy: Policy) -> Submission:
         raise Refusal("invalid", str(error), "schema") from None
     callback_url = callback_for(key, packet.callback_url)
     requested_by = _requested_by(packet)
-    ruling = judge(policy, key.agent, packet)
+    ruling = judge(policy, key.agent, packet, now)
     route = None
     if ruling.route:
         route = chosen_route(policy.routes[ruling.route], packet, policy)

@@ -10,6 +10,7 @@ from bot.clock import Clock
 from bot.core.change import Change
 from bot.core.context import DecisionContext, People, Person, Roster, Unknown
 from bot.core.decide import Command, decide
+from bot.core.eligibility import pools
 from bot.core.jobs import ClickedMessage, Job
 from bot.core.receipts import is_person
 from bot.core.request import Request, is_id
@@ -177,9 +178,9 @@ class RequestStore:
     async def _route_of(self, pool: str) -> Route | None:
         for request_id in await queued_in(self.database, pool):
             with suppress(Tampered):
-                for route in (await self.get(request_id)).routes.values():
-                    if pool_of(route) == pool:
-                        return route
+                for who, _, _ in pools(await self.get(request_id)):
+                    if isinstance(who, Route) and pool_of(who) == pool:
+                        return who
         return None
 
     def _committed(self, batch: Batch) -> None:

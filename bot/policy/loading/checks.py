@@ -121,6 +121,9 @@ def warn_of_oddities(source: Source, policy: Policy) -> None:
         for onward in route.links.values():
             if route.enabled and not routes[onward].enabled:
                 source.warn(("routes", name), f"leads to {onward}, which is disabled: enable it")
+        if route.reviewers_from and route.quorum == "all":
+            message = "changes nothing, since `quorum: all` needs the whole route: give a number"
+            source.warn(("routes", name, "reviewers_from"), message)
         if route.next and _is_fixed(route) and _is_fixed(stage := routes[route.next]):
             people = {*route.reviewers, *stage.reviewers}
             if len(people) < _needed(route) + _needed(stage):

@@ -44,6 +44,8 @@ def read_hours(text: str) -> Hours:
             if not groups or groups[-1][1]:
                 groups.append(([], []))
             groups[-1][0].extend(_days(part))
+    if len(groups) == 2 and not groups[0][0] and not groups[1][1]:  # "9am-5pm Mon-Fri"
+        groups = [(groups[1][0], groups[0][1])]
     if not groups or not groups[-1][1]:
         raise ValueError(f"needs times after the days: write it like {_SAMPLE}")
     if not zones:
@@ -97,7 +99,7 @@ def _times(first: str, last: str) -> tuple[int, int]:
     if _is_ambiguous(first) and last.rstrip(".").endswith("m"):  # "9-5pm" and "1-5pm"
         start = min(start % 720, start % 720 + 720, key=lambda each: (end - each - 1) % DAY)
     elif _is_ambiguous(last) and (
-        first.rstrip(".").endswith(("m", "noon")) or (_is_ambiguous(first) and end <= start)
+        first.rstrip(".").endswith(("m", "noon")) or end <= start < end + 720
     ):
         raise ValueError(
             f"{first}-{last} could end in the morning or the evening: write 9am-5pm or 09:00-17:00"

@@ -136,6 +136,7 @@ def _hours(value: Any) -> Hours:
 
 def _name(text: str) -> str:
     """A pasted non-breaking space is a space, and the joiners inside an emoji may stay."""
+    text = unicodedata.normalize("NFC", text)
     name = re.sub(r"[^\S\n\r\v\f\x1c-\x1f\x85\u2028\u2029]", " ", text)
     hidden = [
         character

@@ -2,10 +2,20 @@
 
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, open_rounds, round_ahead
-from bot.core.request import Request, Stage
+from bot.core.request import Request, Round, Stage
 from bot.core.timeouts import silence_approves
 from bot.plurals import count
-from bot.slack.cards.blocks import MAX_MENTIONS, Block, markup, moment, name, section, some_of
+from bot.slack.cards.blocks import (
+    MAX_MENTIONS,
+    Block,
+    escape,
+    markup,
+    moment,
+    name,
+    section,
+    short,
+    some_of,
+)
 
 
 def progress(
@@ -23,12 +33,19 @@ def progress(
         here = next((state for state in states if state.route.name == route), states[-1])
         if here.round.cause:
             lines.append(_why_here(request, states[states.index(here) - 1], here, link))
+        if closed := here.round.instead_of:
+            lines.append(
+                f"🌙 *After hours* for {name(closed)}, so {name(here.route.name)} is asked."
+            )
         if here is not states[-1]:
             onward = name(states[-1].route.name)
             lines.append(f"🚨 *Escalated to {onward}.* You can still decide here.")
         lines += [*_stages(here), _needed(here)]
     if request.deadline:
         lines.append(_deadline(request, request.deadline, in_message))
+        hours = request.routes[request.rounds[-1].route].hours
+        if hours and request.deadline != request.expires_at:
+            lines[-1] += f" Only working hours count: {escape(short(str(hours), 200))}."
     return section(markup("\n".join(lines)))
 
 
@@ -49,7 +66,9 @@ def _needed(state: RoundState) -> str:
         return f"*Waiting for* {called(state)}"
     left = state.needed - state.approvals
     approvals = count(left, "more approval" if state.approvals else "approval")
-    return f"*Needs {approvals}* from {called(state)}"
+    owners = f", its owner{'' if len(state.waiting) == 1 else 's'}"
+    is_owners = state.owners and not state.stand_ins
+    return f"*Needs {approvals}* from {called(state)}{owners if is_owners else ''}"
 
 
 def _why_here(request: Request, source: RoundState, here: RoundState, link: str | None) -> str:
@@ -83,7 +102,8 @@ def _deadline(request: Request, deadline: float, in_message: bool) -> str:
     if deadline != request.expires_at:
         onward = request.routes.get(route.escalate_to or "")
         if route.on_timeout == "escalate" and onward and onward.enabled:
-            return f"Escalates to {name(onward.name)} {when}."
+            asked = request.put_on_duty(Round(onward.name, "timeout"), deadline).route
+            return f"Escalates to {name(asked)} {when}."
         if silence_approves(request, round) and (in_message or round.shown_at):
             return f"⏱ *Will be approved* {when} unless someone rejects it."
     return f"Expires {when}{'' if request.taken_by else ' if nobody decides'}."

@@ -36,6 +36,32 @@ rules:
 default_route: support
 """
 
+FULL = """\
+routes:
+  finance:
+    channel: "#finance"
+    reviewers: [ana@example.com, ben@example.com]
+    reviewers_from: args.owner
+    hours: Mon-Fri 09:00-18:00 Europe/Berlin
+    after_hours: on-call
+  on-call: {reviewers: lee@example.com}
+
+rules:
+  - name: small refunds
+    action: refund
+    when: args.amount > 0 && args.amount <= 100
+    then: allow
+    limits:
+      - {name: payouts, sum: args.amount, max: 2000, per: 1d}
+      - {max: 3, per: 1d, by: args.customer}
+    route: finance
+  - name: tests
+    action: Bash
+    when: args.command.runs("pytest")
+    route: on-call
+    repeats: {for: 15m, max: 30, vary: [command, description]}
+"""
+
 
 def edited(old, new):
     assert POLICY.count(old) == 1, old

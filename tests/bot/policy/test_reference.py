@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from bot.policy.loading import check_policy, policy_schema
-from tests.bot.policy.samples import POLICY, edited
+from tests.bot.policy.samples import FULL, POLICY, edited
 
 DOCS = Path(__file__).parents[3] / "docs"
 PAGE = (DOCS / "policy.md").read_text(encoding="utf-8")
@@ -27,7 +27,7 @@ def test_the_page_has_a_row_for_every_key():
 
 
 @pytest.mark.parametrize(
-    "text", [POLICY, *re.findall(r"(?s)```yaml\n(.*?)```", PAGE)], ids=lambda t: t[:20]
+    "text", [POLICY, FULL, *re.findall(r"(?s)```yaml\n(.*?)```", PAGE)], ids=lambda t: t[:20]
 )
 def test_each_example_loads_cleanly_and_fits_the_schema(text, tmp_path):
     (tmp_path / "p.yml").write_text(text, encoding="utf-8")
