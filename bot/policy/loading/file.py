@@ -12,6 +12,7 @@ from bot.policy.model import Policy
 
 # The first half of a policy can be a valid policy, so a change is read after a short wait.
 SETTLE_SECONDS = 0.1
+CUT_SHORT_SECONDS = 2.0  # the wait for a file that is the start of the one before it
 
 log = structlog.get_logger()
 
@@ -46,7 +47,7 @@ class PolicyFile:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self.error: str | None = None
-        self._seen = self._stamp()
+        self._seen, self._content = self._stamp(), self._read()
         self._adopt(check_policy(self.path))
 
     def reload(self) -> bool:
@@ -57,7 +58,9 @@ class PolicyFile:
         stamp = self._stamp()
         if stamp == self._seen:
             return False
-        time.sleep(SETTLE_SECONDS)
+        content = self._read()
+        is_cut_short = 0 < len(content) < len(self._content) and self._content.startswith(content)
+        time.sleep(CUT_SHORT_SECONDS if is_cut_short else SETTLE_SECONDS)
         report: Report | PolicyError
         try:
             report = check_policy(self.path)
@@ -75,6 +78,7 @@ class PolicyFile:
                 )
             self.error = str(report)
             return False
+        self._content = content
         changed = report.policy.version != self.current.version
         if changed or self.error:
             log.info("Loaded the policy", path=str(self.path), version=report.policy.version)
@@ -87,6 +91,13 @@ class PolicyFile:
         self.current: Policy = report.policy
         for warning in report.warnings:
             log.warning("The policy may not say what you mean", warning=str(warning))
+
+    def _read(self) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                return file.read(MAX_BYTES)
+        except OSError:
+            return b""
 
     def _stamp(self) -> tuple[int, ...] | None:
         try:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from bot.policy.loading import checks
 from bot.policy.loading.faults import MOST_SHOWN, Fault, Place, PolicyError, suggest
+from bot.policy.loading.hashes import limit_id, policy_version, rule_id
 from bot.policy.loading.schema import (
     BLANK,
     Entry,
@@ -18,7 +19,6 @@ from bot.policy.loading.schema import (
     RuleEntry,
 )
 from bot.policy.loading.source import MAX_BYTES, Source
-from bot.policy.loading.versions import limit_id, policy_version, rule_id
 from bot.policy.model import ANYONE, Limit, Policy, Repeats, Route, Rule
 
 TOO_LARGE = "the file is larger than 1 MiB: name user groups instead of long lists of people"

@@ -23,7 +23,7 @@ _MAX_MENTIONED = 100
 
 def reminder(request: Request, people: list[str], job: Remind) -> Message:
     if job.reassigned:
-        text = "The policy has changed who reviews this request. It now waits for you."
+        text = "The reviewers of this request have changed. It now waits for you."
     elif job.edited:
         text = "A reviewer edited this request, which cleared its votes. Please look again."
     else:

@@ -15,7 +15,7 @@ from bot.policy.loading import check_policy, parse_policy
 from bot.settings import Settings, load_settings
 from handlers.cli import init, policy
 from handlers.cli.output import fail, print_json, print_table
-from tests.bot.policy.samples import POLICY, edited
+from tests.bot.policy.samples import FULL, POLICY, edited
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -47,6 +47,28 @@ def test_the_samples_in_the_new_files_work_once_uncommented():
     assert len(parse_policy(text).rules) == 2
     Path(".env").write_text(Path(".env").read_text().replace("# SIGNOFF_", "SIGNOFF_"))
     assert load_settings() == Settings()
+
+
+def test_explain_shows_limits_repeats_owners_and_the_true_deadline():
+    Path("signoff.yml").write_text(FULL + "default_route: finance")
+
+    def explained(action, args, *more):
+        return signoff("policy", "explain", action, "--args", json.dumps(args), *more).stdout
+
+    refund = {"amount": 12.5, "customer": "acme"}
+    assert explained("refund", refund).endswith(
+        "Limit: 2,000 of args.amount in 1 day (payouts). This request takes 12.5.\n"
+        "Limit: 3 requests in 1 day for each args.customer. This request takes 1.\n"
+        "Past a limit: ask finance.\n"
+    )
+    limits = json.loads(explained("refund", refund, "--json"))["limits"]
+    assert [(each["max"], each["amount"]) for each in limits] == [("2000", "12.5"), ("3", "1")]
+    assert "up to 30 more" in explained("Bash", {"command": "pytest"})
+    assert explained(
+        "pay", {"owner": "Ana@example.com"}, "--now", "2027-01-08T17:30+01:00"
+    ).endswith("Deadline: 2027-01-11 08:30 UTC.\nOwners: ana@example.com.\n")
+    assert "After hours: on-call." in explained("pay", {}, "--now", "2027-01-09T12:00Z")
+    assert signoff("policy", "explain", "pay", "--now", "2027-01-09T12:00").exit_code == 1
 
 
 def test_init_never_overwrites():

@@ -7,7 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.insights.replay import Replay
+from bot.policy.loading import parse_policy
 from bot.policy.loading.hours import read_hours
+from tests.bot.insights.histories import ONE_DAY, START, made
 
 OFFICE = "Mon-Fri 09:00-17:00 Europe/Berlin"
 
@@ -111,3 +114,18 @@ def test_a_deadline_agrees_with_counting_on_the_wall_clock(zone, start, halves):
         left -= (day >= 5 and hour >= 20) or (day in (6, 0) and hour < 7)
         moment += 1800
     assert read_hours(f"Sat-Sun 8pm-7am {zone}").after(start, halves * 1800) == moment
+
+
+def test_replay_judges_each_request_at_its_own_time():
+    policy = parse_policy(
+        "routes:\n"
+        f"  day: {{reviewers: [U01, U02], quorum: 2, hours: {OFFICE}, after_hours: night}}\n"
+        "  night: {reviewers: U03}\n"
+        "rules: [{when: now.getHours() == 12, then: allow}]\n"
+        "default_route: day"
+    )
+    replay, reviews = Replay(policy, ONE_DAY), []
+    for hour in (3, 10, 12):
+        replay.add(made("approved", START + hour * 3600))
+        reviews.append(replay.reviews_after)
+    assert reviews == [1, 1 + 2, 1 + 2 + 0]

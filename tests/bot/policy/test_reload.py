@@ -58,6 +58,16 @@ def test_half_a_file_never_comes_into_force_though_it_is_valid(file, monkeypatch
     assert (file.reload(), effect(file, 900)) == (True, "deny")
 
 
+def test_a_file_that_looks_cut_short_gets_longer_to_be_finished(file, monkeypatch):
+    def finish(seconds):
+        if seconds > 1:
+            file.path.write_text(POLICY)
+
+    monkeypatch.setattr("time.sleep", finish)
+    file.path.write_text(POLICY[: POLICY.index("  - action: refund\n    when: args.amount >")])
+    assert (file.reload(), effect(file, 900)) == (False, "ask")
+
+
 def test_a_link_is_followed_to_its_new_target(file, tmp_path):
     (tmp_path / "new.yml").write_text(edited("<= 50", "<= 90"))
     file.path.unlink()
