@@ -23,6 +23,7 @@ from bot.services.deadlines import Deadlines
 from bot.services.queries import QueryService
 from bot.services.reassignment import Reassigner
 from bot.services.reviews import ReviewService
+from bot.services.views import ViewService
 from bot.settings import Settings, SettingsError
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
@@ -86,7 +87,8 @@ async def running(
         agents, deadlines = AgentService(store, directory, feed), Deadlines(store, feed)
         queries = QueryService(store, directory, policy_file)
         reviews = ReviewService(store, directory, queries)
-        context = SlackContext(reviews, queries, AdminService(store), slack)
+        views = ViewService(store, queries, slack)
+        context = SlackContext(reviews, queries, AdminService(store), views, slack)
         await feed.catch_up()
         refuse_if_moved(store)
 
@@ -99,7 +101,7 @@ async def running(
             hearing.run,
             feed.follow,
             deadlines.run,
-            lambda: outbox.run(beside=Reassigner(store, directory).run),
+            lambda: outbox.run(Reassigner(store, directory).run, views.run),
             lambda: directory.keep_fresh(store.policy),
             lambda: _follow_policy(policy_file, clock),
             lambda: post_daily(store),

@@ -108,3 +108,13 @@ class ReplicaRow(NamedTuple):
     at: float
     hearing_since: float | None
     stopped: bool
+
+
+class ViewRow(NamedTuple):
+    person: str
+    request_id: str
+    address: str
+    layout: str
+    drawn: str
+    seq: int
+    until: float

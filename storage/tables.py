@@ -157,3 +157,16 @@ replicas = Table(
     Column("hearing_since", Double),
     Column("stopped", Boolean, nullable=False),
 )
+
+# The Homes and private cards that are redrawn when their requests change. No part of the history.
+views = Table(
+    "views",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("request_id", Text, primary_key=True),  # empty for Home
+    Column("address", Text, nullable=False),  # Slack's hash of Home, or a card's response_url
+    Column("layout", Text, nullable=False),  # JSON: the requests on Home, in order
+    Column("drawn", Text, nullable=False),  # a hash of what Home shows
+    Column("seq", BigInteger, nullable=False),  # it shows the events up to this one
+    Column("until", Double, nullable=False),
+)

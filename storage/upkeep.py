@@ -14,7 +14,7 @@ from storage.database import Database
 from storage.errors import StorageError, Unavailable
 from storage.queries.history import EVENTS_A_PAGE, REQUESTS_A_PAGE, Progress
 from storage.rows import JobRow
-from storage.tables import head, metadata, outbox, registry, replicas, requests
+from storage.tables import head, metadata, outbox, registry, replicas, requests, views
 
 CHECKPOINT_TRIES = 40
 _BALLAST_BYTES = 500_000  # a small write can fit in the room that a failed one has left
@@ -27,7 +27,7 @@ _LEASE_HELD = text(
 
 async def copy_rows(source: Database, target: Database, progress: Progress) -> None:
     """Copy one moment of a database into an empty one: all of it, or nothing."""
-    tables = [table for table in metadata.sorted_tables if table is not replicas]
+    tables = [table for table in metadata.sorted_tables if table not in (replicas, views)]
     async with target.transaction() as writing, source.snapshot() as reading:
         await writing.execute(select(head).with_for_update())
         done = total = 0

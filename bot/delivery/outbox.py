@@ -84,7 +84,7 @@ class Outbox:
                 return self._pagerduty.send, queued.request_id
         raise TypeError(f"No handler takes {job.kind}")
 
-    async def run(self, beside: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    async def run(self, *beside: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Deliver while this process holds the lease, so that pacing stays in one place.
 
         `beside` is other work that only one replica may do at a time.
@@ -95,7 +95,8 @@ class Outbox:
                 async with asyncio.TaskGroup() as self._tasks:
                     self._tasks.create_task(self._store.database.hold_lease(acquired))
                     await acquired.wait()
-                    self._tasks.create_task(beside())
+                    for work in beside:
+                        self._tasks.create_task(work())
                     await self._sort()
             except* Unavailable:
                 await asyncio.sleep(1)

@@ -16,7 +16,8 @@ from bot.insights.window import read_window
 from bot.policy.loading import PolicyFile
 from bot.slack.cards.blocks import Block
 from bot.slack.cards.card import BATCH_ROWS, card
-from bot.slack.cards.home import Inbox, Overview, home
+from bot.slack.cards.home import Inbox, Overview, as_of, home
+from bot.slack.cards.state import HomeLayout
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
 from bot.store.requests import RequestStore
@@ -46,7 +47,9 @@ class QueryService:
         request = await self._store.get(request_id)
         if not await self.read(partial(can_see, request, user=user)):
             raise Refusal("unseen", "You cannot see a request with that id.")
-        return await self.read(partial(card, request))
+        return await self.read(
+            lambda context: [*card(request, context), *as_of(context, [request])]
+        )
 
     async def decidable_together(
         self, user: str, ids: list[str]
@@ -75,15 +78,24 @@ class QueryService:
         total = await queue_length(database, user, pools) - (len(ids) - len(mine))
         return Inbox(total, mine[:BATCH_ROWS], sum(request.id in escalated for request in mine))
 
-    async def home(self, user: str) -> Block:
+    async def home(self, user: str, layout: HomeLayout | None) -> tuple[Block, HomeLayout]:
+        """A person's Home, in the layout that they are looking at or else in a new one."""
         database = self._store.database
-        voted = await self._store.get_many(await last_voted_on(database, user, _DECIDED))
-        decided = await self._those(voted, can_see, user)
-        inbox = replace(await self.waiting_for(user), decided=decided)
+        inbox = await self.waiting_for(user)
+        if layout and layout.ids:
+            listed = await self._those(await self._store.get_many(layout.ids), can_see, user)
+            inbox = replace(inbox, listed=listed, escalated=layout.escalated)
+        else:
+            ids = [request.id for request in inbox.listed]
+            now = self._store.clock.now()
+            layout = HomeLayout(opened_at=now, ids=ids, escalated=inbox.escalated)
+        voted = [i for i in await last_voted_on(database, user, _DECIDED) if i not in layout.ids]
+        decided = await self._those(await self._store.get_many(voted), can_see, user)
+        inbox = replace(inbox, decided=decided)
         if await self.is_admin(user):
             overview = Overview(await queue_by_route(database), self._policy_file.error)
             inbox = replace(inbox, overview=overview)
-        return await self.read(partial(home, inbox))
+        return await self.read(partial(home, inbox, layout, user)), layout
 
     async def same_run(self, request: Request, user: str) -> list[Request]:
         if request.packet.run_id is None:

@@ -27,6 +27,7 @@ _PACE = {
     "users.info": 100,
     "users.list": 20,
     "users.lookupByEmail": 50,
+    "views.publish": 50,  # in the background: the other half is for people who are waiting
 }
 _CHANNEL_BURST = 2  # then one post a second
 _BURST_SECONDS = 15

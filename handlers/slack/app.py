@@ -1,4 +1,4 @@
-"""The Bolt app: which listener hears what. Each answers the person, whatever goes wrong."""
+"""The Bolt app and its listeners. Each listener answers the person, whatever goes wrong."""
 
 import asyncio
 import logging
@@ -50,7 +50,7 @@ def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
     async def open_home(event: dict[str, Any]) -> None:
         if event.get("tab") == "home":
             try:
-                await context.publish_home(event["user"])
+                await context.views.publish_home(event["user"])
             except Exception as error:
                 log.warning("Home cannot be shown", why=explain(error))
 
@@ -70,7 +70,7 @@ def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
 
 async def _reply(context: SlackContext, body: dict[str, Any]) -> dict[str, Any]:
     try:
-        blocks = await commands.reply(context, body["user_id"], body.get("text", ""))
+        blocks = await commands.reply(context, body)
     except Exception as error:
         return private_reply(explain(error))
     return {"response_type": "ephemeral", "text": "From Signoff", "blocks": blocks}
@@ -81,6 +81,7 @@ def _listener(context: SlackContext, act: Response) -> Callable[..., Awaitable[N
         interaction = Interaction(context, body, ack)
         try:
             try:
+                await interaction.follow_private_card()
                 await act(interaction)
             except SlackFault as fault:
                 if not interaction.acked:

@@ -6,6 +6,7 @@ from bot.core import edits, votes
 from bot.core.votes import Verdict
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Action, read_handle
+from bot.slack.cards.state import ModalState
 from handlers.slack.interaction import Interaction, Response
 
 
@@ -74,13 +75,22 @@ async def together(it: Interaction) -> None:
     await _adopt_batch(it)
 
 
+async def refresh(it: Interaction) -> None:
+    await it.ack()
+    await it.context.views.publish_home(it.user)
+
+
+async def nothing(it: Interaction) -> None:
+    await it.ack()
+
+
 def _page(it: Interaction) -> int:
     return int(it.body["actions"][0]["action_id"].partition(":")[2] or 0)
 
 
-def _without_message(it: Interaction) -> modals.ModalState:
+def _without_message(it: Interaction) -> ModalState:
     """A batch message is shared by many requests, so the outbox redraws it, not a click."""
-    return modals.ModalState(from_home=it.state.from_home)
+    return ModalState(home=it.state.home)
 
 
 async def _adopt_batch(it: Interaction) -> None:
@@ -104,4 +114,6 @@ CLICKS: dict[Action, Response] = {
     Action.TURN_PAGE: details,
     Action.OPEN: open_card,
     Action.TOGETHER: together,
+    Action.REFRESH: refresh,
+    Action.NOTHING: nothing,
 }

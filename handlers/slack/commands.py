@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 from bot.core.change import Refusal
 from bot.errors import NotFound
@@ -21,22 +22,30 @@ For admins: `/signoff pause AGENT`, `/signoff resume AGENT` and `/signoff stats`
 _AWAY = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^>]*)?>\s+until\s+(.+)", re.IGNORECASE)
 
 
-async def reply(context: SlackContext, user: str, text: str) -> list[Block]:
-    verb, rest = (*text.split(maxsplit=1), "", "")[:2]
-    if act := VERBS.get(verb.lower()):
-        return await act(context, user, rest.strip().strip("`"))
-    return _say(_HELP if verb.lower() in ("", "help") else f"There is no such command.\n{_HELP}")
+async def reply(context: SlackContext, body: dict[str, Any]) -> list[Block]:
+    verb, rest = (*body.get("text", "").split(maxsplit=1), "", "")[:2]
+    verb, rest = verb.lower(), rest.strip().strip("`")
+    if act := (VERBS | {"show": partial(show, body["response_url"])}).get(verb):
+        return await act(context, body["user_id"], rest)
+    return _say(_HELP if verb in ("", "help") else f"There is no such command.\n{_HELP}")
 
 
 async def pending(context: SlackContext, user: str, rest: str) -> list[Block]:
-    return pending_list(await context.queries.waiting_for(user))
+    inbox = await context.queries.waiting_for(user)
+    return await context.queries.read(partial(pending_list, inbox))
 
 
-async def show(context: SlackContext, user: str, rest: str) -> list[Block]:
+async def show(response_url: str, context: SlackContext, user: str, rest: str) -> list[Block]:
+    if not rest:
+        raise Refusal("invalid", "Write it as: /signoff show ID. /signoff pending lists the ids.")
     try:
-        return await context.queries.card(user, rest.lower())
+        request = await context.queries.request(rest.lower())
     except NotFound:
         raise Refusal("unseen", "You cannot see a request with that id.") from None
+    blocks = await context.queries.card(user, request.id)
+    if request.pending and not request.taken_by:
+        await context.views.follow_reply(user, request.id, response_url)
+    return blocks
 
 
 async def away(context: SlackContext, user: str, rest: str) -> list[Block]:
@@ -91,7 +100,6 @@ def _say(text: str) -> list[Block]:
 
 VERBS: dict[str, Callable[[SlackContext, str, str], Awaitable[list[Block]]]] = {
     "pending": pending,
-    "show": show,
     "away": away,
     "back": back,
     "stats": stats,

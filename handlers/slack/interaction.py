@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import structlog
@@ -14,11 +13,11 @@ from bot.errors import NotFound, SlackFault, Tampered, Unavailable
 from bot.services.admin import AdminService
 from bot.services.queries import QueryService
 from bot.services.reviews import Click, ReviewService
+from bot.services.views import ViewService
 from bot.slack.api import SlackApi
 from bot.slack.cards import modals
-from bot.slack.cards.blocks import Block, escape, plain, read_handle, section, short
-from bot.slack.cards.card import card
-from bot.slack.cards.modals import ModalState
+from bot.slack.cards.blocks import Action, Block, escape, plain, read_handle, section, short
+from bot.slack.cards.state import HomeLayout, ModalState
 
 log = structlog.get_logger()
 
@@ -30,10 +29,8 @@ class SlackContext:
     reviews: ReviewService
     queries: QueryService
     admin: AdminService
+    views: ViewService
     slack: SlackApi
-
-    async def publish_home(self, user: str) -> None:
-        await self.slack.call("views.publish", user_id=user, view=await self.queries.home(user))
 
 
 class Interaction:
@@ -47,10 +44,14 @@ class Interaction:
         self._view: dict[str, Any] = body.get("view") or {}
         self._in_modal = self._view.get("type") == "modal"
         self._is_submission = body["type"] == "view_submission"
+        self._on_private_card = bool(body.get("container", {}).get("is_ephemeral")) and any(
+            each["action_id"] not in (Action.OPEN, Action.TOGETHER) for each in body["actions"]
+        )
         self.state = ModalState.model_validate_json(self._view.get("private_metadata") or "{}")
+        if self._view.get("type") == "home":
+            self.state.home = self.state.home or HomeLayout()
         if not self._is_submission:
             self.state.handle = body["actions"][0].get("value", "")
-            self.state.from_home |= self._view.get("type") == "home"
             place = body["container"]
             if place["type"] == "message" and not place.get("is_ephemeral"):
                 self.state.clicked = place["channel_id"], place["message_ts"], body["response_url"]
@@ -76,31 +77,39 @@ class Interaction:
             )
 
     async def done(self, request: Request | None = None) -> None:
-        """Bring up to date what the outbox does not: a modal, a private reply, or Home."""
+        """Redraw the modal, private card or Home that was clicked. The outbox does the rest."""
         await self.ack()
-        is_private = self.body.get("container", {}).get("is_ephemeral")
-        if request and not self._is_submission and (self._in_modal or is_private):
-            blocks = await self.queries.read(partial(card, request))
-            if is_private:
+        if request and not self._is_submission and (self._in_modal or self._on_private_card):
+            blocks = await self.queries.card(self.user, request.id)
+            if self._on_private_card:
                 reply = {"text": request.status, "blocks": blocks, "replace_original": True}
                 await self.context.slack.respond(self.body["response_url"], **reply)
             else:
                 await self.show(modals.modal("Request", blocks, self.state))
-        if self.state.from_home:
-            await self.context.publish_home(self.user)
+        await self._redraw_home()
+
+    async def follow_private_card(self) -> None:
+        """Only a click's address can replace a private card, so keep it for when that is due."""
+        if self._on_private_card:
+            await self.context.views.follow_reply(
+                self.user, self.request_id, self.body["response_url"]
+            )
+
+    async def _redraw_home(self) -> None:
+        if self.state.home:
+            await self.context.views.publish_home(self.user, self.state.home)
 
     async def tell(self, text: str) -> None:
-        """A word for this person alone."""
+        """Tell this person something in private."""
         if url := self.body.get("response_url"):
             await self.ack()
             await self.context.slack.respond(url, **private_reply(text), replace_original=False)
         else:
             await self.show(modals.notice(text))
-        if self.state.from_home:
-            await self.context.publish_home(self.user)
+        await self._redraw_home()
 
     async def report_lost_click(self, text: str) -> None:
-        """Say that a click was lost, and only then ack it: without an ack, Slack itself warns."""
+        """Say that a click was lost. The ack comes last: if telling fails too, Slack warns."""
         owes_ack = not (self.acked or self._is_submission)
         self.acked |= owes_ack
         await self.tell(text)

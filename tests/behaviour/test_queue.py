@@ -15,8 +15,9 @@ async def test_home_lists_the_most_urgent_first_and_decides_there(signoff):
     assert await signoff.status(sooner) == "approved"
     await signoff.fill(signoff.ana, signoff.ana.home, "Reject", {"Reason": "No"}, near="later")
     await signoff.slack.until(lambda: "Nothing is waiting" in signoff.ana.home.text)
-    assert "Approved: sooner" in signoff.ana.home.text
-    assert "Rejected: later" in signoff.ana.home.text
+    home = await signoff.ana.open_home()
+    assert "Approved: sooner" in home.text
+    assert "Rejected: later" in home.text
 
 
 async def test_home_holds_only_what_waits_for_that_person(signoff):
@@ -39,7 +40,7 @@ async def test_admins_also_see_the_queues_and_the_rules(signoff):
     await signoff.advance(600)
     text = (await signoff.lee.open_home()).text
     assert "large-refunds: 1 waiting, the oldest for 10 minutes" in text
-    assert "args.amount > 500" in text
+    assert "rule 2: refund, when args.amount > 500" in text
     assert "Rules in force" not in (await signoff.ana.open_home()).text
 
 
@@ -71,7 +72,9 @@ async def test_a_request_is_decided_from_a_commands_reply(signoff):
     await signoff.ana.click(reply, "Approve")
     await signoff.sees(reply, "Approved")
 
-    await signoff.ana.click(await signoff.ana.command("/signoff", "pending"), "Open")
+    pending = await signoff.ana.command("/signoff", "pending")
+    assert listed["id"] in pending.text
+    await signoff.ana.click(pending, "Open")
     await signoff.ana.click(await signoff.ana.sees_modal("listed"), "Approve")
     await signoff.ana.sees_modal("Approved")
     for request in (listed, shown):

@@ -104,14 +104,20 @@ def batch_message(requests: Sequence[Request], context: DecisionContext) -> Mess
     return Message(count(len(requests), "request"), blocks)
 
 
-def row(request: Request) -> Block:
-    if request.pending and request.taken_by:
+def row(request: Request, done: bool = False, with_id: bool = False) -> Block:
+    """A request in one line. `done` says that the reader has no more to do with it."""
+    if not request.pending:
+        state = f"{ending(request)}: "
+    elif request.taken_by:
         state = "🙋 Taken over: "
-    elif request.pending:
-        state = "🚨 " if len(request.rounds) > 1 else ""
     else:
-        state = f"{MARKS[request.status]} {request.status.capitalize()}: "
-    return section(plain(state + summary(request)), button("Open", Action.OPEN, handle(request)))
+        state = "✓ Done: " if done else "🚨 " if len(request.rounds) > 1 else ""
+    text = state + summary(request) + (f"\n{request.id}" if with_id else "")
+    return section(plain(text), button("Open", Action.OPEN, handle(request)))
+
+
+def ending(request: Request) -> str:
+    return f"{MARKS[request.status]} {request.status.capitalize()}"
 
 
 def together(requests: Sequence[Request]) -> list[Block]:

@@ -1,28 +1,38 @@
-"""App Home: what waits for one person, and for an admin the state of the whole."""
+"""App Home: what waits for one person, and for an admin the queues and the policy."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.core.context import DecisionContext
+from bot.core.eligibility import awaits, open_rounds
 from bot.core.request import Request
 from bot.plurals import count
 from bot.policy.loading import describe_route, describe_rule
 from bot.slack.cards.blocks import (
     DIVIDER,
+    Action,
     Block,
+    actions,
+    button,
     clip,
     code,
     fitting,
     footnote,
+    handle,
     header,
     line,
     markup,
+    moment,
     plain,
     rich,
     section,
     short,
     words,
 )
-from bot.slack.cards.card import card, row, together
+from bot.slack.cards.body import body, footer
+from bot.slack.cards.card import buttons, ending, row, shown_fields, together
+from bot.slack.cards.progress import deadline_line
+from bot.slack.cards.state import HomeLayout, ModalState
+from bot.slack.cards.verdict import history
 
 _MAX_CARDS = 4
 _MAX_LISTED = 30
@@ -37,53 +47,113 @@ class Overview:
 
 @dataclass(frozen=True, slots=True)
 class Inbox:
-    total: int
-    waiting: list[Request]  # the most urgent of them, first those that escalated
+    total: int  # how many requests wait for the person
+    listed: list[Request]  # the most urgent, first those that escalated
     escalated: int = 0  # how many of those did
     decided: list[Request] = field(default_factory=list)
     overview: Overview | None = None
 
 
-def home(inbox: Inbox, context: DecisionContext) -> Block:
+def home(inbox: Inbox, layout: HomeLayout, user: str, context: DecisionContext) -> Block:
     below: list[Block] = []
     if inbox.decided:
         below += [header("Your recent decisions"), *map(row, inbox.decided)]
     if inbox.overview:
         below += _overview(inbox.overview, context)
     below.append(footnote(markup("`/signoff help` lists what else you can do.")))
-    if not inbox.waiting:
-        return {
-            "type": "home",
-            "blocks": [header("All clear"), section(plain(NOTHING_WAITS)), *below],
-        }
-    several = together(inbox.waiting)
-    groups = list(fitting(_groups(inbox, context), [*below, *several, DIVIDER]))
-    blocks = [block for group in groups for block in group]
-    if (more := inbox.total - len(groups)) > 0:
-        blocks.append(footnote(markup(f"And {more:,} more, less urgent.")))
-    return {"type": "home", "blocks": [blocks[0], *several, *blocks[1:], *below]}
+    top = actions([*_together(inbox.listed), button("Refresh", Action.REFRESH, "home")])
+    if inbox.listed:
+        waiting = [request.id for request in inbox.listed if awaits(request, context, user)]
+        groups = _groups(inbox, layout, waiting, context)
+        groups = list(fitting(groups, [*below, top, DIVIDER]))
+        first, *blocks = (block for group in groups for block in group)
+        shown = sum(request.id in waiting for request in inbox.listed[: len(groups)])
+        if (more := inbox.total - shown) > 0:
+            blocks.append(footnote(markup(f"And {more:,} more. Refresh lists the most urgent.")))
+        blocks = [first, top, *blocks]
+    else:
+        blocks = [header("All clear"), section(plain(NOTHING_WAITS)), top]
+    state = ModalState(home=layout).model_dump_json(exclude_defaults=True)
+    return {"type": "home", "blocks": [*blocks, *below], "private_metadata": state}
 
 
-def _groups(inbox: Inbox, context: DecisionContext) -> list[list[Block]]:
-    groups = [[*card(request, context), DIVIDER] for request in inbox.waiting[:_MAX_CARDS]]
-    groups += [[row(request)] for request in inbox.waiting[_MAX_CARDS:]]
+def _together(requests: list[Request]) -> list[Block]:
+    return [each for block in together(requests) for each in block["elements"]]
+
+
+def _groups(
+    inbox: Inbox, layout: HomeLayout, waiting: list[str], context: DecisionContext
+) -> list[list[Block]]:
+    """The blocks of each listed request. `waiting` has the ids that still wait for the person."""
+    groups = [
+        _card(request, layout.opened_at, request.id in waiting, context)
+        for request in inbox.listed[:_MAX_CARDS]
+    ]
+    groups += [
+        [row(request, done=request.id not in waiting)] for request in inbox.listed[_MAX_CARDS:]
+    ]
     if inbox.escalated:
         groups[0].insert(0, header("Escalated to you"))
     if inbox.escalated < len(groups):
-        groups[inbox.escalated].insert(
-            0, header(f"Waiting for you ({inbox.total - inbox.escalated:,})")
-        )
+        left = inbox.total - sum(each.id in waiting for each in inbox.listed[: inbox.escalated])
+        title = f"Waiting for you ({left:,})" if inbox.total else "Nothing is waiting for you"
+        groups[inbox.escalated].insert(0, header(title))
     return groups
 
 
-def pending_list(inbox: Inbox) -> list[Block]:
-    if not inbox.waiting:
+def _card(request: Request, opened_at: float, waits: bool, context: DecisionContext) -> list[Block]:
+    """A card that keeps its shape when it is decided.
+
+    If it shrank, the next request's Approve would slide under the second half of a double click.
+    So nothing above its buttons changes, and its state below them always takes two lines.
+    """
+    show = shown_fields(request)
+    if waits:
+        choices = buttons(request, context, show)
+    else:
+        labels = {Action.NOTHING: "✓ Done", Action.DETAILS: "Details"}
+        choices = actions([button(text, does, handle(request)) for does, text in labels.items()])
+    as_opened = replace(
+        request,
+        status="pending",
+        votes=[vote for vote in request.votes if vote.at <= opened_at],
+        forwards=[forward for forward in request.forwards if forward.at <= opened_at],
+        hindsight=[],
+    )
+    state = section(markup("\n".join(_state(request, context))))
+    return [*body(request, show), *history(as_opened), choices, state, footer(request), DIVIDER]
+
+
+def _state(request: Request, context: DecisionContext) -> tuple[str, str]:
+    if not request.pending:
+        return f"*{ending(request)}*", moment(request.resolved_at or request.created_at)
+    deadline = deadline_line(request, request.deadline) if request.deadline else "No deadline."
+    if request.taken_by:
+        return f"🙋 *Taken over* by <@{request.taken_by}>", deadline
+    if request.packet.kind != "approval":
+        return f"*Needs {'a taker' if request.packet.kind == 'handoff' else 'an answer'}*", deadline
+    rounds = open_rounds(request, context)
+    left = min(each.needed - each.approvals for each in rounds)
+    noun = "more approval" if any(each.approvals for each in rounds) else "approval"
+    stage = f" in stage {request.stage + 1}" if len(request.stages) > 1 else ""
+    return f"*Needs {count(left, noun)}*{stage}", deadline
+
+
+def pending_list(inbox: Inbox, context: DecisionContext) -> list[Block]:
+    if not inbox.listed:
         return [section(plain(NOTHING_WAITS))]
     shown = (
-        f", the {len(inbox.waiting)} most urgent first" if inbox.total > len(inbox.waiting) else ""
+        f", the {len(inbox.listed)} most urgent first" if inbox.total > len(inbox.listed) else ""
     )
     title = section(markup(f"*{count(inbox.total, 'request')} waiting for you*{shown}"))
-    return [title, *map(row, inbox.waiting), *together(inbox.waiting)]
+    rows = [row(request, with_id=True) for request in inbox.listed]
+    return [title, *rows, *together(inbox.listed), *as_of(context, inbox.listed)]
+
+
+def as_of(context: DecisionContext, requests: list[Request]) -> list[Block]:
+    """Slack lets a private reply be redrawn only for a while, so it says when it was true."""
+    is_open = any(request.pending for request in requests)
+    return [footnote(markup(f"As of {moment(context.now)}"))] if is_open else []
 
 
 def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
@@ -97,7 +167,9 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
     if overview.policy_error:
         warning = words("⚠ The policy file is faulty, so the last good one is in force.", "bold")
         blocks.append(rich(line(warning), code(clip(overview.policy_error, 1000)[0])))
-    rules = [describe_rule(policy, rule) for rule in policy.rules[: _MAX_LISTED + 1]]
+    rules = [
+        f"{rule.name}: {describe_rule(policy, rule)}" for rule in policy.rules[: _MAX_LISTED + 1]
+    ]
     default = f"waits for route {policy.default_route}" if policy.default_route else "is denied"
     blocks.append(_list([*rules, f"Anything else {default}."], len(policy.rules) + 1))
     if routes := [f"{name}: {describe_route(route)}" for name, route in policy.routes.items()]:

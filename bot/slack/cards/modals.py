@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel
-
 from bot.core.card_limits import must_open
 from bot.core.context import DecisionContext
 from bot.core.edits import editable
@@ -38,21 +36,12 @@ from bot.slack.cards.blocks import (
 from bot.slack.cards.body import body, footer, summary, warnings
 from bot.slack.cards.inputs import choice_input, form, person_input, text_input
 from bot.slack.cards.pages import argument_pages, detail_pages
+from bot.slack.cards.state import ModalState
 
 VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
 _LONGEST_SHARED = MAX_VIEW_BYTES // 5
 _OPTION_SIZE = 75
 _VERDICT_LABELS = ("Approve", "Reject")
-
-
-class ModalState(BaseModel):
-    """What a modal remembers, in its private metadata. The core checks all of it again."""
-
-    handle: str = ""
-    ways: list[Forwarding] = []
-    reason_for: list[Verdict] = []
-    clicked: tuple[str, str, str] | None = None  # the card's channel, ts and response_url
-    from_home: bool = False
 
 
 def modal(

@@ -42,7 +42,7 @@ def progress(
             lines.append(f"🚨 *Escalated to {onward}.* You can still decide here.")
         lines += [*_stages(here), _needed(here)]
     if request.deadline:
-        lines.append(_deadline(request, request.deadline, in_message))
+        lines.append(deadline_line(request, request.deadline, in_message))
         hours = request.routes[request.rounds[-1].route].hours
         if hours and request.deadline != request.expires_at:
             lines[-1] += f" Only working hours count: {escape(short(str(hours), 200))}."
@@ -96,7 +96,7 @@ def _stages(here: RoundState) -> list[str]:
     return [text] if len(names) > 1 else []
 
 
-def _deadline(request: Request, deadline: float, in_message: bool) -> str:
+def deadline_line(request: Request, deadline: float, in_message: bool = False) -> str:
     round = request.rounds[-1]
     route, when = request.routes[round.route], moment(deadline)
     if deadline != request.expires_at:

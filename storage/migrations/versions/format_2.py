@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Column, Double, Text, text
+from sqlalchemy import BigInteger, Column, Double, Text, text
 
 revision = "2"
 down_revision = "1"
@@ -13,6 +13,7 @@ down_revision = "1"
 def upgrade() -> None:
     op.alter_column("cards", "digest", new_column_name="in_batch")
     _give_jobs_fields()
+    _add_views()
     _add_limits_and_repeats()
 
 
@@ -34,6 +35,19 @@ def _add_limits_and_repeats() -> None:
         "repeats",
         Column("key", Text, primary_key=True),
         Column("request_id", Text, primary_key=True),
+    )
+
+
+def _add_views() -> None:
+    op.create_table(
+        "views",
+        Column("person", Text, primary_key=True),
+        Column("request_id", Text, primary_key=True),
+        Column("address", Text, nullable=False),
+        Column("layout", Text, nullable=False),
+        Column("drawn", Text, nullable=False),
+        Column("seq", BigInteger, nullable=False),
+        Column("until", Double, nullable=False),
     )
 
 

@@ -1,0 +1,24 @@
+"""What a modal or Home remembers, in the private metadata that Slack sends back with a click."""
+
+from pydantic import BaseModel
+
+from bot.core.request import Forwarding
+from bot.core.votes import Verdict
+
+
+class HomeLayout(BaseModel):
+    """Where each request was when Home was opened. It stays there until Home is opened again."""
+
+    opened_at: float = 0
+    ids: list[str] = []
+    escalated: int = 0  # how many of the first ids had escalated
+
+
+class ModalState(BaseModel):
+    """The core checks all of it again."""
+
+    handle: str = ""
+    ways: list[Forwarding] = []
+    reason_for: list[Verdict] = []
+    clicked: tuple[str, str, str] | None = None  # the card's channel, ts and response_url
+    home: HomeLayout | None = None  # of the Home that the first click was in
