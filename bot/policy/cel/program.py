@@ -210,7 +210,7 @@ def _truth(term: _Term, user: str) -> Callable[[Variables], bool]:
     def run(variables: Variables) -> bool:
         if type(value := term.run(variables)) is not bool:
             raise BadValue
-        return bool(value)
+        return value
 
     return run
 
@@ -220,7 +220,7 @@ def _settle(decisive: bool, tests: Iterable[tuple[Run, Variables]]) -> bool:
     failure = None
     for test, variables in tests:
         try:
-            if test(variables) is decisive:
+            if test(variables) == decisive:
                 return decisive
         except CelError as error:
             failure = failure or error
