@@ -13,13 +13,17 @@ from urllib.parse import quote
 from bot.audit.verify import Verification, verify
 from bot.clock import Clock
 from bot.core import claims
+from bot.core.jobs import UpdateCards
 from bot.errors import StorageError
 from bot.ops.database_location import note_move, refuse_if_moved
 from bot.store.records import from_row
 from bot.store.requests import RequestStore, open_database, open_store
 from storage import upkeep
+from storage.batch import Batch
 from storage.database import Database
+from storage.queries.cards import cards_of
 from storage.queries.history import History, Progress, Scope, is_sealed
+from storage.rows import CardRow
 
 RESTORED = "Signoff was restored from a backup, which cannot tell if this approval was used."
 
@@ -76,6 +80,7 @@ async def restore(file: Path, url: str, progress: Progress) -> tuple[Verificatio
                 store = RequestStore(backup, Clock())
                 await note_move(store, None)
                 withdrawn = await _withdraw_approvals(store)
+                await _redraw_pending(store)
                 async with open_database(url, create=True) as target:
                     return await _fill(target, backup, progress), withdrawn
         except StorageError as error:
@@ -92,6 +97,19 @@ async def _withdraw_approvals(store: RequestStore) -> list[str]:
         await asyncio.gather(*(store.run(each, cancel) for each in ids))
         withdrawn += ids
     return withdrawn
+
+
+async def _redraw_pending(store: RequestStore) -> None:
+    """Slack may show one as decided, and without buttons, since the backup."""
+
+    def mark_stale(cards: list[CardRow], batch: Batch) -> None:
+        for card in cards:
+            batch.put_card(card._replace(drawn="unknown"))
+            store.enqueue(UpdateCards(), batch, card.request_id)
+
+    async for rows in History(store.database.read).requests(Scope(), ["pending"]):
+        cards = await cards_of(store.database, [row.id for row, _ in rows])
+        await store.write(partial(mark_stale, cards))
 
 
 async def _fill(target: Database, source: Database, progress: Progress) -> Verification:

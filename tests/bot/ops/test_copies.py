@@ -137,3 +137,18 @@ async def test_no_server_starts_on_a_file_that_was_moved(signoff, cli):
     await cli("copy", "signoff.db", SIGNOFF_DATABASE_URL="sqlite:///moved.db")
     with pytest.raises(StorageError, match="out of use"):
         await signoff.start()
+
+
+async def test_what_is_pending_again_after_a_restore_has_an_open_card(signoff, cli, tmp_path):
+    card = await signoff.card(await signoff.ask())
+    await signoff.delivered()
+    await cli("backup", "before.db")
+    await signoff.ana.click(card, "Approve")
+    await signoff.sees(card, "Approved")
+    await signoff.stop()
+
+    signoff.database_url = f"sqlite:///{tmp_path}/new.db"
+    await cli("restore", "before.db")
+    await signoff.start()
+    await signoff.delivered()
+    assert "Approve" in card.buttons
