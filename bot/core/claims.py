@@ -54,7 +54,8 @@ def cancel(change: Change, reason: str | None) -> None:
 def erase(change: Change) -> None:
     """Forget what the agent sent and was told. Who decided what, and why, stays."""
     request = change.request
-    if request.pending or request.is_claimable(change.context.now) or request.erased:
+    is_in_use = request.pending or request.standing_approval
+    if is_in_use or request.is_claimable(change.context.now) or request.erased:
         return
     request.packet = Packet(action=request.packet.action, kind=request.packet.kind)
     for edit in request.edits:
@@ -64,5 +65,7 @@ def erase(change: Change) -> None:
     if request.outcome:
         request.outcome = Outcome(status=request.outcome.status)
     request.answer = request.alternative = request.callback_url = request.claim_key = None
+    if request.run_approval:
+        request.run_approval.key = ""
     request.salt, request.erased = "", True
     change.record(events.Erased())

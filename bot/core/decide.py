@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from bot.core import repeats
 from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext, Unknown
 from bot.core.events import Refused
@@ -67,6 +68,7 @@ def is_outdated(request: Request, context: DecisionContext) -> bool:
 def _catch_up(change: Change) -> None:
     """Every command starts here, so no late vote slips in, nor one by a former reviewer."""
     has_new_reviewers = change.request.pending and follow_policy(change)
+    repeats.end_if_due(change)
     apply_deadlines(change)
     if has_new_reviewers:
         advance(change)

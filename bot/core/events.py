@@ -35,6 +35,23 @@ class Requested(Event, type="requested"):
     policy: str
 
 
+class LimitReached(Event, type="limit_reached"):
+    limit: str
+
+
+class RepeatsStarted(Event, type="repeats_started"):
+    max: int
+    until: float
+
+
+class Repeated(Event, type="repeated"):
+    request: str
+
+
+class RepeatsEnded(Event, type="repeats_ended"):
+    cause: str
+
+
 class Identified(Event, type="identified"):
     requester: str
 

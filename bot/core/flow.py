@@ -1,7 +1,7 @@
 """How a request moves: through its stages, along its escalations, and to its one outcome."""
 
 from agent_client.models import Decider, Status
-from bot.core import events, jobs
+from bot.core import events, jobs, repeats
 from bot.core.asking import announce, ask, fault_of, page, requester_is_barred
 from bot.core.change import Change, for_log
 from bot.core.context import Unknown
@@ -196,7 +196,10 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
         request.alternative = None
     change.record(events.Resolved(status, by, for_log(reason)))
     if not was_waiting:
+        repeats.end(change, "withdrawn")
         return
+    if status == "approved" and by == "reviewers":
+        repeats.start(change)
     if request.callback_url:
         change.jobs.append(jobs.SendCallback())
     if status in ("expired", "failed") and request.requested_by:

@@ -30,6 +30,8 @@ def admit(
             policy=request.policy_version,
         )
     )
+    if request.past_limit:
+        change.record(events.LimitReached(request.past_limit.label))
     if ruling.effect == "deny":
         resolve(change, "rejected", "policy", ruling.reason)
     elif route is None:

@@ -5,15 +5,17 @@ Values equal to their default are left out in storage, so a changed default need
 
 import hashlib
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, Literal
 
 from agent_client.models import Choice, Decider, Outcome, Packet, Status, digest
 from bot.core.context import Person
-from bot.policy.model import Effect, Route, on_duty
+from bot.policy.model import Effect, Repeats, Route, on_duty
 
 DOCTOR = "signoff:doctor"  # the agent, rule and route of a test request: no key can have this name
 
 Cause = Literal["timeout", "forward", "fault"]
+RunEnding = Literal["time", "used up", "stopped", "withdrawn", "paused", "rule changed"]
 Forwarding = Literal["escalate", "call", "hand"]
 
 
@@ -36,6 +38,7 @@ class Vote:
     stage: int = 0
     seats: dict[str, str] = field(default_factory=dict)  # whose seat it fills, by route
     saw: CardView | None = None  # None in format 1, and once the request is erased
+    for_run: bool = False  # it also approves repeats
 
     @property
     def uses(self) -> tuple[str, ...]:
@@ -99,6 +102,27 @@ class Stage:
 
 
 @dataclass(slots=True)
+class PastLimit:
+    """The limit that kept policy from approving a request."""
+
+    label: str
+    description: str
+    used: Decimal
+
+
+@dataclass(slots=True)
+class RunApproval:
+    """An approval for the whole run: on offer until `until` is set, then in force until it ends."""
+
+    key: str  # a hash of all that a repeat has in common with the request
+    terms: Repeats
+    until: float | None = None
+    used: int = 0
+    ended: RunEnding | None = None
+    stopped_by: str | None = None
+
+
+@dataclass(slots=True)
 class Request:
     id: str
     agent: str
@@ -109,6 +133,9 @@ class Request:
     effect: Effect = "ask"
     rule: str | None = None
     sample: float = 1.0  # the share of such requests that a `review` rule shows to people
+    past_limit: PastLimit | None = None
+    run_approval: RunApproval | None = None
+    repeat_of: str | None = None  # the request whose approval for the run covered this one
     key: str = ""  # the id of the key that sent it, whose secret signs the callback
     callback_url: str | None = None
     requested_by: str | None = None  # as the directory spells it
@@ -196,8 +223,15 @@ class Request:
         return route.after(round.opened_at, route.remind)
 
     @property
+    def standing_approval(self) -> RunApproval | None:
+        """Its approval for the run, while that covers further requests."""
+        approval = self.run_approval
+        return approval if approval and approval.until and not approval.ended else None
+
+    @property
     def due_at(self) -> float | None:
-        return _earliest(self.deadline, self.remind_at)
+        standing = self.standing_approval
+        return _earliest(standing.until if standing else None, self.deadline, self.remind_at)
 
     def put_on_duty(self, round: Round, now: float) -> Round:
         """Outside its route's hours, move a new round to `after_hours`, unless that had a turn."""

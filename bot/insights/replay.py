@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, get_args
 
+from bot.core import limits
 from bot.core.request import Request
 from bot.insights.evidence import BAD, Quorums, verdict_of, was_paused
 from bot.insights.figures import Figures, amount
+from bot.insights.totals import SlidingTotals
 from bot.insights.window import Span
 from bot.policy.engine import APPROVING, Ruling, judge
 from bot.policy.model import Effect, Policy
@@ -39,6 +42,8 @@ class Replay:
         self.reviews_before = self.reviews_after = 0.0
         self._quorums = Quorums()
         self._versions: set[str] = set()
+        self._totals = SlidingTotals()
+        self.past_limit: Counter[str] = Counter()  # by the limit's label
 
     def add(self, request: Request) -> Miss | None:
         if request.erased:
@@ -53,7 +58,8 @@ class Replay:
         self._versions.add(request.policy_version)
         ruling, verdict = self._rule_on(request), verdict_of(request)
         self.moves[request.effect, ruling.effect][verdict or "unjudged"] += 1
-        self.rerouted += request.effect == ruling.effect == "ask" and request.route != ruling.route
+        if request.route and request.effect == ruling.effect == "ask":
+            self.rerouted += request.route != ruling.route
         self._count_reviews(request, ruling)
         if verdict not in BAD or ruling.effect not in APPROVING:
             return None
@@ -64,7 +70,9 @@ class Replay:
 
     def _rule_on(self, request: Request) -> Ruling:
         """As the agent sent it: under the candidate, nobody would have edited it first."""
-        ruling = judge(self.policy, request.agent, request.packet, request.created_at)
+        ruling = self._within_limits(
+            request, judge(self.policy, request.agent, request.packet, request.created_at)
+        )
         route = self.policy.routes[ruling.route] if ruling.route else None
         if route and _chooses(request) and not route.agent_may_choose:
             reason = f"Route {route.name} does not let an agent choose its channel or reviewers."
@@ -75,7 +83,17 @@ class Replay:
             self.faults[ruling.reason or ""] += 1
         return ruling
 
+    def _within_limits(self, request: Request, ruling: Ruling) -> Ruling:
+        ruling, past = limits.apply(ruling, partial(self._totals.used, now=request.created_at))
+        if past:
+            self.past_limit[past.label] += 1
+        for charge in ruling.charges:
+            self._totals.add(charge, request.created_at)
+        return ruling
+
     def _count_reviews(self, request: Request, ruling: Ruling) -> None:
+        if request.repeat_of and ruling.repeats:  # it took no review, and would take none
+            return
         self.reviews_before += self._quorums.taken_by(request)
         routes = self.policy.routes
         if ruling.route and request.route and request.packet.reviewers:
@@ -122,6 +140,7 @@ class Replay:
             f"Rejected or edited by people, yet let through: {self.misses:,}, "
             f"of which {self.new_misses:,} newly.",
         ]
+        lines += [f"Past the limit {label}: {n:,}." for label, n in self.past_limit.most_common()]
         return lines + [
             f"Denied by a fault: {number:,}. {reason}"
             for reason, number in self.faults.most_common(_MOST_FAULTS)
@@ -139,6 +158,8 @@ class Replay:
             notes.append(
                 f'"Was" is what happened, under {len(self._versions)} versions of the policy.'
             )
+        if self.policy.limits:
+            notes.append("Limits start from nothing at the first of these requests.")
         if self.pruned:
             notes.append(f"Left out, because they were pruned: {self.pruned:,}.")
         if self.paused:
@@ -155,6 +176,7 @@ class Replay:
             "paused": self.paused,
             "moved": self.moved,
             "rerouted": self.rerouted,
+            "past_limit": dict(self.past_limit),
             "newly_let_through": self.new_misses,
             "moves": [
                 {"from": was, "to": would, "requests": counts.total()}

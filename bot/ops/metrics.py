@@ -19,6 +19,7 @@ from bot.core.change import Change
 from bot.core.jobs import KINDS
 from bot.errors import Unavailable
 from bot.slack.api import SlackApi
+from bot.store.limits import in_use
 from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.queries.outbox import outbox_by_kind
@@ -71,7 +72,7 @@ class Metrics:
         for route in self._store.policy().routes:
             self._decision.labels(route)
         try:
-            stored = [*await self._queues(), *await self._outbox()]
+            stored = [*await self._queues(), *await self._outbox(), *await self._limits()]
         except Unavailable:  # the rest is needed most just then
             stored = []
         errors = CounterMetricFamily(
@@ -115,6 +116,14 @@ class Metrics:
             lag.add_metric([kind], now - since)
             failed.add_metric([kind], found.get((kind, True), (0, now))[0])
         return [jobs, lag, failed]
+
+    async def _limits(self) -> list[Metric]:
+        used = _gauge("limit_used", "How much of a limit its window holds", "limit")
+        most = _gauge("limit_max", "How much it allows", "limit")
+        for limit, total in await in_use(self._store):
+            used.add_metric([limit.label], float(total))
+            most.add_metric([limit.label], float(limit.max))
+        return [used, most]
 
     def _changed(self, change: Change, batch: Batch) -> None:
         request = change.request

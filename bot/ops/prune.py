@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import get_args
 
+from agent_client.durations import LONGEST
 from agent_client.models import Status
 from bot.core import claims
 from bot.core.change import Change
@@ -12,7 +13,7 @@ from bot.core.decide import decide
 from bot.core.request import Request
 from bot.store.records import from_row
 from bot.store.requests import RequestStore
-from storage import upkeep
+from storage import upkeep, usage
 from storage.batch import Batch
 from storage.queries.history import History, Progress, Scope, is_sealed
 from storage.rows import JobRow
@@ -61,6 +62,8 @@ async def prune(
         pruned.in_use += len(old) - erased
         seen += len(rows)
         progress(seen, total)
+    if not dry_run:
+        await usage.forget(store.database, min(before, store.clock.now() - LONGEST))
     if compact and not dry_run:
         pruned.compacted = await upkeep.compact(store.database)
     return pruned

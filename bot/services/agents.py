@@ -56,7 +56,7 @@ class AgentService:
                 return self._store.apply(first.id, repeat, batch), False
             if isinstance(submission, Refusal):
                 raise submission
-            change = submission.admit(self._store.context(batch, submission.policy))
+            change = submission.admit(self._store, batch)
             if change.request.pending and batch.pending[key.agent] >= MAX_PENDING:
                 message = f"This agent has {MAX_PENDING:,} requests pending. Wait, or cancel some."
                 raise Refusal("too_many_pending", message)
@@ -64,7 +64,10 @@ class AgentService:
             self._store.save(change, batch, key_hash)
             return change, True
 
-        change, is_new = await self._store.write(write, urgent=False, needs=Needs(key=key_hash))
+        needs = (
+            Needs(key=key_hash) if isinstance(submission, Refusal) else submission.needs(key_hash)
+        )
+        change, is_new = await self._store.write(write, urgent=False, needs=needs)
         return change.accepted(), is_new
 
     async def get(self, key: Key, request_id: str) -> Request:

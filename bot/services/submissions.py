@@ -1,21 +1,24 @@
-"""Checking a new request and finding its rule. All this happens before its transaction."""
+"""Checking a new request and finding its rule. Its limits and repeats wait for its transaction."""
 
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from agent_client.models import Packet
-from bot.core import intake
+from bot.core import intake, limits, repeats
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
-from bot.core.context import DecisionContext
-from bot.core.request import Request
+from bot.core.request import Request, RunApproval
 from bot.core.routes import chosen_route
 from bot.forms.schemas import SchemaError, check_schema
 from bot.policy.engine import Ruling, judge
 from bot.policy.model import Policy, Route
 from bot.policy.names import normalise_person
+from bot.store import limits as totals
 from bot.store.registry import Key, callback_for
+from bot.store.requests import RequestStore
+from storage.batch import Batch, Needs
 
 
 @dataclass(slots=True)
@@ -29,21 +32,52 @@ class Submission:
     route: Route | None  # the ruling's, with the agent's own choices
     callback_url: str | None
     requested_by: str | None
+    run_approval: RunApproval | None
 
-    def admit(self, context: DecisionContext) -> Change:
+    def needs(self, key_hash: str | None) -> Needs:
+        repeat_key = self.run_approval.key if self.run_approval else None
+        return Needs((), key_hash, repeat_key, totals.windows(self.ruling))
+
+    def admit(self, store: RequestStore, batch: Batch) -> Change:
+        """Start the request inside the transaction that will store it, so that nothing can race."""
+        context = store.context(batch, self.policy)
+        request = self._request(context.now)
+        ruling, route = self.ruling, self.route
+        if ruling.charges and request.agent not in context.paused:
+            ruling, request.past_limit = limits.apply(ruling, partial(totals.used, batch))
+            if request.past_limit:
+                route = _route_for(ruling, self.packet, self.policy)
+        elif original := self._repeat(request, store, batch):
+            request.repeat_of = original.id
+            ruling, route = replace(ruling, reason=repeats.reason(original)), None
+        else:
+            request.run_approval = replace(self.run_approval) if self.run_approval else None
+        change = intake.admit(request, ruling, route, context)
+        if ruling.charges and request.status == "approved":
+            totals.count(batch, ruling, context.now)
+        return change
+
+    def _repeat(self, request: Request, store: RequestStore, batch: Batch) -> Request | None:
+        """Count the request against an approval for its run, and give that, if one covers it."""
+        for each in batch.repeatable(self.run_approval.key) if self.run_approval else ():
+            change = store.apply(each, partial(repeats.use, repeat_id=request.id), batch)
+            if repeats.covered(change):
+                return change.request
+        return None
+
+    def _request(self, now: float) -> Request:
         noise = secrets.token_hex(6 + 16)
-        request = Request(
-            f"req_{int(context.now * 1000):011x}{noise[:12]}",
+        return Request(
+            f"req_{int(now * 1000):011x}{noise[:12]}",
             self.key.agent,
             self.packet,
-            context.now,
+            now,
             salt=noise[12:],
             policy_version=self.policy.version,
             key=self.key.id if self.callback_url else "",
             callback_url=self.callback_url,
             requested_by=self.requested_by,
         )
-        return intake.admit(request, self.ruling, self.route, context)
 
 
 def check(key: Key, packet: Packet, policy: Policy, now: float) -> Submission:
@@ -55,11 +89,16 @@ def check(key: Key, packet: Packet, policy: Policy, now: float) -> Submission:
     callback_url = callback_for(key, packet.callback_url)
     requested_by = _requested_by(packet)
     ruling = judge(policy, key.agent, packet, now)
-    route = None
-    if ruling.route:
-        route = chosen_route(policy.routes[ruling.route], packet, policy)
-        check_length(packet, packet.args)
-    return Submission(key, packet, policy, ruling, route, callback_url, requested_by)
+    route, offer = _route_for(ruling, packet, policy), repeats.offer(ruling, key.agent, packet)
+    return Submission(key, packet, policy, ruling, route, callback_url, requested_by, offer)
+
+
+def _route_for(ruling: Ruling, packet: Packet, policy: Policy) -> Route | None:
+    if not ruling.route:
+        return None
+    route = chosen_route(policy.routes[ruling.route], packet, policy)
+    check_length(packet, packet.args)
+    return route
 
 
 def _requested_by(packet: Packet) -> str | None:

@@ -26,6 +26,7 @@ from storage.queries import paging
 from storage.queries.log import read_head, read_registry
 from storage.queries.queue import queue_pools, queued_in
 from storage.queries.requests import get_requests
+from storage.rows import RepeatRow
 from storage.writer import Writer
 
 T = TypeVar("T")
@@ -123,6 +124,8 @@ class RequestStore:
                 )
             entries = [to_entry(event, actor) for event, actor in change.events]
             batch.save(row, change.context.now, entries, to_queue(request))
+            if (approval := request.run_approval) and approval.until:
+                batch.set_repeatable(RepeatRow(approval.key, request.id), not approval.ended)
             batch.on_commit += [partial(listen, change, batch) for listen in self.on_change]
         for job in change.jobs:
             self.enqueue(job, batch, request.id, request.agent)
