@@ -1,5 +1,6 @@
 """/openapi.json, from the same models that check and write the bodies."""
 
+import json
 from functools import cache
 from typing import Any
 
@@ -22,9 +23,17 @@ def document() -> dict[str, Any]:
         [(model, "validation") for model in (*_BODIES, *_REPLIES)],
         ref_template="#/components/schemas/{model}",
     )
-    for model in (*_REPLIES, wire.Vote):  # the server leaves no field out
-        schema = schemas["$defs"][model.__name__]
-        schema["required"] = list(schema["properties"])
+    for model in (*_REPLIES, wire.Vote):  # the server sends each field, or leaves it out if empty
+        fields = model.model_fields.items()
+        sent = [field.alias or name for name, field in fields if not field.exclude_if]
+        schemas["$defs"][model.__name__]["required"] = sent
+    for schema in schemas["$defs"].values():
+        for name, field in schema.get("properties", {}).items():
+            # Generators of clients take a field with a `default` for one that is always there.
+            default = field.pop("default", None)
+            if default is not None and name not in schema.get("required", ()):
+                words = f"{field.get('description', '')} By default {json.dumps(default)}."
+                field["description"] = words.lstrip()
     repeat = _header("Idempotency-Key", "A repeat under the same key gets the same answer.")
     claim = _header(wire.CLAIM_HEADER, "Claims what policy approves at once, under this key.")
     resume = _header(wire.RESUME_HEADER, "`true` lets a repeat differ in the agent's own state.")

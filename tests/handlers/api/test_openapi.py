@@ -42,7 +42,7 @@ async def test_a_reply_has_exactly_the_fields_that_it_describes(signoff):
     ):
         Draft202012Validator(document | {"$ref": f"#/components/schemas/{name}"}).validate(reply)
         schema = document["components"]["schemas"][name]
-        assert set(reply) == set(schema["properties"]) == set(schema["required"])
+        assert set(schema["required"]) == set(reply) <= set(schema["properties"])
 
 
 @pytest.mark.skipif(not find_spec("schemathesis"), reason="needs schemathesis")
