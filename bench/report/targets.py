@@ -72,6 +72,7 @@ def rows(sizes: Sizes) -> list[Row]:
 
     waiting, crowd = f"{sizes.waiting:,} waiting", f"{sizes.crowd:,} waiting"
     stored, allowed = f"{sizes.history:,} stored", "Allowed call through the decorator"
+    parts = "fastmcp's proxy and one request"
     everyday = {
         "create": "create",
         "vote": "vote",
@@ -113,6 +114,12 @@ def rows(sizes: Sizes) -> list[Row]:
         ),
         beside("calls", f"{allowed}, sync", "sync.call", "plain.call", "one request", 3),
         beside("calls", f"{allowed}, async", "async.call", "plain.call", "one request", 3),
+        beside("gateway", "Allowed call through the MCP gateway",
+               "gateway.call", "parts.call", parts, 1.5),
+        beside("gateway", "Allowed call through the MCP gateway, CPU",
+               "gateway.call_cpu", "parts.call_cpu", parts, 1.5),
+        beside("gateway", "A 5 MB result through the MCP gateway",
+               "gateway.large_call", "fastmcp.large_call", "fastmcp's proxy", 1.5),
         beside("startup", "import agent_client", "import.start", "peer.start", "peer's import", 1),
         beside("startup", "Importing Client and the decorator",
                "names.start", "peer.start", "peer's import", 1),

@@ -29,11 +29,16 @@ _FORM = {"version": 1, "fields": [{"kind": "switch", "name": "approved", "label"
 
 def install() -> None:
     for python, packages in _PACKAGES.items():
-        receipt: Path = python.parents[1] / "installed.txt"
-        if not receipt.exists() or receipt.read_text().split() != packages:
-            venv.create(receipt.parent, clear=True, symlinks=True, with_pip=True)
-            subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
-            receipt.write_text("\n".join(packages))
+        install_into(python, packages)
+
+
+def install_into(python: Path, packages: list[str]) -> None:
+    """Give the packages a virtual environment of their own, unless they have it."""
+    receipt = python.parents[1] / "installed.txt"
+    if not receipt.exists() or receipt.read_text().split() != packages:
+        venv.create(receipt.parent, clear=True, symlinks=True, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+        receipt.write_text("\n".join(packages))
 
 
 class Peer(System):

@@ -29,8 +29,8 @@ async def output_of(process):
 
 
 def test_each_example_is_listed_and_has_a_test():
-    tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
-    listed = set(re.findall(r"\]\((.+?)\)", (EXAMPLES / "README.md").read_text()))
+    tests = "".join(path.read_text() for path in EXAMPLES.parent.glob("tests/**/test_*.py"))
+    listed = set(re.findall(r"\]\(([^/]+?)\)", (EXAMPLES / "README.md").read_text()))
     assert listed == {path.name for path in EXAMPLES.glob("*.*")} - {"README.md"}
     assert {name for name in listed if name not in tests} == set()
 

@@ -1,0 +1,171 @@
+"""Answers a client's messages in the server's name."""
+
+import asyncio
+import json
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.shared.exceptions import MCPError
+from mcp_types import (
+    CLIENT_CAPABILITIES_META_KEY,
+    SERVER_INFO_META_KEY,
+    InitializeRequestParams,
+)
+from mcp_types.methods import CLIENT_REQUESTS, INPUT_REQUIRED_METHODS, validate_client_request
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import BaseModel
+
+from agent_client.gateway.callers import Caller, Exchange, Exchanges
+from agent_client.gateway.connection import Connection, Introduction
+from agent_client.gateway.revisions import Json, result_for
+from agent_client.gateway.servers import Server
+from agent_client.gateway.tools import Tools
+from agent_client.gateway.upstream import QUESTIONS, Upstream
+
+# Tasks and extensions are left out: they could run a tool where the gate does not see it.
+MIRRORED = ("tools", "resources", "prompts", "completions", "logging")
+MOST_CONNECTIONS = 32
+UNNAMED_CLIENT = {"name": "signoff-gateway", "version": "1"}
+
+
+class Proxy:
+    """A middleware for the library's server, which is left with the transport and the handshake."""
+
+    def __init__(self, server: Server, tools: Tools, many_clients: bool) -> None:
+        self._server, self._tools, self._many_clients = server, tools, many_clients
+        self._upstreams: dict[Hashable, Upstream] = {}
+        self._exchanges = Exchanges()
+        # A client's roots would point a filesystem server at any folder on the gateway's machine.
+        self._askable = set(QUESTIONS.values()) - ({"roots"} if many_clients else set())
+
+    async def __call__(
+        self, context: ServerRequestContext[Any, Any], call_next: CallNext
+    ) -> HandlerResult:
+        caller = Caller(context)
+        method, version = caller.method, context.protocol_version
+        upstream: Upstream | None = caller.session.state.get("upstream")
+        if context.request_id is None:
+            if method == "notifications/roots/list_changed" and upstream:
+                await self._roots_changed(upstream)
+            return await call_next(context)
+        if method == "initialize":
+            return await self._initialize(caller, await call_next(context))
+        if (method, version) not in CLIENT_REQUESTS or not (upstream or caller.modern):
+            return await call_next(context)  # which refuses it
+        validate_client_request(method, version, context.params)
+        upstream = upstream or await self._upstream_for(
+            caller, version, caller.session.client_params, caller.session.client_capabilities
+        )
+        return result_for(caller.modern, method, await self._answer(upstream, caller, context))
+
+    async def close(self) -> None:
+        await self._exchanges.close()
+        upstreams = [each.close() for each in self._upstreams.values()]
+        await asyncio.gather(self._tools.approvals.close(), *upstreams)
+
+    async def _answer(
+        self, upstream: Upstream, caller: Caller, context: ServerRequestContext[Any, Any]
+    ) -> Json:
+        meta = {k: v for k, v in caller.meta.items() if k != "progressToken"}
+        if caller.modern:
+            meta[CLIENT_CAPABILITIES_META_KEY] = self._asks(caller.session.client_capabilities)
+        params = {**caller.params, "_meta": meta}
+        match caller.method:
+            case "ping":
+                pass
+            case "server/discover":
+                connection = await upstream.connection()
+                stamp = {SERVER_INFO_META_KEY: connection.info}
+                versions = list(MODERN_PROTOCOL_VERSIONS)
+                return {"supportedVersions": versions, "_meta": stamp, **_offer(connection)}
+            case "tools/call":
+                work = partial(self._tools.call, upstream, params)
+                return await self._exchanges.serve(caller, work)
+            case method if method in INPUT_REQUIRED_METHODS:
+
+                async def call(exchange: Exchange) -> Json:
+                    return await upstream.call(exchange, params)
+
+                return await self._exchanges.serve(caller, call)
+            case "subscriptions/listen":
+                return await upstream.listen(context)
+            case "resources/subscribe":
+                await upstream.subscribe(caller.session, params["uri"])
+            case "resources/unsubscribe":
+                await upstream.unsubscribe(caller.session, params["uri"])
+            case "logging/setLevel":
+                await upstream.set_log_level(params["level"])
+            case method:
+                if method == "tools/list":  # the gate must not know less than the client
+                    upstream.forget_tools()
+                on_progress = caller.progress if "progressToken" in caller.meta else None
+                return await upstream.request(method, params, on_progress)
+        return {}
+
+    async def _initialize(self, caller: Caller, own_result: Any) -> Json:
+        session, version = caller.session, own_result["protocolVersion"]
+        if not (upstream := session.state.get("upstream")):
+            params = InitializeRequestParams.model_validate(caller.params, by_name=False)
+            upstream = await self._upstream_for(caller, version, params, params.capabilities)
+            upstream.sessions[session] = set()
+            session.state["upstream"] = upstream
+            session.exit_stack.push_async_callback(upstream.leave, session)
+        connection = await upstream.connection()
+        return {"protocolVersion": version, "serverInfo": connection.info, **_offer(connection)}
+
+    async def _upstream_for(
+        self,
+        caller: Caller,
+        version: str,
+        client: InitializeRequestParams | None,
+        capabilities: BaseModel | None,
+    ) -> Upstream:
+        """Clients that are alike share a connection. A session that can be asked for input has
+        its own, so that the server's questions reach nobody else."""
+        asks = self._asks(capabilities)
+        is_own = self._many_clients and bool(asks) and not caller.modern
+        key: Hashable = None
+        if self._many_clients:
+            key = caller.session if is_own else (version, json.dumps(asks, sort_keys=True))
+        if key not in self._upstreams:
+            shared = self._many_clients and not is_own
+            info = _json(client.client_info) if client and not shared else UNNAMED_CLIENT
+            self._upstreams[key] = Upstream(self._server, Introduction(version, info, asks), shared)
+            if is_own:
+                caller.session.exit_stack.push_async_callback(self._drop, key)
+            await self._make_room()
+        return self._upstreams[key]
+
+    async def _make_room(self) -> None:
+        """Many clients never end their sessions. One that was still there just connects again."""
+        connected = [each for each in self._upstreams.values() if each.is_connected]
+        idle = [each for each in connected if not each.is_busy]
+        if idle and len(connected) >= MOST_CONNECTIONS:
+            await min(idle, key=lambda each: each.used_at).close()
+
+    def _asks(self, capabilities: BaseModel | None) -> Json:
+        """What the server may ask a client with these capabilities for."""
+        declared = _json(capabilities) if capabilities else {}
+        return {name: value for name, value in declared.items() if name in self._askable}
+
+    async def _drop(self, key: Hashable) -> None:
+        await self._upstreams.pop(key).close()
+
+    async def _roots_changed(self, upstream: Upstream) -> None:
+        with suppress(MCPError):
+            connection = await upstream.connection()
+            if "roots" in self._askable and not connection.modern:
+                await connection.notify("notifications/roots/list_changed")
+
+
+def _offer(connection: Connection) -> Json:
+    capabilities = {k: v for k, v in connection.capabilities.items() if k in MIRRORED}
+    instructions = {"instructions": connection.instructions} if connection.instructions else {}
+    return {"capabilities": capabilities, **instructions}
+
+
+def _json(model: BaseModel) -> Json:
+    return model.model_dump(by_alias=True, mode="json", exclude_none=True)
