@@ -97,7 +97,9 @@ async def together(it: Interaction) -> None:
     if not chosen:
         await _errors(it, {"rest": "Choose Approve or Reject for at least one."})
         return
-    if missing := [v for v in it.state.reason_for if v in chosen.values() and not reasons[v]]:
+    if "reason" in entries:  # 0.1.0 opened this form, with one box for both verdicts
+        reasons["reject" if "reject" in chosen.values() else "approve"] = _text(entries, "reason")
+    elif missing := [v for v in it.state.reason_for if v in chosen.values() and not reasons[v]]:
         await _errors(it, dict.fromkeys(missing, _NO_REASON))
         return
 
