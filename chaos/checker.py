@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agent_client.models import Request
 from chaos.evidence import Case, Evidence
-from chaos.script import ALLOWED, ROUTES
+from chaos.script import A_BLOCK, ALLOWED, BLOCK, LIMITED, ROUTES
 
 Names = Mapping[str, str]
 
@@ -24,6 +24,7 @@ def check(evidence: Evidence) -> list[Violation]:
     for number, copies in Counter(each.args["n"] for each in evidence.listed).items():
         if copies > 1:
             found.append(Violation("one outcome", f"submission {number} made {copies} requests"))
+    found += [Violation("limits hold", fault) for fault in _limits_hold(evidence.listed)]
     stored = {request.id: request for request in evidence.listed}
     for request_id, case in evidence.cases.items():
         if request_id not in stored:
@@ -39,6 +40,15 @@ def second_cards(evidence: Evidence) -> int:
     """The messages for a request beyond its first in each channel."""
     cards = [case.cards for case in evidence.cases.values()]
     return sum(len(each) - len({card.channel for card in each}) for each in cards)
+
+
+def _limits_hold(requests: list[Request]) -> Iterator[str]:
+    """Too few approvals would show a request that was counted twice, or counted and lost."""
+    limited = [(r.args["n"] // BLOCK, r.status) for r in requests if r.action == LIMITED]
+    approved = Counter(block for block, status in limited if status == "approved")
+    for block, asked in Counter(block for block, _ in limited).items():
+        if approved[block] != min(asked, A_BLOCK):
+            yield f"{approved[block]} of the {asked} requests in block {block} were approved"
 
 
 def _one_outcome(case: Case, final: Request, _: Names) -> Iterator[str]:
@@ -69,7 +79,7 @@ def _quorum(case: Case, final: Request, names: Names) -> Iterator[str]:
     deadline = case.submitted.deadline
     if final.action == "race" and deadline and any(vote.at > deadline for vote in final.votes):
         yield "a vote was taken after the deadline"
-    if final.status != "approved" or final.action == ALLOWED:
+    if final.status != "approved" or final.action in (ALLOWED, LIMITED):
         return
     if final.decided_by == "timeout":
         if ROUTES[final.action].get("on_timeout") != "approve":

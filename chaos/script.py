@@ -29,6 +29,9 @@ ROUTES = {
 }
 CHANNELS = ("one", "two", "race")
 ALLOWED = "routine"
+# Policy approves three of these in each block of numbers, and has no route for the rest.
+LIMITED, BLOCK, A_BLOCK = "limited", 40, 3
+_LIMIT = {"sum": "0.1", "max": 0.3, "per": "1d", "by": f"args.n - args.n % {BLOCK}"}
 # An action is named for its route.
 _SHARES = {"one": 5, "two": 5, "reasons": 2, "race": 3, "silence": 2, "escalating": 2, ALLOWED: 1}
 
@@ -61,6 +64,7 @@ class Story:
 
 def stories(count: int, random: Random) -> list[Story]:
     deck = [action for action, share in _SHARES.items() for _ in range(share)]
+    deck += [ALLOWED, *[LIMITED] * (A_BLOCK + 1)]
     actions = [deck[number % len(deck)] for number in range(count)]
     random.shuffle(actions)
     return [_story(number, action, random) for number, action in enumerate(actions)]

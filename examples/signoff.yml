@@ -13,4 +13,5 @@ rules:
   - name: other refunds are routine
     action: refund
     then: allow
+    limits: [{sum: args.amount, max: 20000, per: 1d}]
 default_route: support

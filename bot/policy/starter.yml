@@ -27,6 +27,8 @@ rules:                              # the first match wins; with none, people de
 #     action: refund                # a glob; `agent` is one too
 #     when: args.amount > 0 && args.amount <= 50
 #     then: allow                   # allow | deny | notify | review | ask
+#     limits:                       # past a limit, people decide
+#       - {sum: args.amount, max: 2000, per: 1d}
 #   - name: large refunds
 #     action: refund
 #     when: args.amount > 500

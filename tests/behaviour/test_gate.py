@@ -60,7 +60,7 @@ async def test_a_disabled_route_denies(signoff):
     assert "disabled" in answer["reason"]
 
 
-async def test_a_saved_policy_takes_effect_and_pending_requests_keep_theirs(signoff):
+async def test_a_saved_policy_takes_effect_also_on_pending_requests(signoff):
     old = await signoff.ask()
     signoff.policy_path.write_text(POLICY.replace("anyone", "[lee@example.com]"))
     await signoff.eventually(
@@ -69,7 +69,7 @@ async def test_a_saved_policy_takes_effect_and_pending_requests_keep_theirs(sign
     new = await signoff.ask()
     for request in (old, new):
         await signoff.sam.click(await signoff.card(request), "Approve")
-    assert [await signoff.status(each) for each in (old, new)] == ["approved", "pending"]
+    assert [await signoff.status(each) for each in (old, new)] == ["pending", "pending"]
 
 
 async def test_a_bad_save_keeps_the_last_good_policy_and_tells_admins(signoff):

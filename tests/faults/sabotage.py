@@ -45,6 +45,7 @@ def spoil():
     updates.Updates.update = updates.Updates.update_clicked = leave_stale
     approvals = eligibility.RoundState.approvals
     eligibility.RoundState.approvals = property(lambda table: 2 * approvals.__get__(table))
+    batch.Batch.use = lambda *_: None
     batch.link = lambda previous, fields: previous
 
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.timeout(300)
 
 
 def play(folder, sabotage=""):
-    run = Run(Plan(requests=20, kills=0, sabotage=sabotage), folder, lambda line: None)
+    run = Run(Plan(requests=24, kills=0, sabotage=sabotage), folder, lambda line: None)
     asyncio.run(run.play())
     return run.evidence
 
@@ -29,6 +29,7 @@ def test_a_server_that_breaks_every_guarantee_is_caught_on_each(tmp_path):
         "no vote missing",
         "quorum",
         "claimed once",
+        "limits hold",
         "cards agree",
         "callbacks agree",
         "audit agrees",
