@@ -37,7 +37,7 @@ class Step:
     why: str
 
 
-def judge(policy: Policy, agent: str, packet: Packet, now: float = 0.0) -> Ruling:
+def judge(policy: Policy, agent: str, packet: Packet, now: float) -> Ruling:
     """Rule on a request by the first rule that it meets."""
     return _gate(policy).decide(agent, packet, now)[0]
 

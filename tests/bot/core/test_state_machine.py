@@ -20,6 +20,7 @@ from bot.store.records import from_row, to_row
 
 USERS = ["UA", "UB", "UC", "UD", "UE"]
 users = st.sampled_from(USERS)
+owners = st.lists(users, max_size=3)
 
 
 class Everyone:
@@ -40,6 +41,7 @@ def routes(name, escalate_to=None, next=None):
         on_timeout=st.sampled_from(["block", "approve", *["escalate"] * bool(escalate_to)]),
         next=st.sampled_from([None, next]),
         allow_self_approval=st.booleans(),
+        reviewers_from=st.none() | st.builds("args.n > 3 ? {} : {}".format, owners, owners),
     )
 
 
@@ -61,7 +63,7 @@ class Machine(RuleBasedStateMachine):
         self.now, self.away, self.events, self.silent = 1000.0, {}, [], set()
         packet = Packet(action="pay", args={"n": 1})
         request = Request("req_1", "shop", packet, self.now, "salt", requested_by=requester)
-        ruling = judge(self.policy, "shop", packet)
+        ruling = judge(self.policy, "shop", packet, self.now)
         self.keep(intake.admit(request, ruling, self.policy.routes["team"], self.context))
 
     @property
