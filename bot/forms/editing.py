@@ -20,7 +20,7 @@ from bot.forms.fields import (
 from bot.forms.parsing import is_blank, parse
 from bot.forms.schemas import MAX_FORM_BYTES, InputKind, Shape, flatten, form_bytes, shape_of
 from bot.forms.validation import Checker, Schema
-from bot.redaction import redact_value
+from bot.redaction import has_crlf, redact_value
 from bot.redaction.showing import lay_out
 
 MAX_EDITABLE = 45
@@ -198,6 +198,8 @@ def _read(row: _Input, entry: Entry, old: Any, checker: Checker) -> Any:
     value: Any
     if entry is not None and not is_blank(entry):
         value = parse(shape, entry, like=old)
+        if isinstance(old, str) and isinstance(value, str) and has_crlf(old):
+            value = value.replace("\n", "\r\n")
     elif not row.field.can_empty:
         raise ValueError("This cannot be blank. Enter a value.")
     elif entry != EMPTIED:

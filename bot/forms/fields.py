@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from bot.forms.parsing import NUMBER
 from bot.forms.schemas import InputKind, Shape
-from bot.redaction import show_text, show_value, visible
+from bot.redaction import has_crlf, show_text, show_value, visible
 
 # Typed text, or the indexes of the chosen options. None is an input left blank.
 Entry = str | list[int] | None
@@ -115,7 +115,8 @@ def to_entry(shape: Shape, value: Any) -> Entry:
     if shape.kind in ("choice", "choices"):
         indexes = (_index(shape, item) for item in (value if shape.kind == "choices" else [value]))
         return [index for index in indexes if index is not None] or None
-    return str(value) or None
+    text = str(value)
+    return (text.replace("\r\n", "\n") if has_crlf(text) else text) or None
 
 
 def obstacle(value: Any, redacted: Any, entry: Entry) -> str | None:

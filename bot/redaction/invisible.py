@@ -39,8 +39,15 @@ def is_plain(text: str) -> bool:
     return not _ANY_UNSEEN.search(text)
 
 
+def has_crlf(text: str) -> bool:
+    """Whether every line ends in CRLF. In a mix, the difference may matter, and is shown."""
+    return text.count("\r\n") == text.count("\n") > 0
+
+
 def visible(text: str) -> str:
     """Spell out control, invisible and direction-changing characters, as in `⟨U+202E⟩`."""
     if is_plain(text):
         return text
+    if has_crlf(text):
+        text = text.replace("\r\n", "\n")
     return _TO_MARK.sub(lambda found: found[1] or f"⟨U+{ord(found[0]):04X}⟩", text)

@@ -27,12 +27,14 @@ _PHONE = re.compile(
     rf"|(?<!\d )0\d{{2,4}} \d{{3,4}} ?\d{{3,4}}){_END}(?!-\w)"
 )
 _IBAN = re.compile(
-    rf"{_START}[A-Z]{{2}}\d\d(?: ?[A-Z0-9]{{4}}){{2,7}}(?: ?[A-Z0-9]{{1,3}})?{_END}", re.ASCII
+    rf"{_START}(?![a-f\d]{{32}})[A-Z]{{2}}\d\d(?: ?[A-Z\d]{{4}}){{2,7}}(?: ?[A-Z\d]{{1,3}})?{_END}",
+    re.ASCII | re.IGNORECASE,
 )
-# `git@host:repo` and `https://name@host` are places, not people.
+# `git@host:repo`, `https://name@host` and `ssh name@host` are places, not people.
 _EMAIL = re.compile(
-    r"(?<![\w.+%-])(?<!://)(?<!ssh )[\w.+%-]{1,64}+(?=@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,63}+"
-    r"(?!:[\w/~]|\.?[\w-]))"
+    r"\b(?:ssh|sftp|mosh|ssh-copy-id)(?: +-\S{1,80}(?: +[^\s@-][^\s@]{0,200})?){0,12} +[\w.-]+@"
+    r"|(?<![\w.+$-])(?<!://)(\w[\w.+-]{0,63}+)(?<![.+])@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,63}+"
+    r"(?!:\S|:\Z|\.?[\w-])"
 )
 _NAMED_NUMBER = re.compile(
     r"[+(]?(?:[A-Z]{1,4} ?)?[A-Za-z]{0,6}\d[A-Za-z\d]{0,33}+"
@@ -56,16 +58,21 @@ def identities(text: str) -> Iterator[Span]:
 def personal_data(text: str) -> Iterator[Span]:
     """The part to hide of each e-mail address, phone number and IBAN."""
     if "@" in text:
+        is_copy = "scp " in text or "rsync " in text
+        # After LIKE, an underscore is a wildcard.
+        piece = re.compile("[^_]+" if "like " in text.lower() else ".+")
         for found in _EMAIL.finditer(text):
-            yield found.start() + (len(found[0]) > 2), found.end()
+            if found[1] and not (is_copy and text.startswith(":", found.end())):
+                start = found.start() + (len(found[1]) > 2)
+                yield from (part.span() for part in piece.finditer(text, start, found.end(1)))
     for found in _PHONE.finditer(text):
         yield _but_last_four(text, *found.span())
     for found in _IBAN.finditer(text):
-        # The last group may be the next word, such as a currency.
-        for iban in (found[0], found[0].rpartition(" ")[0]):
-            if _is_iban(iban.replace(" ", "")):
-                yield _but_last_four(text, found.start(), found.start() + len(iban))
-                break
+        iban = found[0]
+        while iban and not _is_iban(iban.replace(" ", "")):
+            iban = iban.rpartition(" ")[0]  # the last groups may be the next words
+        if iban:
+            yield _but_last_four(text, found.start(), found.start() + len(iban))
 
 
 def named_number(text: str, start: int) -> Iterator[Span]:
@@ -102,4 +109,5 @@ def _is_card(number: str) -> bool:
 
 def _is_iban(iban: str) -> bool:
     turned = iban[4:] + iban[:4]
-    return len(iban) >= 15 and int("".join(str(int(sign, 36)) for sign in turned)) % 97 == 1
+    is_long = len(iban) >= 15 and sum(map(str.isdigit, iban)) >= 8
+    return is_long and int("".join(str(int(sign, 36)) for sign in turned)) % 97 == 1

@@ -66,7 +66,7 @@ def _needs_quotes(text: str) -> bool:
 def _block(value: Any, depth: int) -> Iterator[str]:
     margin = _INDENT * depth
     if isinstance(value, str):
-        yield margin + _GUTTER + value.replace("\n", f"\n{margin}{_GUTTER}")
+        yield margin + _GUTTER + visible(value).replace("\n", f"\n{margin}{_GUTTER}")
         return
     if isinstance(value, dict):
         rows = ((f"{_name(name)}:", item) for name, item in value.items())

@@ -157,9 +157,11 @@ async def test_no_content_makes_slack_refuse_a_surface(signoff, filler):
     assert [call for call in signoff.slack.calls if call.error] == []
 
 
-async def test_an_object_that_is_masked_whole_gets_a_warning(signoff):
-    request = await signoff.ask(args={"authorization": {"amount": 99_000, "payee": "Acme"}})
-    assert "may hide more, such as a command: authorization" in (await signoff.card(request)).text
+async def test_an_object_under_a_secrets_name_shows_what_it_can_and_warns_of_the_rest(signoff):
+    request = await signoff.ask(args={"authorization": {"amount": 99_000, "scheme": "wire"}})
+    text = (await signoff.card(request)).text
+    assert '{"amount": 99000, "scheme": "••••"}' in text
+    assert "may hide more, such as a command: authorization" in text
 
 
 async def test_padding_hides_no_part_of_an_action(signoff):

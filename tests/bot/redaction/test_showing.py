@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.redaction import MASK, show_fields, show_value
+from bot.redaction import MASK, show_fields, show_text, show_value
 from tests.bot.redaction.values import JSON, TEXT
 
 
@@ -52,6 +52,21 @@ def test_fields_are_laid_out_to_be_read():
         '  - {"sku": "B-2"}',
         f"password: {MASK}",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("a\r\nb", ["a", "b"]),
+        ("a\rb\r\nc", ["a⟨U+000D⟩b", "c"]),
+        ("a\r\r\nb", ["a⟨U+000D⟩", "b"]),
+        ("a\r\nb\nc", ["a⟨U+000D⟩", "b", "c"]),
+    ],
+)
+def test_crlf_line_ends_are_plain_and_any_other_cr_is_spelled_out(text, lines):
+    shown = show_fields({"file": text, "n": 1})
+    assert shown.split("\n") == ["file:", *(f"  │ {line}" for line in lines), "n: 1"]
+    assert show_text(text).split("\n") == lines
 
 
 def test_depth_does_not_multiply_the_size():
