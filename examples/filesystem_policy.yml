@@ -16,7 +16,9 @@ rules:
       ((has(args.paths) ? args.paths : []) +
        (has(args.path) ? [args.path] : []) +
        (has(args.source) ? [args.source] : [])
-      ).exists(path, path.matches("(?i)(^|[/\\\\])([.]env|[.]ssh|[.]aws|[.]npmrc)([./\\\\]|$)|[.](pem|key)[/\\\\.]*$"))
+      ).exists(path,
+        path.matches("(?i)(^|[/\\\\])[.](env|envrc|ssh|aws|npmrc|netrc)([./\\\\]|$)") ||
+        path.matches("(?i)[.](pem|key)([/\\\\]|$)"))
     then: deny
     reason: Files that hold secrets are off limits.
 
