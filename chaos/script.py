@@ -33,14 +33,15 @@ ALLOWED = "routine"
 LIMITED, BLOCK, A_BLOCK = "limited", 40, 3
 _LIMIT = {"sum": "0.1", "max": 0.3, "per": "1d", "by": f"args.n - args.n % {BLOCK}"}
 # An action is named for its route.
-_SHARES = {"one": 5, "two": 5, "reasons": 2, "race": 3, "silence": 2, "escalating": 2, ALLOWED: 1}
+_SHARES = {"one": 5, "two": 5, "reasons": 2, "race": 3, "silence": 2, "escalating": 2}
 
 POLICY = json.dumps(
     {
         "routes": ROUTES,
         "rules": [
-            {"action": action, **({"then": "allow"} if action == ALLOWED else {"route": action})}
-            for action in _SHARES
+            *({"action": action, "route": action} for action in _SHARES),
+            {"action": ALLOWED, "then": "allow"},
+            {"action": LIMITED, "then": "allow", "limits": [_LIMIT]},
         ],
     }
 )
