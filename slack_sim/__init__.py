@@ -75,7 +75,8 @@ Message and View are live: they show the present state, and copy() keeps one.
 The page's side panel is the host's to fill: panel.title, panel.intro, panel.button(label,
 async_callback, about="", hints=[Hint(person, place, text)]) and panel.log(text, state, key=None),
 where state is "info", "waiting", "ok" or "failed", and a waiting line gives way to the next with
-its key. `/?as=ana&in=finance` opens the page as that person in that channel, or in "dm" or "home".
+its key. Pressing a button whose callback still runs only shows its hints.
+`/?as=ana&in=finance` opens the page as that person in that channel, or in "dm" or "home".
 """
 
 from slack_sim.directory import Group

@@ -71,7 +71,7 @@ class Page:
         channel = me.dm if place == "home" else next(asked, channels[0])
         return {
             "me": me.id,
-            "channels": [_channel(each) for each in channels],
+            "channels": [_channel(each, me) for each in channels],
             "channel": channel.id,
             "messages": [] if place == "home" else _conversation(me, channel),
             "home": _view(me.home) if place == "home" else None,
@@ -129,18 +129,22 @@ def _person(user: User) -> Json:
         "handle": user.name,
         "name": user.real_name,
         "dm": user.dm.id,
-        "count": len(user.dms),
+        "count": _count(user.dm, user),
     }
 
 
-def _channel(channel: Channel) -> Json:
+def _channel(channel: Channel, me: User) -> Json:
     return {
         "id": channel.id,
         "name": channel.name,
         "dm": channel.is_dm,
         "private": channel.private,
-        "count": len(channel.messages),
+        "count": _count(channel, me),
     }
+
+
+def _count(channel: Channel, me: User) -> int:
+    return len(channel.messages) + sum(message.channel is channel for message in me.ephemerals)
 
 
 def _conversation(me: User, channel: Channel) -> list[Json]:

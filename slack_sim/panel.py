@@ -34,7 +34,7 @@ class Panel:
         self.lines: deque[Json] = deque(maxlen=200)
         self.buttons: dict[str, Button] = {}
         self.pressed: str | None = None
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: dict[str, asyncio.Task[None]] = {}
 
     def log(self, text: str, state: State = "info", *, key: str | None = None) -> None:
         """Add a line. It takes the place of a waiting one with the same `key`."""
@@ -56,9 +56,10 @@ class Panel:
         self._slack.changed()
 
     def press(self, label: str) -> None:
-        task = asyncio.create_task(self._run(label, self.buttons[label].callback))
-        self._running.add(task)
-        task.add_done_callback(self._running.discard)
+        """Show a button's hints, and start its callback unless that is still running."""
+        callback = self.buttons[label].callback
+        if label not in self._running:
+            self._running[label] = asyncio.create_task(self._run(label, callback))
         self.pressed = label
         self._slack.changed()
 
@@ -76,9 +77,9 @@ class Panel:
         }
 
     async def stop(self) -> None:
-        for task in self._running:
+        for task in self._running.values():
             task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        await asyncio.gather(*self._running.values(), return_exceptions=True)
 
     async def _run(self, label: str, callback: Callable[[], Awaitable[object]]) -> None:
         try:
@@ -86,3 +87,5 @@ class Panel:
         except Exception as error:
             logging.getLogger(__name__).exception("The panel's button %r failed", label)
             self.log(f"{label}: {error}", "failed")
+        finally:
+            del self._running[label]

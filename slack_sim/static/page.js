@@ -9,7 +9,7 @@ const query = new URLSearchParams(location.search);
 const [, linkedChannel, linkedTs] = location.pathname.match(/^\/archives\/(\w+)\/p(\d+)/) ?? [];
 const where = { as: query.get("as") ?? localStorage.as ?? "", in: query.get("in") ?? linkedChannel ?? "" };
 const seen = new Map(); // how many messages of each conversation the visitor has been shown
-let state, poll, problemTimer, shownPlace;
+let state, poll, problemTimer, shownPlace, restingTop, unseenReply;
 
 async function follow() {
   for (let version = ""; ; ) {
@@ -39,8 +39,10 @@ function go(change) {
 
 async function act(details) {
   const body = JSON.stringify({ as: state.me, channel: state.channel, ...details });
-  const result = await (await fetch("/page/act", { method: "POST", body })).json();
-  if (result.problem) complain(result.problem);
+  const result = await fetch("/page/act", { method: "POST", body })
+    .then((response) => response.json())
+    .catch(() => ({ problem: "The stand-in did not answer." }));
+  if (result.problem && details.do !== "submit") complain(result.problem); // a modal shows its own
   return result;
 }
 
@@ -86,14 +88,41 @@ function drawWorkspace() {
   const place = `${state.me} ${atHome || channel.id}`;
   const arrived = place !== shownPlace;
   const atEnd = content.scrollHeight - content.scrollTop - content.clientHeight < 80;
+  const following = atEnd || content.scrollTop === restingTop;
   shownPlace = place;
   if (atHome && arrived) act({ do: "home" });
+  const before = new Set([...content.children].map((node) => node.ts));
   const items = atHome ? [state.home].filter(Boolean) : state.messages;
   if (items.length) sync(content, items, atHome ? drawHome : drawMessage);
   else content.replaceChildren(el("p.empty", {}, "Nothing here yet."));
-  if (arrived || (atEnd && !atHome)) content.scrollTop = atHome ? 0 : content.scrollHeight;
+  const added = arrived ? [] : [...content.querySelectorAll("article")].filter((node) => !before.has(node.ts));
+  if (atHome && arrived) content.scrollTop = 0;
+  else if (arrived || (following && added.some((node) => !node.matches(".reply")))) showNewest();
   if (arrived) content.querySelector(".linked")?.scrollIntoView();
+  unseenReply = arrived ? null : added.findLast((node) => node.matches(".ephemeral"))?.ts ?? unseenReply;
+  drawCue();
   drawModal(state.modal);
+}
+
+function isInView(node) {
+  const [box, frame] = [node.getBoundingClientRect(), $("content").getBoundingClientRect()];
+  return box.top < frame.bottom - 40 && box.bottom > frame.top;
+}
+
+// A card that is taller than the window is read from its top, before its buttons come into view.
+function showNewest() {
+  [...$("content").children].findLast((node) => !node.matches(".reply"))?.scrollIntoView({ block: "start" });
+  restingTop = $("content").scrollTop;
+}
+
+// Points to a private reply that has landed out of sight, until it has been seen.
+function drawCue() {
+  const reply = unseenReply && [...$("content").children].find((node) => node.ts === unseenReply);
+  if (!reply || isInView(reply)) unseenReply = null;
+  $("cue").hidden = !unseenReply;
+  if (!unseenReply) return;
+  $("cue").textContent = `Private reply: ${reply.querySelector(".blocks").innerText}`;
+  $("cue").onclick = () => reply.scrollIntoView({ block: "start" });
 }
 
 const hostFor = (origin, values) => ({
@@ -107,7 +136,7 @@ const hostFor = (origin, values) => ({
 const drawHome = (home) => el("div.home", {}, drawBlocks(home.blocks, hostFor(() => ({ view: home.id }), home.values)));
 
 function drawMessage({ ts, reply, ephemeral, blocks }) {
-  const node = el("article", {},
+  const node = el("article", { ts },
     el("span.avatar", { ariaHidden: true }, state.app[0]),
     el("div", {},
       el("div.byline", {},
@@ -134,24 +163,28 @@ function drawModal(view) {
     view: view.id,
     values: Object.fromEntries(inputs().map((input) => [label(input), input.entry.read()])),
   });
-  const close = (event) => {
+  const close = async (event) => {
     event.preventDefault();
-    act({ do: "close" });
+    if ((await act({ do: "close" })).problem && dialog.view === view) drawModal(null);
   };
+  const failure = el("p.error", { role: "alert" });
   const submitButton = view.submit && el("button.primary", {}, view.submit);
   const submit = async (event) => {
     event.preventDefault();
     submitButton.disabled = true;
-    const { errors = {} } = await act({ do: "submit", ...entered() });
+    failure.textContent = "";
+    const { errors = {}, problem } = await act({ do: "submit", ...entered() });
+    if (problem) failure.textContent = `That did not go through. ${problem}`;
     submitButton.disabled = false;
     for (const input of inputs()) input.lastChild.textContent = errors[label(input)] ?? "";
-    dialog.querySelector(".error:not(:empty)")?.parentNode.scrollIntoView({ block: "nearest" });
+    dialog.querySelector(".input .error:not(:empty)")?.parentNode.scrollIntoView({ block: "nearest" });
   };
   dialog.oncancel = close;
   dialog.oninput = ({ target }) => Object.assign(target.closest(".input") ?? {}, { touched: true });
   dialog.replaceChildren(el("form", { onsubmit: submit, noValidate: true },
     el("h1", { id: "modal-title" }, view.title),
     drawBlocks(view.blocks, hostFor(entered, view.values)),
+    failure,
     el("footer", {},
       el("button", { type: "button", onclick: close }, view.close ?? (view.submit ? "Cancel" : "Close")),
       submitButton)));
@@ -172,6 +205,7 @@ $("composer").onsubmit = async (event) => {
   const { problem } = await act({ do: "command", text: $("command").value });
   if (!problem) $("command").value = "";
 };
+$("content").onscroll = drawCue;
 // Only a narrow page can fold the panel away.
 matchMedia("(max-width: 900px)").onchange = () => ($("panel-body").open = true);
 follow();

@@ -196,9 +196,10 @@ async def test_a_visitor_picks_people_and_channels(slack, bolt, connect, client,
 
 
 async def test_the_host_fills_the_panel(slack, post):
-    resume = asyncio.Event()
+    resume, runs = asyncio.Event(), []
 
     async def work():
+        runs.append(1)
         slack.panel.log("Asked", "waiting")
         await resume.wait()
         slack.panel.log("Resumed", "ok")
@@ -211,11 +212,51 @@ async def test_the_host_fills_the_panel(slack, post):
         panel = page.get_by_role("complementary")
         await panel.get_by_role("button", name="Start").click()
         await expect(panel.locator(".waiting")).to_contain_text("Asked")
+        async with page.expect_response("**/page/act"):
+            await panel.get_by_role("button", name="Start").click()
+        assert len(runs) == 1
         resume.set()
         await expect(panel.locator(".ok")).to_contain_text("Resumed")
         await expect(panel.locator(".waiting")).to_have_count(0)
         await page.get_by_role("button", name="Approve").click()
         await expect(page.get_by_role("alert")).to_contain_text("no Socket Mode connection")
+        await panel.get_by_role("button", name="Start").click()
+        await slack.until(lambda: len(runs) == 2)
+
+
+async def test_a_tall_card_opens_at_its_top_and_a_private_reply_is_pointed_to(
+    client, slack, post, ana
+):
+    await post(section("First"))
+    card = await post(section("Amount: 850"), section("More\n" * 80), actions(button("Approve")))
+    async with open_page(PHONE) as page:
+        await page.goto(slack.url)
+        await expect(page.get_by_text("Amount: 850")).to_be_in_viewport()
+        await post(section("Later\n" * 80))
+        await expect(page.get_by_text("Later")).to_be_in_viewport()
+        await page.get_by_text("First").scroll_into_view_if_needed()
+        await client.chat_postEphemeral(channel=card.channel.id, user=ana.id, text="Not yours")
+        cue = page.get_by_role("button", name="Private reply: Not yours")
+        await cue.click()
+        await expect(page.get_by_text("Not yours", exact=True)).to_be_in_viewport()
+        await expect(cue).to_be_hidden()
+
+
+async def test_a_failed_submit_can_be_tried_again_or_left(slack, finance, ana):
+    ana.show(modal(field("Reason")), push=False)
+    async with open_page(PHONE) as page:
+        await page.goto(slack.url)
+        dialog = page.get_by_role("dialog")
+        await dialog.get_by_label("Reason").fill("Fine")
+        await dialog.get_by_role("button", name="Send").click()
+        await expect(dialog).to_contain_text("That did not go through. The app has no Socket Mode")
+        await slack.stop()
+        await dialog.get_by_role("button", name="Send").click()
+        await expect(dialog).to_contain_text("That did not go through. The stand-in did not answer")
+        await expect(dialog.get_by_role("button", name="Send")).to_be_enabled()
+        await expect(dialog.get_by_label("Reason")).to_have_value("Fine")
+        await dialog.get_by_role("button", name="Cancel").click()
+        await expect(dialog).to_be_hidden()
 
 
 @pytest.mark.parametrize("path", ["/", "/page/state", "/api/auth.test"])

@@ -31,8 +31,7 @@ class Visitor:
 
     async def submit(self, form):
         for label, value in form.items():
-            field = self.modal.get_by_label(label, exact=True)
-            await (field.check() if value is True else field.fill(value))
+            await self.modal.get_by_label(label, exact=True).fill(value)
         await self.modal.locator("footer .primary").click()
         await expect(self.modal).to_be_hidden()
 
@@ -64,12 +63,20 @@ async def test_the_agent_waits_for_two_approvals_and_resumes(viewport):
         assert await visitor.page.evaluate("document.body.scrollWidth") == viewport["width"]
 
 
+async def test_a_small_phone_shows_the_amount_beside_approve():
+    async with visit({"width": 390, "height": 720}) as visitor:
+        for part in ("amount: 850", "Approve"):
+            await expect(visitor.main.get_by_text(part).last).to_be_in_viewport(ratio=1)
+
+
 async def test_the_agent_gets_the_visitors_own_words_and_numbers():
     async with visit() as visitor:
         await visitor.pick("Rejection")
         await expect(visitor.main).to_contain_text("delete_account")
         await visitor.click("Reject")
-        await visitor.submit({"Reason": "<b>No</b>", "Unsubscribe them from the newsletter": True})
+        instead = visitor.modal.get_by_label("Do this instead")
+        await instead.select_option("Unsubscribe them from the newsletter")
+        await visitor.submit({"Reason": "<b>No</b>"})
         await visitor.sees_agent("failed", "<b>No</b> Will do instead: Unsubscribe them")
 
         await visitor.pick("Editing")
