@@ -1,5 +1,7 @@
 """A reviewer passes a request on. That never adds a vote or lowers the quorum."""
 
+from typing import Literal
+
 from bot.core import events, jobs
 from bot.core.asking import fault_of
 from bot.core.change import Change, Refusal, for_log
@@ -8,6 +10,8 @@ from bot.core.eligibility import RoundState, open_rounds, round_state, rounds_of
 from bot.core.flow import advance, escalate, escalation
 from bot.core.request import Forward, Forwarding, Request
 from bot.core.votes import require_seat
+
+Way = Forwarding | Literal["back"]  # the history has a seat that went back as handed to its owner
 
 
 def may_be_forwarded(request: Request, context: DecisionContext) -> bool:
@@ -18,39 +22,58 @@ def may_be_forwarded(request: Request, context: DecisionContext) -> bool:
     )
 
 
-def ways_forward(request: Request, context: DecisionContext, user: str) -> list[Forwarding]:
+def colleagues(request: Request, context: DecisionContext, user: str) -> dict[Way, list[str]]:
+    """Whom a reviewer can call, hand their seat to, or give a handed seat back to."""
+    mine = rounds_of(request, context, user)
+    voters = {vote.user for vote in request.counted}
+    waiting = {each for state in open_rounds(request, context) for each in state.waiting}
+    free = [] if user in voters else mine
+    delegates = {
+        each
+        for state in free
+        for each in state.roster.delegates - state.barred - voters
+        if not state.seat_of(each) and not request.is_for(each)
+    }
+    seats = {state.seat_of(user) for state in free}
+    owners = [seat for seat, to in request.handovers.items() if to == user and seat in seats]
+    return {"call": sorted(waiting - {user}), "hand": sorted(delegates), "back": owners}
+
+
+def ways_forward(request: Request, context: DecisionContext, user: str) -> list[Way]:
     """The ways in which a reviewer can pass a request on. Each of them leads to somebody."""
     mine = rounds_of(request, context, user)
     if not mine or request.taken_by:
         return []
-    ways: list[Forwarding] = []
-    if any(state.empty_seats - {state.seat_of(user)} for state in open_rounds(request, context)):
-        ways.append("call")
+    ways = [way for way, people in colleagues(request, context, user).items() if people]
     onward = escalation(request, "forward") if mine[-1].round is request.rounds[-1] else None
     if onward:
         request.put_on_duty(onward, context.now)
         if not fault_of(round_state(request, context, onward, request.stage)):
             ways.append("escalate")
-    has_voted = any(vote.user == user for vote in request.counted)
-    if not has_voted and any(state.roster.delegates - state.barred - {user} for state in mine):
-        ways.append("hand")
     return ways
 
 
 def forward(
-    change: Change, user: str, revision: int, how: Forwarding, to: str | None, note: str | None
+    change: Change, user: str, revision: int, how: Way, to: str | None, note: str | None
 ) -> None:
     request = change.request
     states = require_seat(request, change.context, user, revision)
+    owners = colleagues(request, change.context, user)["back"]
+    if how == "hand" and to in owners:
+        how = "back"
     if how not in ways_forward(request, change.context, user):
         raise Refusal("no_way", "This request can no longer be forwarded that way.", "how")
-    if how == "escalate" and (onward := escalation(request, "forward")):
+    if how == "back":
+        how, to = "hand", to if to in owners else owners[0]
+        del request.handovers[to]
+        _call(change, user, to)
+    elif how == "escalate" and (onward := escalation(request, "forward")):
         escalate(change, onward, user)
         to = onward.route
     elif to is None or to == user:
         raise Refusal("nobody", "Pick the colleague to send it to.", "to")
     elif how == "call":
-        _call(change, to)
+        _call(change, user, to)
     else:
         _hand_over(request, states, user, to)
     request.forwards.append(Forward(user, how, to, change.context.now, note))
@@ -58,10 +81,15 @@ def forward(
     advance(change)
 
 
-def _call(change: Change, to: str) -> None:
+def _call(change: Change, user: str, to: str) -> None:
+    """Send a colleague the card, or point them to the one that they have."""
     for state in open_rounds(change.request, change.context):
         if state.awaits(to):
-            change.jobs.append(jobs.PostCard(to, state.route.name))
+            if to in state.round.sent_to:
+                change.jobs.append(jobs.Remind(state.route.name, to=to, called_by=user))
+            else:
+                state.round.sent_to.append(to)
+                change.jobs.append(jobs.PostCard(to, state.route.name))
             return
     raise Refusal("no_seat", "Pick one of this request's reviewers who has yet to vote.", "to")
 

@@ -57,6 +57,8 @@ class Remind(Job, kind="remind"):
     route: str
     edited: bool = False  # an edit has cleared the votes
     reassigned: bool = False  # the policy has named new reviewers
+    to: str | None = None  # only this person, whom a colleague has called
+    called_by: str | None = None
 
 
 class NotifyRequester(Job, kind="notify_requester"):

@@ -18,6 +18,10 @@ from bot.slack.directory.directory import auditors
 from bot.store.requests import RequestStore
 from storage.queries.cards import cards_of
 
+_ENDINGS_A_NOTICE = 1000
+_LONGEST_PAUSE = 120
+_QUIET_SECONDS = 300
+
 log = structlog.get_logger()
 
 
@@ -26,6 +30,7 @@ class Notices:
         self._store, self._directory, self._slack = store, directory, slack
         # Spares people a second reminder after a retry, and one for each row of a batch message.
         self._reminded: deque[tuple[str, str, str]] = deque(maxlen=1000)
+        self._told: dict[str, tuple[float, float]] = {}  # a requester's last DM, and the next pause
 
     async def remind(self, lane: Lane[Remind]) -> None:
         (queued,) = lane.take()
@@ -46,6 +51,9 @@ class Notices:
             card.place or card.channel: card for card in cards if card.route == queued.job.route
         }
         waiting, batch_key = state.waiting, repr((queued.job, state.route.reviewers))
+        if queued.job.to:  # one person is called, in their DM
+            latest = {place: card for place, card in latest.items() if place == queued.job.to}
+            waiting = [queued.job.to]
         for place, card in latest.items():
             once = (
                 card.channel,
@@ -59,12 +67,24 @@ class Notices:
                 self._reminded.append(once)
 
     async def notify_requester(self, lane: Lane[NotifyRequester]) -> None:
-        (queued,) = lane.take()
-        if person := await self._directory.with_lookups(
-            lambda: self._directory.find(queued.job.to)
-        ):
-            await self._say(person.id, notices.unanswered(await self._store.get(queued.request_id)))
-        await finish(self._store, [queued])
+        """One DM for all that has piled up. While they keep coming, each waits twice as long."""
+        to, clock = lane.next.job.to, self._store.clock
+        self._told = {
+            each: told
+            for each, told in self._told.items()
+            if told[0] > clock.now() - _QUIET_SECONDS
+        }
+        last, pause = self._told.get(to, (0.0, 0.0))
+        await clock.sleep(last + pause - clock.now())
+        person = await self._directory.with_lookups(lambda: self._directory.find(to))
+        taken = lane.take(_ENDINGS_A_NOTICE)
+        requests = await self._store.get_many([each.request_id for each in taken])
+        if person and requests:
+            one = len(requests) == 1
+            message = notices.unanswered(requests[0]) if one else notices.many_unanswered(requests)
+            await self._say(person.id, message)
+            self._told[to] = clock.now(), min(2 * pause or 1, _LONGEST_PAUSE)
+        await finish(self._store, taken)
 
     async def notify_stand_in(self, lane: Lane[NotifyStandIn]) -> None:
         (queued,) = lane.take()

@@ -1,8 +1,8 @@
 """The reply to `/signoff stats`."""
 
-from bot.insights.figures import duration, percent
+from bot.insights.figures import duration
 from bot.insights.stats import Stats, Tally
-from bot.insights.summary import headlines, label
+from bot.insights.summary import endings_of, headlines, label
 from bot.plurals import count
 from bot.redaction import visible
 from bot.slack.cards.blocks import (
@@ -51,9 +51,7 @@ def _listed(what: str, lines: list[Block], total: int) -> list[Block]:
 
 def _figures(tally: Tally) -> str:
     counts = tally.counts
-    parts = [count(counts["requests"], "request"), f"{percent(tally.policy_share)} by policy"]
-    names = ("approved", "rejected", "edited", "expired", "pending")
-    parts += [f"{counts[name]:,} {name}" for name in names if counts[name]]
-    if tally.waits:
-        parts.append(f"median {duration(tally.wait(50))}")
-    return f": {', '.join(parts)}"
+    names = {name: name for name in ("allowed", "denied", "informed")} | endings_of(counts)
+    parts = [f"{counts[name]:,} {words}" for name, words in names.items() if counts[name]]
+    median = f", median {duration(tally.wait(50))}" if tally.waits else ""
+    return f": {count(counts['requests'], 'request')} ({', '.join(parts)}){median}"

@@ -1,15 +1,17 @@
 """The stats in words and tables, the same for a terminal, a page and Slack."""
 
+from collections import Counter
+
 from bot.insights.figures import Figures, amount, duration, percent
 from bot.insights.stats import Stats, Tally
 
-_COUNTED = ("approved", "rejected", "edited", "expired")
+_USUAL = ("approved", "rejected", "expired")
 _SELDOM = {
     "answered": "answered",
     "approved_by_timeout": "approved by timeout",
     "cancelled": "withdrawn",
     "failed": "failed",
-    "pending": "still pending",
+    "pending": "pending",
 }
 
 
@@ -29,8 +31,7 @@ def headlines(total: Tally) -> list[str]:
     if counts["informed"]:
         lines.append(f"Only to inform people: {counts['informed']:,}.")
     if counts["asked"]:
-        endings = [f"{counts[name]:,} {name}" for name in ("approved", "rejected", "expired")]
-        endings += [f"{counts[name]:,} {words}" for name, words in _SELDOM.items() if counts[name]]
+        endings = [f"{counts[name]:,} {words}" for name, words in endings_of(counts).items()]
         lines.append(f"People were asked about {counts['asked']:,}: {', '.join(endings)}.")
     if counts["edited"] or counts["escalated"]:
         lines.append(
@@ -47,14 +48,21 @@ def headlines(total: Tally) -> list[str]:
     return lines
 
 
+def endings_of(counts: Counter[str]) -> dict[str, str]:
+    """The endings that add up to those asked, with their words. Rare ones only if they occur."""
+    return {name: name for name in _USUAL} | {n: words for n, words in _SELDOM.items() if counts[n]}
+
+
 def breakdown(stats: Stats, what: str) -> Figures:
-    columns = what, "requests", "policy", "asked", *_COUNTED, "pending", "median", "90%"
+    """Requests are allowed, denied, informed or asked, and those asked are the endings' sum."""
+    total = stats.total.counts
+    starts = ["requests", "allowed", "denied", *["informed"] * bool(total["informed"]), "asked"]
+    counted = {name: name for name in starts} | endings_of(total)
+    columns = what, *counted.values(), "median", "90%"
     rows = [
         (
             label(what, name),
-            f"{tally.counts['requests']:,}",
-            percent(tally.policy_share),
-            *(f"{tally.counts[each]:,}" for each in ("asked", *_COUNTED, "pending")),
+            *(f"{tally.counts[each]:,}" for each in counted),
             duration(tally.wait(50)),
             duration(tally.wait(90)),
         )

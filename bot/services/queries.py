@@ -9,6 +9,7 @@ from bot.core.card_limits import is_cut
 from bot.core.change import Refusal
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, awaits, can_see, rounds_of, seats_in
+from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.insights.history import gather_stats
 from bot.insights.stats import Stats
@@ -21,6 +22,7 @@ from bot.slack.cards.state import HomeLayout
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
 from bot.store.requests import RequestStore
+from storage.queries.cards import single_cards_before
 from storage.queries.log import last_voted_on
 from storage.queries.queue import queue_by_route, queue_for, queue_length
 
@@ -29,6 +31,8 @@ T = TypeVar("T")
 _ESCALATED = 8
 _DECIDED = 5
 _RUN = 10
+_BURST = 60  # seconds
+_MOST_JOINED = 8  # what Decide together has room for beside a full batch message
 
 
 class QueryService:
@@ -63,6 +67,18 @@ class QueryService:
                 if awaits(each, context, user)
             ]
         )
+
+    async def start_of_burst(self, user: str, batch: ClickedMessage, ids: list[str]) -> list[str]:
+        """A burst's first requests get cards of their own, before it is known to be a burst."""
+        before = await single_cards_before(self._store.database, batch.channel, batch.ts, _BURST)
+        others = await self._store.get_many([each for each in before if each not in ids])
+        kinds = {(each.agent, each.packet.action) for each in await self._store.get_many(ids)}
+        alike = [
+            each
+            for each in others
+            if (each.agent, each.packet.action) in kinds and each.packet.kind == "approval"
+        ]
+        return [each.id for each in await self._those(alike, awaits, user)][-_MOST_JOINED:]
 
     async def stats(self, age: str) -> Stats:
         return await gather_stats(self._store.database, read_window(self._store.clock.now(), age))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from bot.core import votes
 from bot.core.card_limits import is_masked
 from bot.core.change import Change, Refusal
-from bot.core.context import Away
+from bot.core.context import Away, DecisionContext
 from bot.core.decide import Command
-from bot.core.eligibility import RoundState, coverage, rounds_of
+from bot.core.eligibility import RoundState, coverage, rounds_of, stand_ins
 from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
 from bot.errors import SlackFault, Unavailable
@@ -47,7 +47,8 @@ class Review(NamedTuple):
 class Absence(NamedTuple):
     until: float
     covered: list[str]  # routes on which the stand-in takes the seat
-    uncovered: list[str]
+    uncovered: dict[str, list[str]]  # the other routes, each with those who could take it
+    stand_in: str | None  # who stands in now, which is as before if no route is covered
 
 
 class ReviewService:
@@ -112,12 +113,20 @@ class ReviewService:
         today = (datetime.fromtimestamp(self._store.clock.now(), UTC) + offset).date()
         until = (datetime.combine(read_day(last_day, today), time.max, UTC) - offset).timestamp()
         routes = await self._queries.read(partial(coverage, user, stand_in))
-        await self._store.write(partial(set_absence, self._store, user, Away(stand_in, until)))
         covered = [name for name, is_covered in routes.items() if is_covered]
-        return Absence(until, covered, [name for name in routes if name not in covered])
+        uncovered = [name for name in routes if name not in covered]
+        could = await self._queries.read(partial(_who_could, uncovered))
+        if covered:  # otherwise it would only replace a stand-in who can help
+            await self._store.write(partial(set_absence, self._store, user, Away(stand_in, until)))
+        return Absence(until, covered, could, stand_ins(self._store.context()).get(user))
 
     async def come_back(self, user: str) -> None:
         await self._store.write(partial(set_absence, self._store, user, None))
+
+
+def _who_could(routes: list[str], context: DecisionContext) -> dict[str, list[str]]:
+    rosters = {name: context.people.roster(context.policy.routes[name]) for name in routes}
+    return {name: sorted(roster.delegates - roster.members) for name, roster in rosters.items()}
 
 
 def _seats(change: Change, user: str) -> list[RoundState]:

@@ -59,7 +59,8 @@ async def judge(choice: Verdict, it: Interaction) -> None:
 
 async def details(it: Interaction) -> None:
     request = (await it.reviews.act(it.click, partial(votes.read, user=it.user))).request
-    await it.show(modals.details(request, await it.queries.same_run(request, it.user), _page(it)))
+    run = await it.queries.same_run(request, it.user)
+    await it.show(await it.queries.read(partial(modals.details, request, run, _page(it))))
 
 
 async def open_card(it: Interaction) -> None:
@@ -70,8 +71,11 @@ async def open_card(it: Interaction) -> None:
 
 async def together(it: Interaction) -> None:
     ids = it.state.handle.split()
+    if it.click.message:
+        ids = await it.queries.start_of_burst(it.user, it.click.message, ids) + ids
     requests = await it.reviews.open_together(it.user, ids)
-    await it.show(modals.together(requests, len(ids), _without_message(it)))
+    waiting = (await it.queries.waiting_for(it.user)).total
+    await it.show(modals.together(requests, len(ids), waiting, _without_message(it)))
     await _adopt_batch(it)
 
 

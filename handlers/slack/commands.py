@@ -1,4 +1,4 @@
-"""/signoff."""
+"""The /signoff command."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -8,7 +8,7 @@ from typing import Any
 from bot.core.change import Refusal
 from bot.errors import NotFound
 from bot.insights.slack_reply import stats_reply
-from bot.slack.cards.blocks import Block, escape, markup, moment, section, short
+from bot.slack.cards.blocks import Block, escape, markup, moment, name, section, short, some_of
 from bot.slack.cards.home import pending_list
 from handlers.slack.interaction import SlackContext
 
@@ -19,6 +19,7 @@ _HELP = """*Signoff* asks you before an agent does something risky.
 `/signoff away @colleague until friday`  Name a stand-in, through that day or date
 `/signoff back`  Take your seat again
 For admins: `/signoff pause AGENT`, `/signoff resume AGENT` and `/signoff stats`"""
+_MAX_ROUTES = 10
 _AWAY = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^>]*)?>\s+until\s+(.+)", re.IGNORECASE)
 
 
@@ -53,18 +54,26 @@ async def away(context: SlackContext, user: str, rest: str) -> list[Block]:
     if not match:
         raise Refusal("invalid", "Write it as: /signoff away @colleague until friday")
     stand_in = match[1]
-    until, covered, uncovered = await context.reviews.go_away(user, stand_in, match[2])
-    lines = [f"You are away until {moment(until)}."]
+    until, covered, uncovered, current = await context.reviews.go_away(user, stand_in, match[2])
     if covered:
-        lines.append(f"<@{stand_in}> takes your seat on: {_names(covered)}.")
+        lines = [
+            f"You are away until {moment(until)}.",
+            f"<@{stand_in}> takes your seat on: {_names(covered)}.",
+        ]
+    else:
+        kept = f" <@{current}> still stands in for you." if current else ""
+        lines = [f"*Nothing has changed.*{kept}"]
+        if not uncovered:
+            lines.append("You are a reviewer on no route, so there is no seat to take.")
     if uncovered:
-        lines.append(
-            f"<@{stand_in}> *cannot* take your seat on: {_names(uncovered)}. A stand-in has to be "
-            "among a route's `delegates`, and have no seat of their own there."
-        )
-    if not covered and not uncovered:
-        lines.append("You are a reviewer on no route, so there is no seat to take.")
-    return _say("\n".join(lines))
+        lines.append(f"<@{stand_in}> *cannot* take your seat on: {_names(list(uncovered))}.")
+    who_could = [
+        f"On {name(route)}, you can name {some_of(people)}."
+        if people
+        else f"Nobody can on {name(route)}, until an admin gives that route `delegates`."
+        for route, people in list(uncovered.items())[:_MAX_ROUTES]
+    ]
+    return [*_say("\n".join(lines)), *(block for text in who_could for block in _say(text))]
 
 
 async def back(context: SlackContext, user: str, rest: str) -> list[Block]:

@@ -20,3 +20,11 @@ async def cards_of(database: Database, ids: Collection[str]) -> list[CardRow]:
 
 async def cards_in(database: Database, channel: str, ts: str) -> list[CardRow]:
     return [CardRow(*row) for row in await database.fetch(_MESSAGE(c=channel, t=ts))]
+
+
+async def single_cards_before(database: Database, channel: str, ts: str, seconds: int) -> list[str]:
+    """The requests whose own cards were posted in a channel shortly before a message."""
+    query = select(cards.c.request_id).filter_by(channel=channel, in_batch=False)
+    since = str(int(float(ts)) - seconds)
+    rows = await database.read(query.where(cards.c.ts.between(since, ts)).order_by(cards.c.ts))
+    return [request_id for (request_id,) in rows]

@@ -131,3 +131,28 @@ async def test_a_batch_mentions_every_routes_reviewers_and_its_modal_cuts_nothin
     assert batch.pinged == {person.id for person in signoff.people}
     await signoff.ben.click(batch, "Decide together")
     assert (await signoff.ben.sees_modal()).text.count("Deletes the backups.") == 3
+
+
+async def test_all_the_rest_takes_in_the_start_of_a_burst_and_counts_what_it_misses(signoff):
+    first, unrelated = await signoff.ask("restock"), await signoff.ask("deploy")
+    await signoff.delivered()
+    requests = [first, *await burst(signoff, 15)]
+    await signoff.ana.click(batch_in(signoff.approvals), "Decide together")
+    assert "Not here: 1 more request waiting" in (await signoff.ana.sees_modal()).text
+    signoff.ana.modal.fill({"Decision 1": "Reject"})
+    await signoff.ana.submit({"Decision 1": None, "All the rest": "Approve"})
+    assert {await signoff.status(each) for each in requests} == {"approved"}
+    assert await signoff.status(unrelated) == "pending"
+
+
+async def test_two_hundred_expiries_make_a_few_dms_that_count_them_all(signoff):
+    await asyncio.gather(*(signoff.ask(requested_by=signoff.sam.email) for _ in range(200)))
+    await signoff.advance(3601)
+
+    async def all_are_told():
+        await signoff.advance(1)
+        counts = (re.match(r"\d*", each.text)[0] or 1 for each in signoff.sam.dms)
+        return sum(map(int, counts)) == 200
+
+    await signoff.eventually(all_are_told)
+    assert len(signoff.sam.dms) <= 8

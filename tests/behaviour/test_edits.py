@@ -217,3 +217,27 @@ async def test_a_value_is_emptied_only_if_it_is_optional_and_ticked(signoff):
         "limit": 3,
     }
     await signoff.sees(await signoff.card(request), "Changed: memo, speed, limit.")
+
+
+async def test_later_stages_are_told_to_wait_and_leave_one_live_card(signoff):
+    def stage(person):
+        return {"channel": "#approvals", "reviewers": [person.email]}
+
+    await signoff.use_routes(
+        first=stage(signoff.ana) | {"next": "second"}, second=stage(signoff.ben)
+    )
+    request = await signoff.ask(args={"amount": 10})
+
+    async def live_card():
+        await signoff.delivered()
+        (card,) = (each for each in signoff.approvals.messages if "Approve" in each.buttons)
+        return card
+
+    await signoff.ben.click(await live_card(), "Approve")
+    await signoff.told(signoff.ben, "Your turn comes in stage 2")
+    await signoff.ben.click(await live_card(), "Details")
+    await signoff.ben.sees_modal("amount: 10")
+    await signoff.ana.click(await live_card(), "Approve")
+    await signoff.fill(signoff.ben, await live_card(), "Edit", {"amount": "5"})
+    await signoff.ana.click(await live_card(), "Approve")
+    assert (await signoff.decided(request))["args"] == {"amount": 5}

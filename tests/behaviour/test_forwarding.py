@@ -1,5 +1,7 @@
 """Getting a request to the right person: Forward, and stand-ins."""
 
+import re
+
 import pytest
 
 from tests.harness import names
@@ -56,13 +58,21 @@ async def test_calling_reaches_only_another_reviewer(signoff, asked):
     assert (await signoff.get(request))["votes"] == []
 
 
+async def test_a_delegate_cannot_be_handed_two_seats(signoff, asked):
+    await signoff.ben.click(asked[1], "Forward")
+    await signoff.ben.sees_modal()
+    await forward(signoff, signoff.ana, asked[1], HAND, signoff.sam)
+    result = await signoff.ben.submit({"What to do": HAND, "Colleague": signoff.sam})
+    assert "no longer be forwarded that way" in result.errors["What to do"]
+
+
 async def test_a_handed_seat_has_one_vote(signoff, asked):
     request, card = asked
     await forward(signoff, signoff.ana, card, HAND, signoff.sam)
     await signoff.ana.click(card, "Approve")
     await signoff.told(signoff.ana, "holds your seat")
-    result = await forward(signoff, signoff.ben, card, HAND, signoff.sam)
-    assert "cannot have two" in result.errors["Colleague"]
+    await signoff.ben.click(card, "Forward")  # Sam has a seat now, and Cy is behind the request
+    assert HAND not in (await signoff.ben.sees_modal()).inputs["What to do"].options
 
     await signoff.sam.click(await signoff.card(request, signoff.sam), "Approve")
     await signoff.sees(card, "@sam approved for @ana")
@@ -235,3 +245,52 @@ async def test_each_person_carries_only_their_own_vote_into_an_escalation(signof
     assert await signoff.status(request) == "pending"
     await signoff.ana.click(await signoff.card(request, signoff.ana), "Approve")
     assert await signoff.status(request) == "approved"
+
+
+async def test_a_seat_can_be_handed_back(signoff, asked):
+    request, card = asked
+    await forward(signoff, signoff.ana, card, HAND, signoff.sam)
+    await signoff.sam.click(await signoff.card(request, signoff.sam), "Forward")
+    assert HAND not in (await signoff.sam.sees_modal()).inputs["What to do"].options
+    await signoff.sam.submit({"What to do": "Hand the seat back to its owner"})
+    await signoff.ana.click(await signoff.card(request, signoff.ana), "Approve")
+    assert len((await signoff.get(request))["votes"]) == 1
+    await signoff.sam.click(card, "Approve")
+    await signoff.told(signoff.sam, "not one of this request's reviewers")
+
+
+async def test_calling_twice_points_to_the_first_card(signoff, asked):
+    for _ in range(2):
+        await forward(signoff, signoff.ana, asked[1], "Call another reviewer", signoff.ben)
+        await signoff.delivered()
+    card, reply = signoff.ben.dms
+    assert (reply.thread_ts, reply.text) == (card.ts, "@ben @ana asks you to look at this request.")
+
+
+async def test_someone_who_can_cover_nothing_replaces_no_stand_in(signoff, asked):
+    await signoff.ana.command("/signoff", "away @sam until 24 Aug")
+    reply = await signoff.ana.command("/signoff", "away @lee until August 24th")
+    assert "Nothing has changed. @sam still stands in for you." in reply.text
+    assert "On team, you can name @cy, @sam." in reply.text
+    assert "Nobody can on other" in reply.text
+    assert asked[0]["id"] in (await signoff.sam.open_home()).text
+
+
+async def test_details_tell_the_story_in_order_after_it_has_ended(signoff, asked):
+    request, card = asked
+    await forward(signoff, signoff.ana, card, "Call another reviewer", signoff.ben)
+    await signoff.ana.click(card, "Approve")
+    await signoff.advance(3601)
+    await signoff.fill(signoff.ben, card, "Reject", {"Reason": "Too late\nby far"})
+    assert await signoff.status(request) == "rejected"
+    await signoff.ana.click(card, "Details")
+    modal = await signoff.ana.sees_modal("Timeline")
+    assert re.findall(r"UTC · (.*)", modal.text) == [
+        "shop sent the request",
+        "@ana called @ben",
+        "@ana approved",
+        "Escalated to managers, with no answer in time from @ben",
+        "@ben rejected: Too late by far",
+        "Rejected",
+    ]
+    assert repr(modal.blocks).count("'type': 'date'") == 6

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from bot.core.card_limits import must_open
 from bot.core.context import DecisionContext
 from bot.core.edits import editable
-from bot.core.eligibility import RoundState, open_rounds
-from bot.core.forwards import ways_forward
-from bot.core.request import Forwarding, Request
+from bot.core.eligibility import RoundState
+from bot.core.forwards import Way, colleagues, ways_forward
+from bot.core.request import Request
 from bot.core.votes import Verdict, needs_reason
 from bot.forms import answer_form, edit_form, edit_names
 from bot.plurals import count
@@ -37,6 +37,7 @@ from bot.slack.cards.body import body, footer, summary, warnings
 from bot.slack.cards.inputs import choice_input, form, person_input, text_input
 from bot.slack.cards.pages import argument_pages, detail_pages
 from bot.slack.cards.state import ModalState
+from bot.slack.cards.timeline import entries
 
 VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
 _LONGEST_SHARED = MAX_VIEW_BYTES // 5
@@ -149,43 +150,30 @@ def answer(request: Request, state: ModalState) -> Block:
 def forward(request: Request, user: str, state: ModalState, context: DecisionContext) -> Block:
     ways = ways_forward(request, context, user)
     if not ways:
-        return notice("There is nobody to forward this request to.")
+        return notice("Nobody else can take this request now, so it is yours to decide.")
+    onward = request.routes[request.rounds[-1].route].escalate_to
     labels = {
-        "escalate": short(
-            f"Escalate now to {request.routes[request.rounds[-1].route].escalate_to}", _OPTION_SIZE
-        ),
+        "escalate": short(f"Escalate now to {onward}", _OPTION_SIZE),
         "call": "Call another reviewer",
         "hand": "Hand my seat to a delegate",
+        "back": "Hand the seat back to its owner",
     }
-    colleague = [
-        person_input("to", "Colleague", required="escalate" not in ways),
-        footnote(markup(_colleagues(open_rounds(request, context), user, ways))),
-    ]
     blocks = [
         section(plain(summary(request, 200))),
         choice_input("how", "What to do", [labels[way] for way in ways], preset=len(ways) == 1),
-        *(colleague if ways != ["escalate"] else []),
-        text_input("note", "Note", required=False),
     ]
-    return modal(
-        "Forward", blocks, state.model_copy(update={"ways": ways}), Action.FORWARD, "Forward"
-    )
+    people = colleagues(request, context, user)
+    titles: dict[Way, str] = {"call": "Reviewers", "hand": "Delegates"}
+    if lists := [f"{titles[way]}: {some_of(people[way])}" for way in ways if way in titles]:
+        blocks.append(person_input("to", "Colleague", required=len(lists) == len(ways)))
+        blocks.append(footnote(markup("\n".join(lists))))
+    blocks.append(text_input("note", "Note", required=False))
+    state = state.model_copy(update={"ways": ways})
+    return modal("Forward", blocks, state, Action.FORWARD, "Forward")
 
 
-def _colleagues(rounds: list[RoundState], user: str, ways: list[Forwarding]) -> str:
-    """Who can be picked."""
-    lists = {"Reviewers": {each for round in rounds for each in round.waiting} - {user}}
-    if "hand" in ways:
-        lists["Delegates"] = {
-            each for round in rounds for each in round.roster.delegates - round.barred
-        }
-    return "\n".join(
-        f"{label}: {some_of(sorted(people))}" for label, people in lists.items() if people
-    )
-
-
-def details(request: Request, run: Sequence[Request], page: int) -> Block:
-    pages = detail_pages(request, run)
+def details(request: Request, run: Sequence[Request], page: int, context: DecisionContext) -> Block:
+    pages = detail_pages(request, run, entries(request, context))
     page = min(page, len(pages) - 1)
     turns = [
         button(label, f"{Action.TURN_PAGE}:{to}", handle(request))
@@ -197,9 +185,12 @@ def details(request: Request, run: Sequence[Request], page: int) -> Block:
 
 
 def together(
-    seated: Sequence[tuple[Request, list[RoundState]]], listed: int, state: ModalState
+    seated: Sequence[tuple[Request, list[RoundState]]], listed: int, waiting: int, state: ModalState
 ) -> Block:
-    """Several requests, each in full with its own choice. `listed` is how many were asked for."""
+    """Several requests, each in full with its own choice.
+
+    `listed` is how many were asked for, and `waiting` how many wait for the person in all.
+    """
     reason_for = [each for each in VERDICTS if any(needs_reason(t, each) for _, t in seated)]
     last = [
         choice_input("rest", "All the rest", _VERDICT_LABELS, required=False),
@@ -211,9 +202,17 @@ def together(
         fitting((each for each in whole if weight(each) < _LONGEST_SHARED), [*last, DIVIDER])
     )
     blocks = [block for group in groups for block in group]
+    notes = []
     if left_out := listed - len(groups):
         why = "decided, not yours to decide, or too long to show here"
-        blocks.append(footnote(markup(f"{count(left_out, 'request')} left out: {why}.")))
+        notes.append(f"{count(left_out, 'request')} left out: {why}.")
+    if (others := waiting - len(groups)) > 0:
+        notes.append(
+            f"“All the rest” covers only those above. Not here: {count(others, 'more request')} "
+            "waiting for you, which Home lists."
+        )
+    if notes:
+        blocks.append(footnote(markup(" ".join(notes))))
     if not groups:
         return modal("Decide together", blocks, state)
     state = state.model_copy(update={"reason_for": reason_for})

@@ -1,5 +1,7 @@
 """The bot's short messages, which are not cards."""
 
+from collections.abc import Sequence
+
 from bot.core.jobs import NotifyStandIn, Remind
 from bot.core.request import Request
 from bot.redaction import show_text
@@ -19,10 +21,13 @@ from bot.slack.cards.body import action_of, footer
 from bot.slack.cards.card import Message
 
 _MAX_MENTIONED = 100
+_MAX_KINDS = 10
 
 
 def reminder(request: Request, people: list[str], job: Remind) -> Message:
-    if job.reassigned:
+    if job.called_by:
+        text = f"<@{job.called_by}> asks you to look at this request."
+    elif job.reassigned:
         text = "The reviewers of this request have changed. It now waits for you."
     elif job.edited:
         text = "A reviewer edited this request, which cleared its votes. Please look again."
@@ -48,6 +53,27 @@ def unanswered(request: Request) -> Message:
         words(f"\n{reason}\n{request.id}"),
     ]
     return Message(escape(title), [rich(line(*parts))])
+
+
+def many_unanswered(requests: Sequence[Request]) -> Message:
+    """`unanswered` for a burst, with a line for each agent, action and ending."""
+    title = f"{len(requests):,} requests that agents made for you got no decision"
+    alike: dict[tuple[str, str, str], list[Request]] = {}
+    for request in requests:
+        alike.setdefault((request.agent, action_of(request), request.status), []).append(request)
+    lines = [line(words(f"{title}.", "bold"))]
+    for (agent, action, status), (first, *rest) in list(alike.items())[:_MAX_KINDS]:
+        which = f"{first.id} and {len(rest):,} more" if rest else first.id
+        lines.append(
+            line(
+                words(f"• {len(rest) + 1:,} {status}: "),
+                words(short(action, 100), "code"),
+                words(f" by {agent} ({which}). {short(show_text(first.reason or ''), 200)}"),
+            )
+        )
+    if more := sum(map(len, list(alike.values())[_MAX_KINDS:])):
+        lines.append(line(words(f"And {more:,} more.", "italic")))
+    return Message(title, [rich(*lines)])
 
 
 def standing_in(job: NotifyStandIn, routes: list[str]) -> Message:

@@ -7,18 +7,23 @@ from bot.core.request import Request
 from bot.redaction import show_fields, show_text
 from bot.slack.cards.blocks import MAX_VIEW_BYTES, Block, code, line, rich, weight, words
 from bot.slack.cards.body import before_edit, question_of, summary
-from bot.times import minute
+from bot.slack.cards.timeline import Entry, draw
 
 PAGE = 30_000  # characters, at least
 _PIECE = 2500
+_LINES_A_BLOCK = 5
 _PAGE_BYTES = MAX_VIEW_BYTES - 25_000  # the rest is for a reason and the buttons
+
+_Part = tuple[Block, int]  # with about as many characters as it shows
 
 
 def argument_pages(request: Request) -> list[list[Block]]:
-    return _pages(_call(request))
+    return _pages(_boxes(_call(request)))
 
 
-def detail_pages(request: Request, run: Sequence[Request]) -> list[list[Block]]:
+def detail_pages(
+    request: Request, run: Sequence[Request], entries: Iterable[Entry]
+) -> list[list[Block]]:
     """`run` holds the other requests of the same run that the reader may see."""
     parts = [*_call(request), *background(request.packet, personal=False)]
     if request.answer is not None:
@@ -27,8 +32,7 @@ def detail_pages(request: Request, run: Sequence[Request]) -> list[list[Block]]:
         parts.append(("Answer", shown))
     if request.outcome and request.outcome.detail:
         parts.append((f"It {request.outcome.status}", show_text(request.outcome.detail, False)))
-    parts.append(("Votes and notes", "\n".join(_votes(request))))
-    parts.append(("In the same run", "\n".join(f"{r.status}: {summary(r)}" for r in run)))
+    after = [("In the same run", "\n".join(f"{r.status}: {summary(r)}" for r in run))]
     facts = {
         "id": request.id,
         "agent": request.agent,
@@ -40,8 +44,8 @@ def detail_pages(request: Request, run: Sequence[Request]) -> list[list[Block]]:
         "run_id": request.packet.run_id,
         "revision": request.revision,
     }
-    parts.append(("Request", show_fields({k: v for k, v in facts.items() if v}, personal=False)))
-    return _pages(parts)
+    after.append(("Request", show_fields({k: v for k, v in facts.items() if v}, personal=False)))
+    return _pages([*_boxes(parts), *_timeline(entries), *_boxes(after)])
 
 
 def _call(request: Request) -> list[tuple[str, str]]:
@@ -55,32 +59,31 @@ def _call(request: Request) -> list[tuple[str, str]]:
     ]
 
 
-def _votes(request: Request) -> Iterator[str]:
-    names = {vote.user: vote.name for vote in request.votes}
-    for vote in (*request.votes, *request.hindsight):
-        when = minute(vote.at)
-        state = " (cleared by an edit)" if vote.revision != request.revision else ""
-        state += " (in hindsight)" if vote in request.hindsight else ""
-        reason = f": {vote.reason}" if vote.reason else ""
-        yield show_text(f"{when} {vote.name}, {vote.choice}{state}{reason}", personal=False)
-    for forward in request.forwards:
-        if forward.note:
-            who = names.get(forward.user, forward.user)
-            yield show_text(f"{who}, forward: {forward.note}", personal=False)
+def _timeline(entries: Iterable[Entry]) -> Iterator[_Part]:
+    lines = draw(entries)
+    for at in range(0, len(lines), _LINES_A_BLOCK):
+        title = [] if at else [line(words("Timeline", "bold"))]
+        block = rich(*title, *lines[at : at + _LINES_A_BLOCK])
+        yield block, weight(block) // 2
 
 
-def _pages(parts: Iterable[tuple[str, str]]) -> list[list[Block]]:
-    pages: list[list[Block]] = [[]]
-    characters = taken = 0
+def _boxes(parts: Iterable[tuple[str, str]]) -> Iterator[_Part]:
     for label, text in parts:
         for at, piece in enumerate(_pieces(text)):
-            block = rich(code(piece)) if at else rich(line(words(label, "bold")), code(piece))
-            # A page runs a little over rather than leave a short tail for the next.
-            if characters >= PAGE + _PIECE or taken + weight(block) > _PAGE_BYTES:
-                pages.append([])
-                characters = taken = 0
-            pages[-1].append(block)
-            characters, taken = characters + len(piece), taken + weight(block)
+            title = [] if at else [line(words(label, "bold"))]
+            yield rich(*title, code(piece)), len(piece)
+
+
+def _pages(parts: Iterable[_Part]) -> list[list[Block]]:
+    pages: list[list[Block]] = [[]]
+    characters = taken = 0
+    for block, length in parts:
+        # A page runs a little over rather than leave a short tail for the next.
+        if characters >= PAGE + _PIECE or taken + weight(block) > _PAGE_BYTES:
+            pages.append([])
+            characters = taken = 0
+        pages[-1].append(block)
+        characters, taken = characters + length, taken + weight(block)
     return pages
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from bot.core.request import Forwarding
+from bot.core.forwards import Way
 from bot.core.votes import Verdict
 
 
@@ -18,7 +18,7 @@ class ModalState(BaseModel):
     """The core checks all of it again."""
 
     handle: str = ""
-    ways: list[Forwarding] = []
+    ways: list[Way] = []
     reason_for: list[Verdict] = []
     clicked: tuple[str, str, str] | None = None  # the card's channel, ts and response_url
     home: HomeLayout | None = None  # of the Home that the first click was in

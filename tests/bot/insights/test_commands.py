@@ -27,7 +27,7 @@ async def past(signoff):
     past["denied"] = await signoff.ask("drop_table")
     past["approved"], card = await refund(80)
     await signoff.advance(600)
-    await ana.click(card, "Approve")
+    await signoff.fill(ana, card, "Approve")
     past["rejected"], card = await refund(90, goal=f"Use {TOKEN}", checkpoint="private state")
     await signoff.fill(ben, card, "Reject", {"Reason": f"{HOSTILE} {TOKEN}"})
     past["edited"], card = await refund(150)

@@ -1,0 +1,135 @@
+"""What has happened to a request, in order, for Details.
+
+To add a kind of entry, write a function that yields `Entry` and list it in `entries`. The entries
+of several requests can be joined, since `draw` sorts them.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from bot.core.context import DecisionContext
+from bot.core.eligibility import round_state
+from bot.core.request import Request, Round, Vote
+from bot.redaction import show_text
+from bot.slack.cards.blocks import MAX_MENTIONS, Block, line, local_time, passage, person, words
+from bot.slack.cards.body import changed_names
+
+_DID = {"approve": "approved", "reject": "rejected", "answer": "answered"}
+_BY = {"policy": " by policy", "timeout": " at the deadline"}
+
+
+class Entry(NamedTuple):
+    at: float
+    what: list[Block]  # `person` and `words`
+    note: str | None = None  # a person's or an agent's text, which `draw` redacts
+
+
+def entries(request: Request, context: DecisionContext) -> list[Entry]:
+    """Among those of one moment, a cause comes before its effect."""
+    return [
+        Entry(request.created_at, [words(f"{request.agent} sent the request")]),
+        *_edits(request),
+        *_votes(request),
+        *_forwards(request),
+        *_escalations(request, context),
+        *_ending(request, context),
+    ]
+
+
+def draw(some: Iterable[Entry]) -> list[Block]:
+    """A line of rich text for each, with its time in the reader's own zone."""
+    return [
+        line(
+            local_time(entry.at),
+            words(" · "),
+            *entry.what,
+            *(passage(f": {_one_line(entry.note)}") if entry.note else ()),
+        )
+        for entry in sorted(some, key=lambda entry: entry.at)
+    ]
+
+
+def _one_line(text: str) -> str:
+    """So that a note cannot pass for the next entry."""
+    return " ".join(show_text(text, personal=False).split())
+
+
+def _edits(request: Request) -> Iterator[Entry]:
+    before = request.packet.args
+    for edit in request.edits:
+        yield Entry(
+            edit.at, [person(edit.user), words(f" edited {changed_names(before, edit.args)}")]
+        )
+        before = edit.args
+
+
+def _votes(request: Request) -> Iterator[Entry]:
+    for vote in request.votes:
+        what = [person(vote.user), words(f" {_DID[vote.choice]}"), *_stood_in_for(vote)]
+        if vote.revision != request.revision:
+            what.append(words(" (cleared by an edit)"))
+        yield Entry(vote.at, what, vote.reason)
+    for vote in request.hindsight:
+        did = words(f" would have {_DID[vote.choice]} it")
+        yield Entry(vote.at, [person(vote.user), did], vote.reason)
+
+
+def _stood_in_for(vote: Vote) -> list[Block]:
+    owner = next((seat for seat in vote.seats.values() if seat != vote.user), None)
+    return [words(" for "), person(owner)] if owner else []
+
+
+def _forwards(request: Request) -> Iterator[Entry]:
+    for each in request.forwards:
+        if each.how == "escalate":
+            did = [words(f" escalated it to {each.to}")]
+        else:
+            verb = " called " if each.how == "call" else " handed the seat to "
+            did = [words(verb), person(each.to)]
+        yield Entry(each.at, [person(each.user), *did], each.note)
+
+
+def _escalations(request: Request, context: DecisionContext) -> Iterator[Entry]:
+    """Those that nobody asked for, and the start of each later stage."""
+    for index, stage in enumerate(request.stages):
+        for position, round in enumerate(stage.rounds):
+            at, onward = round.opened_at, f"Escalated to {round.route}"
+            if at is None:
+                continue
+            if round.cause == "timeout":
+                silent = _silent(request, context, stage.rounds[position - 1], index, at)
+                yield Entry(at, [words(f"{onward}, with no answer in time from "), *silent])
+            elif round.cause == "fault":
+                yield Entry(at, [words(f"{onward}, as too few reviewers could be asked")])
+            elif index and not position:
+                yield Entry(at, [words(f"Stage {index + 1} began, on route {round.route}")])
+
+
+def _ending(request: Request, context: DecisionContext) -> Iterator[Entry]:
+    if (at := request.resolved_at) is None:
+        return
+    if request.status == "expired" and request.rounds and not request.taken_by:
+        silent = _silent(request, context, request.rounds[-1], request.stage, at)
+        yield Entry(at, [words("Expired, with no answer from "), *silent])
+    elif request.status != "notified":
+        what = request.status.capitalize() + _BY.get(request.decided_by or "", "")
+        yield Entry(at, [words(what, "bold")], None if request.decided_by else request.reason)
+    if request.claimed_at:
+        yield Entry(request.claimed_at, [words(f"{request.agent} used the approval")])
+
+
+def _silent(
+    request: Request, context: DecisionContext, round: Round, stage: int, at: float
+) -> list[Block]:
+    """A round's reviewers who had not voted by a time. They may have voted since."""
+    state = round_state(request, context, round, stage)
+    voted = {who for vote in state.votes if vote.at <= at for who in vote.uses}
+    later = {who for vote in request.counted if vote.stage > stage for who in vote.uses}
+    users = sorted(state.roster.members - (state.barred - later) - voted)
+    return _people(users) if users and not state.anyone else [words(f"route {round.route}")]
+
+
+def _people(users: Sequence[str]) -> list[Block]:
+    parts = [part for user in users[:MAX_MENTIONS] for part in (words(", "), person(user))][1:]
+    more = len(users) - MAX_MENTIONS
+    return [*parts, words(f" and {more:,} more")] if more > 0 else parts
