@@ -108,8 +108,12 @@ async def test_the_hour_spares_a_request_no_stage(signoff, week, by_escalation):
     await go_to(signoff, week("Fri 17:30" if by_escalation else "Fri 20:00"))
     request = await signoff.ask()
     if by_escalation:
-        assert "Escalates to night" in (await signoff.card(request, signoff.ben)).text
-        await signoff.advance(3600)
+        card = await signoff.card(request, signoff.ben)
+        assert "Escalates to night" in card.text
+        await go_to(signoff, week("Fri 18:10"))
+        await signoff.ben.click(card, "Forward")
+        await signoff.slack.until(lambda: "Escalate now to night" in signoff.ben.modal.text)
+        await go_to(signoff, week("Fri 18:31"))
     await signoff.lee.click(await signoff.card(request, signoff.lee), "Approve")
     card = await signoff.card(request, signoff.cy)
     assert await signoff.status(request) == "pending"

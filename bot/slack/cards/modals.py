@@ -6,6 +6,7 @@ from bot.core.card_limits import must_open
 from bot.core.context import DecisionContext
 from bot.core.edits import editable
 from bot.core.eligibility import RoundState
+from bot.core.flow import escalation
 from bot.core.forwards import Way, colleagues, ways_forward
 from bot.core.request import Request
 from bot.core.votes import Verdict, needs_reason
@@ -151,7 +152,8 @@ def forward(request: Request, user: str, state: ModalState, context: DecisionCon
     ways = ways_forward(request, context, user)
     if not ways:
         return notice("Nobody else can take this request now, so it is yours to decide.")
-    onward = request.routes[request.rounds[-1].route].escalate_to
+    round = escalation(request, "forward")
+    onward = round and request.put_on_duty(round, context.now).route
     labels = {
         "escalate": short(f"Escalate now to {onward}", _OPTION_SIZE),
         "call": "Call another reviewer",
