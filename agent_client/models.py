@@ -162,6 +162,7 @@ class Request(Packet):
     deadline: datetime | None = Field(None, description="When it next escalates or ends.")
     resolved_at: datetime | None = None
     valid_until: datetime | None = Field(None, description="When an unclaimed approval lapses.")
+    claimable: bool = Field(False, description="Whether a claim would succeed now.")
     claimed_at: datetime | None = None
     outcome: Outcome | None = None
 

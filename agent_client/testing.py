@@ -236,7 +236,9 @@ class _Scripted:
         return verdict(request)
 
     def _update(self, request: Request, **changes: Any) -> Request:
-        self.requests[request.id] = request.model_copy(update=changes)
+        request = request.model_copy(update=changes)
+        claimable = request.status == "approved" and not request.claimed_at
+        self.requests[request.id] = request.model_copy(update={"claimable": claimable})
         return self.requests[request.id].model_copy(deep=True)
 
 

@@ -20,6 +20,7 @@ from bot.policy.loading import PolicyFile
 from bot.services.admin import AdminService
 from bot.services.agents import AgentService
 from bot.services.deadlines import Deadlines
+from bot.services.gaps import follow_gaps
 from bot.services.queries import QueryService
 from bot.services.reassignment import Reassigner
 from bot.services.reviews import ReviewService
@@ -93,12 +94,13 @@ async def running(
         refuse_if_moved(store)
 
         outbox = Outbox(store, directory, slack, feed, settings)
-        hearing, socket = store.hearing, None
+        connectivity, socket = store.connectivity, None
         metrics = Metrics(store, slack)
         app = application(agents, metrics)
         app.add_routes(probes(Health(store, feed, policy_file), metrics))
         duties: list[Duty] = [
-            hearing.run,
+            connectivity.run,
+            lambda: follow_gaps(store),
             feed.follow,
             deadlines.run,
             lambda: outbox.run(Reassigner(store, directory).run, views.run),
@@ -108,15 +110,12 @@ async def running(
         ]
         await _check("SLACK_BOT_TOKEN", directory.lookups.identity())
         if app_token:
-            hearing.ear = socket = Socket(
-                build_app(context, None), slack, app_token, hearing.connected
-            )
+            socket = Socket(build_app(context, None), slack, app_token, connectivity.set_connected)
             await _check("SLACK_APP_TOKEN", socket.address())
             duties.append(socket.run)
         else:
             app.router.add_post("/slack/events", http_handler(build_app(context, signing_secret)))
-            hearing.connected(True)
-        await stack.enter_async_context(hearing.joined())
+        await stack.enter_async_context(connectivity.joined(socket))
         crashed = await stack.enter_async_context(_supervised(duties))
         if socket:
             stack.push_async_callback(socket.drain)

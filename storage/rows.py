@@ -106,7 +106,7 @@ class RepeatRow(NamedTuple):
 class ReplicaRow(NamedTuple):
     id: str
     at: float
-    hearing_since: float | None
+    connected_since: float | None
     stopped: bool
 
 

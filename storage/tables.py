@@ -154,7 +154,7 @@ replicas = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("at", Double, nullable=False),  # when it last checked that clicks reach it
-    Column("hearing_since", Double),
+    Column("connected_since", Double),  # the end of its last gap; none during one
     Column("stopped", Boolean, nullable=False),
 )
 

@@ -152,7 +152,7 @@ class Signoff:
         if self.transport == "http":
             self.slack.request_urls = [f"{self.url}/slack/events"]
         elif not self.slack.down:
-            await self.eventually(lambda: self.store.hearing.here_since)
+            await self.eventually(lambda: self.store.connectivity.is_connected)
 
     async def stop(self):
         server, self.server = self.server, None

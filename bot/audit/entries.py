@@ -12,6 +12,7 @@ _NOUNS = {
     "key": "Key",
     "paused": "The pause of agent",
     "resumed": "The resumption of agent",
+    "voided": "The resumption of agent",
     "away": "The absence of",
 }
 
@@ -32,6 +33,9 @@ class Entries:
                 case "resumed":
                     del self._logged["paused", str(event.agent)]
                     self._logged["resumed", str(event.agent)] = event.at
+                    if "voids_before" in data:  # since format 2, which keeps no time
+                        del self._logged["resumed", str(event.agent)]
+                        self._logged["voided", str(event.agent)] = data["voids_before"]
                 case "away":
                     self._logged["away", str(event.actor)] = data
                 case "back":

@@ -1,15 +1,16 @@
 """What an agent or an operator does to a request after sending it."""
 
 from agent_client.models import Outcome, Packet
-from bot.core import events
+from bot.core import events, pauses
 from bot.core.change import Change, Refusal
 from bot.core.flow import resolve
-from bot.core.intake import PAUSED
 
 
 def claim(change: Change, digest: str, key: str | None) -> None:
     """Use an approval up. A retry under the same key finds its claim again."""
     request, context = change.request, change.context
+    if request.status == "cancelled" and request.reason == pauses.WITHDRAWN:
+        raise Refusal("paused", "A pause of this agent has withdrawn the request. Ask again.")
     if request.status != "approved":
         raise Refusal("not_approved", f"The request is {request.status}, so it must not run.")
     if digest != request.digest or request.erased:
@@ -19,11 +20,7 @@ def claim(change: Change, digest: str, key: str | None) -> None:
         if key is not None and key == request.claim_key:
             return
         raise Refusal("already_claimed", "The approval has been used. Ask again to run it again.")
-    if request.agent in context.paused:
-        raise Refusal("paused", PAUSED)
-    if (request.resolved_at or 0) < context.resumed_at.get(request.agent, 0):
-        raise Refusal("paused", "A pause of this agent has voided the approval. Ask again.")
-    if request.valid_until is None or context.now >= request.valid_until:
+    if not request.is_claimable(context.now):
         raise Refusal("lapsed", "The approval has lapsed. Ask again, and claim it sooner.")
     request.claimed_at, request.claim_key = context.now, key
     change.record(events.Claimed(request.salted(digest)))
@@ -49,6 +46,12 @@ def cancel(change: Change, reason: str | None) -> None:
         state = "claimed" if request.claimed_at else request.status
         message = f"It is already {state}. Only a pending or unclaimed request can be withdrawn."
         raise Refusal("not_cancellable", message)
+
+
+def upgrade(change: Change) -> None:
+    """Store an unused approval of format 1 again, which gives its row the time of its lapse."""
+    if change.request.lapses_at:
+        change.record(events.Upgraded())
 
 
 def erase(change: Change) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from bot.policy.model import Policy, Route
 
@@ -47,6 +47,16 @@ class Away:
     until: float
 
 
+GapCause = Literal["start", "connection", "stall", "click", "database", "replica", "stray"]
+
+
+class Gap(NamedTuple):
+    """A time in which a click may have been lost."""
+
+    until: float  # infinite while it lasts
+    cause: GapCause
+
+
 @dataclass(frozen=True, slots=True)
 class DecisionContext:
     now: float
@@ -54,5 +64,7 @@ class DecisionContext:
     people: People
     away: Mapping[str, Away]
     paused: Collection[str]
-    hearing_since: float | None  # since when every click could reach the bot
-    resumed_at: Mapping[str, float] = field(default_factory=dict)  # each agent's last pause's end
+    last_gap: Gap
+    # The end of each agent's last pause: its place in the log, or its time if from format 1.
+    voided_before: Mapping[str, int] = field(default_factory=dict)
+    resumed_at: Mapping[str, float] = field(default_factory=dict)

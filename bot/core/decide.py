@@ -8,6 +8,7 @@ from bot.core.context import DecisionContext, Unknown
 from bot.core.events import Refused
 from bot.core.flow import advance, proceed
 from bot.core.jobs import ClickedMessage, UpdateCards
+from bot.core.pauses import withdraw_if_voided
 from bot.core.request import Request
 from bot.core.routes import follow_policy
 from bot.core.timeouts import apply_deadlines
@@ -67,6 +68,7 @@ def is_outdated(request: Request, context: DecisionContext) -> bool:
 
 def _catch_up(change: Change) -> None:
     """Every command starts here, so no late vote slips in, nor one by a former reviewer."""
+    withdraw_if_voided(change)
     has_new_reviewers = change.request.pending and follow_policy(change)
     repeats.end_if_due(change)
     apply_deadlines(change)

@@ -12,7 +12,7 @@ from bot.core.eligibility import RoundState, rounds_of
 from bot.core.flow import add_stages, advance, tally
 from bot.core.request import Edit, Request
 from bot.core.routes import copy_routes
-from bot.core.timeouts import doubt
+from bot.core.silence import doubt
 from bot.core.votes import add_vote, cast, check_later_stages, needs_reason, read, require_seat
 from bot.forms import Entry, can_edit, read_edit
 from bot.policy.engine import judge

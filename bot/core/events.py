@@ -97,6 +97,11 @@ class Closed(Event, type="closed", on_card=False):
     route: str
 
 
+class Interrupted(Event, type="interrupted"):
+    route: str
+    cause: str
+
+
 class Doubted(Event, type="doubted"):
     pass
 
@@ -174,6 +179,14 @@ class Claimed(Event, type="claimed", on_card=False):
     digest: str
 
 
+class Lapsed(Event, type="lapsed", on_card=False):
+    pass
+
+
+class Upgraded(Event, type="upgraded", on_card=False):
+    pass
+
+
 class Reported(Event, type="reported"):
     status: str
 
@@ -202,7 +215,7 @@ class Paused(Event, type="paused"):
 
 
 class Resumed(Event, type="resumed"):
-    pass
+    voids_before: int
 
 
 class WentAway(Event, type="away"):

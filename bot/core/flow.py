@@ -195,13 +195,13 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
     if status != "rejected":
         request.alternative = None
     change.record(events.Resolved(status, by, for_log(reason)))
+    if request.callback_url and (was_waiting or request.is_approval_withdrawn):
+        change.jobs.append(jobs.SendCallback())
     if not was_waiting:
         repeats.end(change, "withdrawn")
         return
     if status == "approved" and by == "reviewers":
         repeats.start(change)
-    if request.callback_url:
-        change.jobs.append(jobs.SendCallback())
     if status in ("expired", "failed") and request.requested_by:
         change.jobs.append(jobs.NotifyRequester(request.requested_by))
     change.jobs += [jobs.CloseIncident(name) for name in request.paged]

@@ -75,6 +75,14 @@ class SendCallback(Job, kind="callback"):
     pass
 
 
+class WithdrawPaused(Job, kind="withdraw_paused"):
+    """Withdraw what a pause has voided, of the agent that the job's row names."""
+
+
+class UpgradeApprovals(Job, kind="upgrade_approvals"):
+    """Format 1 stored no time at which an unused approval lapses, and its rows are sealed."""
+
+
 class OpenIncident(Job, kind="page"):
     variable: str  # the environment variable that holds the PagerDuty routing key
     route: str

@@ -6,10 +6,12 @@ Values equal to their default are left out in storage, so a changed default need
 import hashlib
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from agent_client.models import Choice, Decider, Outcome, Packet, Status, digest
-from bot.core.context import Person
+from bot.core.context import GapCause, Person
 from bot.policy.model import Effect, Repeats, Route, on_duty
 
 DOCTOR = "signoff:doctor"  # the agent, rule and route of a test request: no key can have this name
@@ -76,6 +78,7 @@ class Round:
     people_hash: str = ""  # of who was asked, to notice when that changes
     reminded: bool = False
     shown_at: float | None = None  # when the present revision's whole card last reached Slack
+    gap: GapCause | None = None  # why a click may have been lost since then
     closing: bool = False  # its time is up, and silence approves if the card is still there
     unreached: list[str] = field(default_factory=list)  # reviewers whom no DM can reach
     fault: str | None = None  # why it cannot finish, with the remedy
@@ -158,10 +161,13 @@ class Request:
     alternative: str | None = None
     resolved_at: float | None = None
     valid_until: float | None = None
+    lapsed: bool = False  # its approval ran out unused. Recorded only for a request with a card
     claimed_at: float | None = None
     claim_key: str | None = None
     outcome: Outcome | None = None
     erased: bool = False
+    # Its place in the log, once it is stored. The row holds it, not the body.
+    number: Annotated[int | None, Field(exclude=True)] = field(default=None, compare=False)
 
     @property
     def pending(self) -> bool:
@@ -231,7 +237,20 @@ class Request:
     @property
     def due_at(self) -> float | None:
         standing = self.standing_approval
-        return _earliest(standing.until if standing else None, self.deadline, self.remind_at)
+        if self.pending:
+            return _earliest(self.deadline, self.remind_at)
+        return _earliest(standing.until if standing else None, self.lapses_at)
+
+    @property
+    def lapses_at(self) -> float | None:
+        """When its card must say that it went unused. What policy allows needs no second write."""
+        is_unused = self.claimed_at is None and not self.lapsed
+        return self.valid_until if self.stages and is_unused else None
+
+    @property
+    def is_approval_withdrawn(self) -> bool:
+        """Whether it was cancelled after its reviewers, or their silence, had approved it."""
+        return self.status == "cancelled" and bool(self.stages and self.stages[-1].passed_by)
 
     def put_on_duty(self, round: Round, now: float) -> Round:
         """Outside its route's hours, move a new round to `after_hours`, unless that had a turn."""
@@ -247,7 +266,7 @@ class Request:
 
     def is_claimable(self, now: float) -> bool:
         """Whether it holds an approval that is unused and has not lapsed."""
-        return self.claimed_at is None and (self.valid_until or 0) > now
+        return self.claimed_at is None and not self.lapsed and (self.valid_until or 0) > now
 
     def salted(self, text: str) -> str:
         """A digest for the audit log, which tells nothing once the salt is erased."""

@@ -12,7 +12,7 @@ from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, can_see, is_reviewer, open_rounds, round_ahead
 from bot.core.flow import advance, release, resolve
 from bot.core.request import Request, Vote
-from bot.core.timeouts import doubt
+from bot.core.silence import doubt
 
 Verdict = Literal["approve", "reject"]
 

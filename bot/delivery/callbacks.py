@@ -9,35 +9,42 @@ from standardwebhooks import Webhook
 
 from agent_client.models import Callback
 from bot.core.jobs import SendCallback
+from bot.core.request import Request
 from bot.delivery.lanes import Lane
 from bot.delivery.webhooks import post, settle
+from bot.store.feed import ChangeFeed
 from bot.store.records import to_wire
+from bot.store.registry import Key
 from bot.store.requests import RequestStore
 
 _AT_ONCE = 16  # for one agent
+_NO_KEY = "Its key was revoked, and the agent has no other key with a callback"
 
 
 class Callbacks:
-    def __init__(self, store: RequestStore, http: aiohttp.ClientSession) -> None:
-        self._store, self._http = store, http
+    def __init__(self, store: RequestStore, feed: ChangeFeed, http: aiohttp.ClientSession) -> None:
+        self._store, self._feed, self._http = store, feed, http
         self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_AT_ONCE))
 
     async def send(self, lane: Lane[SendCallback]) -> None:
         (queued,) = lane.take()
         async with self._slots[queued.row.agent]:
-            request = await self._store.get(queued.request_id)
-            data = to_wire(request)
-            body = Callback(
-                timestamp=data.resolved_at or data.created_at, data=data
-            ).model_dump_json()
-            # Receivers check this against their own clock, so it is always the real time.
-            message_id, now = f"msg_{request.id}", datetime.now(UTC)
-            secret = self._store.registry().keys[request.key].callback_secret
-            headers = {
-                "webhook-id": message_id,
-                "webhook-timestamp": str(int(now.timestamp())),
-                "webhook-signature": Webhook(secret).sign(message_id, now, body),
-                "Content-Type": "application/json",
-            }
-            failure = await post(self._http, request.callback_url or "", data=body, headers=headers)
-        await settle(self._store, queued.row, failure)
+            await self._feed.catch_up()  # another process may just have revoked a key, or paused
+            request = await self._store.get_current(queued.request_id)
+            target = self._store.registry().callback_target(request.key, request.callback_url or "")
+            failure = await self._post(request, *target) if target else _NO_KEY
+        await settle(self._store, queued.row, failure, for_good=not target)
+
+    async def _post(self, request: Request, key: Key, url: str) -> str | None:
+        data = to_wire(request, self._store.is_claimable(request))
+        body = Callback(timestamp=data.resolved_at or data.created_at, data=data).model_dump_json()
+        # A receiver drops an id that it has seen, and may have seen the approval's.
+        message_id = f"msg_{request.id}{'_withdrawn' if request.is_approval_withdrawn else ''}"
+        now = datetime.now(UTC)  # receivers check it against their own clock, so the real time
+        headers = {
+            "webhook-id": message_id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": Webhook(key.callback_secret).sign(message_id, now, body),
+            "Content-Type": "application/json",
+        }
+        return await post(self._http, url, data=body, headers=headers)

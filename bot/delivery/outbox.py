@@ -21,6 +21,7 @@ from bot.errors import SlackFault, Unavailable
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
+from bot.store import sweeps
 from bot.store.feed import ChangeFeed
 from bot.store.records import from_job_row
 from bot.store.requests import RequestStore
@@ -51,7 +52,7 @@ class Outbox:
         self._posts = Posts(store, slack, renderer)
         self._updates = Updates(store, directory, slack, renderer, self._add)
         self._notices = Notices(store, directory, slack)
-        self._callbacks = Callbacks(store, slack.http)
+        self._callbacks = Callbacks(store, feed, slack.http)
         self._pagerduty = PagerDuty(store, slack, settings)
         self._dms = asyncio.Semaphore(_DMS_AT_ONCE)
         self._lanes: dict[tuple[JobHandler, str], Lane[Any]] = {}
@@ -80,6 +81,10 @@ class Outbox:
                 return self._notices.audit_head, ""
             case jobs.SendCallback():
                 return self._callbacks.send, queued.request_id
+            case jobs.WithdrawPaused():
+                return self._withdraw_paused, queued.row.agent
+            case jobs.UpgradeApprovals():
+                return self._upgrade_approvals, ""
             case jobs.OpenIncident() | jobs.CloseIncident():
                 return self._pagerduty.send, queued.request_id
         raise TypeError(f"No handler takes {job.kind}")
@@ -186,4 +191,14 @@ class Outbox:
         for result in results:
             if isinstance(result, BaseException):
                 raise result
+        await finish(self._store, taken)
+
+    async def _withdraw_paused(self, lane: Lane[jobs.WithdrawPaused]) -> None:
+        (queued,) = lane.take()
+        await sweeps.withdraw_paused(self._store, queued.row.agent)
+        await finish(self._store, [queued])
+
+    async def _upgrade_approvals(self, lane: Lane[jobs.UpgradeApprovals]) -> None:
+        taken = lane.take()
+        await sweeps.upgrade_approvals(self._store)
         await finish(self._store, taken)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from bot.core import receipts
+from bot.core import receipts, silence
 from bot.core.eligibility import is_reviewer
 from bot.core.jobs import UpdateCards
 from bot.core.request import Request
@@ -73,7 +73,7 @@ class CardRenderer:
                 r.on_timeout == "approve" for r in request.routes.values()
             )
             if waits and card.route and not card.in_batch and card.revision != old.revision:
-                shown = partial(receipts.shown, route=card.route, revision=card.revision)
+                shown = partial(silence.shown, route=card.route, revision=card.revision)
                 self._store.apply(request.id, shown, batch)
 
     async def _is_superseded(self, card: CardRow, request: Request) -> bool:

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from bot.core import timeouts
+from bot.core import silence
 from bot.core.jobs import PostCard, UpdateCards, VerifyCard
 from bot.delivery.lanes import Lane, Queued, finish, record
 from bot.delivery.posts import REFUSED_BLOCKS
@@ -108,29 +108,37 @@ class Updates:
     async def verify(self, lane: Lane[VerifyCard]) -> None:
         """Before silence approves, see that no click was lost and nobody has deleted the card."""
         (queued,) = lane.take()
-        await self._store.hearing.confirm()
         stands = False
         for card in await cards_of(self._store.database, [queued.request_id]):
             if not stands and card.route == queued.job.route and not card.in_batch:
-                stands = await self._slack.permalink(card.channel, card.ts) is not None
-        command = partial(timeouts.card_verified, route=queued.job.route, card_exists=stands)
+                stands = await self._exists(card.channel, card.ts)
+        await self._store.connectivity.confirm()
+        command = partial(silence.card_verified, route=queued.job.route, card_exists=stands)
         await self._directory.with_lookups(partial(self._store.run, queued.request_id, command))
         await finish(self._store, [queued])
 
-    async def _update(self, channel: str, ts: str) -> None:
-        async def update(drawing: Drawing) -> None:
-            blocks = drawing.message.blocks
-            await self._slack.call(
-                "chat.update", channel=channel, ts=ts, blocks=blocks, text=_text(drawing)
-            )
+    async def _exists(self, channel: str, ts: str) -> bool:
+        """Only an update tells: a deleted message that has replies keeps its permalink."""
+        await self._slack.turn("chat.update")
+        try:
+            return await self._send(channel, ts, partial(self._put, channel, ts), always=True)
+        except SlackFault as fault:
+            if not fault.permanent:
+                raise
+            return fault.code == "edit_window_closed"
 
+    async def _put(self, channel: str, ts: str, drawing: Drawing) -> None:
+        blocks, text = drawing.message.blocks, _text(drawing)
+        await self._slack.call("chat.update", channel=channel, ts=ts, blocks=blocks, text=text)
+
+    async def _update(self, channel: str, ts: str) -> None:
         stale = await self._stale(channel, ts)
         if stale is None:
             return
         # The wait for a turn can be long. It holds no lock, and what is sent is drawn after it.
         await self._slack.turn("chat.update")
         try:
-            await self._send(channel, ts, update)
+            await self._send(channel, ts, partial(self._put, channel, ts))
         except SlackFault as fault:
             if not fault.permanent:
                 raise
@@ -138,24 +146,31 @@ class Updates:
             await record(self._store, partial(self._replace, *stale, fault))
 
     async def _send(
-        self, channel: str, ts: str, send: Callable[[Drawing], Awaitable[None]]
-    ) -> None:
-        """Under a lock, so that an older drawing never lands on a newer one."""
+        self,
+        channel: str,
+        ts: str,
+        send: Callable[[Drawing], Awaitable[None]],
+        always: bool = False,
+    ) -> bool:
+        """Whether it was sent. Under a lock, so that no older drawing lands on a newer one."""
         async with self._locks.setdefault((channel, ts), asyncio.Lock()):
-            if (stale := await self._stale(channel, ts)) is None:
-                return
+            if (stale := await self._stale(channel, ts, always)) is None:
+                return False
             cards, drawing = stale
             await send(drawing)
             ids = [card.request_id for card in cards]
             await record(self._store, partial(self._renderer.note, drawing, cards), ids)
+            return True
 
-    async def _stale(self, channel: str, ts: str) -> tuple[list[CardRow], Drawing] | None:
+    async def _stale(
+        self, channel: str, ts: str, always: bool = False
+    ) -> tuple[list[CardRow], Drawing] | None:
         cards = sorted(await cards_in(self._store.database, channel, ts))
         if not cards:
             return None
         requests = await self._store.get_many([card.request_id for card in cards])
         drawing = await self._renderer.draw(cards, requests)
-        return None if drawing.cards[0].drawn == cards[0].drawn else (cards, drawing)
+        return (cards, drawing) if always or drawing.cards[0].drawn != cards[0].drawn else None
 
     def _replace(
         self, cards: list[CardRow], drawing: Drawing, fault: SlackFault, batch: Batch

@@ -15,7 +15,11 @@ class Health:
         """Whether clicks can arrive. Raises Unavailable if the database cannot be used."""
         await self._feed.catch_up()
         await self._check_writes()
-        return self._store.hearing.here_since is not None
+        return self.is_connected
+
+    @property
+    def is_connected(self) -> bool:
+        return self._store.connectivity.is_connected
 
     @property
     def is_policy_faulty(self) -> bool:

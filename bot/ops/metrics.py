@@ -68,7 +68,7 @@ class Metrics:
         self._registry.register(self)
         store.on_change.append(self._changed)
 
-    async def render(self, policy_error: bool) -> bytes:
+    async def render(self, policy_error: bool, is_connected: bool) -> bytes:
         for route in self._store.policy().routes:
             self._decision.labels(route)
         try:
@@ -80,12 +80,11 @@ class Metrics:
         )
         for labels, number in self._slack.errors.items():
             errors.add_metric(labels, number)
-        is_hearing = self._store.hearing.here_since is not None
         self._present = [
             *stored,
             errors,
             _flag("database_up", "1 while the database answers", bool(stored)),
-            _flag("slack_connected", "1 while clicks can reach this process", is_hearing),
+            _flag("slack_connected", "1 while clicks can reach this process", is_connected),
             _flag("policy_faulty", "1 while the policy file cannot be loaded", policy_error),
         ]
         return generate_latest(self._registry)

@@ -1,14 +1,21 @@
 """What an admin can do in Slack, and an operator at the command line."""
 
+import asyncio
+from contextlib import suppress
 from functools import partial
 
 from bot.core import claims
 from bot.core.change import Refusal
+from bot.core.jobs import WithdrawPaused
 from bot.core.request import Request
+from bot.errors import Unavailable
 from bot.store import registry
 from bot.store.registry import Key
 from bot.store.requests import RequestStore
+from bot.store.sweeps import withdraw_paused
 from storage.batch import Batch
+
+_WITHDRAW_SECONDS = 1
 
 
 class AdminService:
@@ -41,5 +48,10 @@ class AdminService:
                 names = ", ".join(sorted(agents)) or "none has a key yet"
                 raise Refusal("invalid", f"Name one of the agents: {names}.")
             registry.set_paused(batch, self._store.clock.now(), agent, paused, admin)
+            if paused:
+                self._store.enqueue(WithdrawPaused(), batch, agent=agent)
 
         await self._store.write(write)
+        if paused:  # a few are withdrawn before the admin is answered, and the job does the rest
+            with suppress(TimeoutError, Unavailable):
+                await asyncio.wait_for(withdraw_paused(self._store, agent), _WITHDRAW_SECONDS)

@@ -26,6 +26,7 @@ MAX_PENDING = 20_000  # an agent
 class AgentService:
     def __init__(self, store: RequestStore, directory: Directory, feed: ChangeFeed) -> None:
         self._store, self._directory, self._feed = store, directory, feed
+        self.to_json = store.to_json
         self._long_polls = LongPolls(store)
         feed.listeners.append(lambda id, _, request: self._long_polls.changed(id, request))
 

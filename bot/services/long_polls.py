@@ -8,7 +8,6 @@ from typing import NamedTuple
 from agent_client.models import MAX_WAIT_IDS
 from bot.core.request import Request
 from bot.errors import Tampered
-from bot.store.records import to_wire_json
 from bot.store.requests import RequestStore
 from bot.store.single_flight import SingleFlight
 
@@ -53,7 +52,7 @@ class LongPolls:
         self._cached.pop(request_id, None)
         waiters = self._waiters.get(request_id, ())
         if waiters and request:
-            self._cache(request_id, _answer(request))
+            self._cache(request_id, self._answer(request))
         for waiter in waiters:
             waiter.set()
 
@@ -93,15 +92,18 @@ class LongPolls:
                     yield ids[0], answer
                 return
         async for request in self._store.each_of(ids):
-            yield request.id, _answer(request)
+            yield request.id, self._answer(request)
 
     async def _load_all_lone(self) -> dict[str, Answer]:
         ids, self._lone = list(self._lone), set()
         return {
-            request.id: _answer(request)
+            request.id: self._answer(request)
             for at in range(0, len(ids), MAX_WAIT_IDS)
             async for request in self._store.each_of(ids[at : at + MAX_WAIT_IDS])
         }
+
+    def _answer(self, request: Request) -> Answer:
+        return Answer(request.agent, request.pending, self._store.to_json(request))
 
     def _cache(self, request_id: str, answer: Answer) -> None:
         if not answer.pending or len(answer.json) <= _MAX_CACHED_BYTES:
@@ -148,7 +150,3 @@ async def _wait_until(until: float, changed: asyncio.Event) -> None:
         await changed.wait()
     finally:
         timer.cancel()
-
-
-def _answer(request: Request) -> Answer:
-    return Answer(request.agent, request.pending, to_wire_json(request))

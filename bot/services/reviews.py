@@ -76,7 +76,7 @@ class ReviewService:
             attempt = partial(self._store.write, write, [request_id])
             change, seats = await self._directory.with_lookups(attempt, PATIENCE)
         except (SlackFault, Unavailable):
-            self._store.hearing.missed_a_click()
+            self._store.connectivity.note_gap("click")
             raise
         return Review(change.accepted(), seats, change.needs_form)
 

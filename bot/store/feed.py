@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from bot.core.change import Change
 from bot.core.request import Request
@@ -31,10 +32,8 @@ class ChangeFeed:
     async def follow(self) -> None:
         while True:
             await asyncio.sleep(1 if self._store.database.path else 0.1)
-            try:
+            with suppress(Unavailable):
                 await self.catch_up()
-            except Unavailable:
-                self._store.hearing.missed_a_click()
 
     async def _catch_up(self) -> None:
         database = self._store.database

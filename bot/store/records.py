@@ -21,7 +21,9 @@ _NEVER = 1e12  # a deadline that sorts last
 
 
 def from_row(row: RequestRow) -> Request:
-    return _REQUEST.validate_json(row.body)
+    request = _REQUEST.validate_json(row.body)
+    request.number = row.number
+    return request
 
 
 def to_row(request: Request, number: int, key_hash: str | None, run_hash: str | None) -> RequestRow:
@@ -82,7 +84,7 @@ def short_hash(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
 
 
-def to_wire(request: Request) -> wire.Request:
+def to_wire(request: Request, claimable: bool) -> wire.Request:
     fields = {
         **request.packet.__dict__,
         "id": request.id,
@@ -106,11 +108,12 @@ def to_wire(request: Request) -> wire.Request:
         "deadline": request.deadline,
         "resolved_at": request.resolved_at,
         "valid_until": request.valid_until,
+        "claimable": claimable,
         "claimed_at": request.claimed_at,
         "outcome": request.outcome,
     }
     return wire.Request.model_validate(fields, by_name=True)
 
 
-def to_wire_json(request: Request) -> bytes:
-    return wire.Request.__pydantic_serializer__.to_json(to_wire(request))
+def to_wire_json(request: Request, claimable: bool) -> bytes:
+    return wire.Request.__pydantic_serializer__.to_json(to_wire(request, claimable))

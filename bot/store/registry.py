@@ -26,7 +26,7 @@ class Key:
     callback_secret: str
     created_at: float
     callback: str | None = None
-    revoked_at: float | None = None  # it is kept, to sign the callbacks that are still owed
+    revoked_at: float | None = None  # it is kept, since the audit log vouches for it
 
 
 class Registry:
@@ -34,12 +34,25 @@ class Registry:
         self.values = values
         self.keys = {name: Key(**value) for name, value in self._of("key")}
         self.paused = {name for name, _ in self._of("paused")}
-        self.resumed_at = dict(self._of("resumed"))
+        self.voided_before = dict(self._of("voided"))
+        self.resumed_at = dict(self._of("resumed"))  # only format 1 wrote these
         self.away = {name: Away(**value) for name, value in self._of("away")}
         self._by_hash = {key.hash: key for key in self.keys.values() if not key.revoked_at}
 
     def key_for(self, token: str) -> Key | None:
         return self._by_hash.get(_hash(token))
+
+    def callback_target(self, key_id: str, url: str) -> tuple[Key, str] | None:
+        """Which key signs a request's callback, and where it goes. A revoked key gets none."""
+        key = self.keys[key_id]
+        if not key.revoked_at:
+            return key, url
+        live = [each for each in self._by_hash.values() if each.agent == key.agent]
+        for heir in sorted(live, key=lambda each: each.created_at, reverse=True):
+            if heir.callback:
+                is_own_path = url != key.callback and _is_under(url, heir.callback)
+                return heir, url if is_own_path else heir.callback
+        return None
 
     def _of(self, kind: str) -> list[tuple[str, Any]]:
         return [(name, json.loads(text)) for (k, name), text in self.values.items() if k == kind]
@@ -84,9 +97,11 @@ def set_paused(batch: Batch, now: float, agent: str, paused: bool, admin: str) -
     if paused == (("paused", agent) in batch.registry.values):
         return
     batch.register("paused", agent, "true" if paused else None)
+    event = events.Paused() if paused else events.Resumed(voids_before=batch.seq + 1)
+    batch.log(now, to_entry(event, admin), agent=agent)
     if not paused:
-        batch.register("resumed", agent, json.dumps(now))
-    batch.log(now, to_entry(events.Paused() if paused else events.Resumed(), admin), agent=agent)
+        batch.register("voided", agent, json.dumps(batch.seq))
+        batch.register("resumed", agent, None)
 
 
 def set_away(batch: Batch, now: float, user: str, away: Away | None) -> None:
@@ -98,16 +113,22 @@ def callback_for(key: Key, asked: str | None) -> str | None:
     """Where a request's callback goes. An agent cannot aim the bot anywhere else."""
     if asked is None:
         return key.callback
-    ours, theirs = _parts(key.callback or ""), _parts(asked)
-    if ours is None:
+    if key.callback is None:
         remedy = "This key has no callback URL. Create one with `signoff keys create --callback`."
-    elif theirs and theirs[0] == ours[0] and f"{theirs[1]}/".startswith(f"{ours[1].rstrip('/')}/"):
+    elif _is_under(asked, key.callback):
         return asked
     else:
         remedy = (
             "callback_url must have the origin of the key's callback URL, and be under its path."
         )
     raise Refusal("invalid", remedy, "callback_url")
+
+
+def _is_under(url: str, base: str) -> bool:
+    ours, theirs = _parts(base), _parts(url)
+    if ours is None or theirs is None:
+        return False
+    return theirs[0] == ours[0] and f"{theirs[1]}/".startswith(f"{ours[1].rstrip('/')}/")
 
 
 def _parts(url: str) -> tuple[tuple[str, str, int], str] | None:

@@ -12,12 +12,22 @@ from bot.core.context import DecisionContext, People, Person, Roster, Unknown
 from bot.core.decide import Command, decide
 from bot.core.eligibility import pools
 from bot.core.jobs import ClickedMessage, Job
+from bot.core.pauses import is_voided
 from bot.core.receipts import is_person
 from bot.core.request import Request, is_id
 from bot.errors import NotFound, Tampered
 from bot.policy.model import Policy, Route
 from bot.slack.connectivity import ConnectivityMonitor
-from bot.store.records import from_row, pool_of, short_hash, to_entry, to_job_row, to_queue, to_row
+from bot.store.records import (
+    from_row,
+    pool_of,
+    short_hash,
+    to_entry,
+    to_job_row,
+    to_queue,
+    to_row,
+    to_wire_json,
+)
 from bot.store.registry import Registry
 from storage import batch as stored
 from storage.batch import Batch, Needs
@@ -56,7 +66,7 @@ class RequestStore:
         self.database, self.clock, self.policy = database, clock, policy
         self.people = people or _NoDirectory()
         self._writer = Writer(database, clock.now, self._committed)
-        self.hearing = ConnectivityMonitor(database, clock)
+        self.connectivity = ConnectivityMonitor(database, clock)
         self.on_change: list[Callable[[Change, Batch], None]] = []  # called after the commit
         self.on_commit: list[Callable[[Batch], None]] = []
         self._registry = Registry({})
@@ -79,10 +89,25 @@ class RequestStore:
     def context(self, batch: Batch | None = None, policy: Policy | None = None) -> DecisionContext:
         known = self.registry(batch)
         now, policy = self.clock.now(), policy or self.policy()
-        hearing = self.hearing.since
+        gap = self.connectivity.last_gap
         return DecisionContext(
-            now, policy, self.people, known.away, known.paused, hearing, known.resumed_at
+            now,
+            policy,
+            self.people,
+            known.away,
+            known.paused,
+            gap,
+            known.voided_before,
+            known.resumed_at,
         )
+
+    def is_claimable(self, request: Request) -> bool:
+        """A pause counts from its commit, though withdrawing many requests takes longer."""
+        return request.is_claimable(self.clock.now()) and not is_voided(request, self.context())
+
+    def to_json(self, request: Request) -> bytes:
+        """A request as its agent gets it."""
+        return to_wire_json(request, self.is_claimable(request))
 
     def write(
         self,
@@ -138,6 +163,13 @@ class RequestStore:
             if agent in (None, request.agent):
                 return request
         raise NotFound(request_id)
+
+    async def get_current(self, request_id: str) -> Request:
+        """A request to send out, withdrawn first if a pause has yet to reach it."""
+        request = await self.get(request_id)
+        if is_voided(request, self.context()):
+            return (await self.run(request_id, lambda change: None)).request
+        return request
 
     async def get_many(self, ids: Collection[str]) -> list[Request]:
         """Those that exist, in the order of their ids."""

@@ -19,7 +19,7 @@ def probes(health: Health, metrics: Metrics) -> list[web.RouteDef]:
         return await alive(request)
 
     async def measure(_: web.Request) -> web.Response:
-        body = await metrics.render(policy_error=health.is_policy_faulty)
+        body = await metrics.render(health.is_policy_faulty, health.is_connected)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def describe(_: web.Request) -> web.Response:

@@ -12,7 +12,7 @@ from bot.errors import NotFound
 from bot.services.agents import AgentService
 from bot.services.long_polls import MAX_REPLY_BYTES
 from bot.services.parsing import M, invalid, is_text, parse_query
-from bot.store.records import short_hash, to_wire_json
+from bot.store.records import short_hash
 from bot.store.registry import Key
 from handlers.api.bodies import Bodies
 
@@ -64,7 +64,7 @@ class Requests:
             request, is_new = await self._agents.submit(
                 key, packet, _header(http, "Idempotency-Key"), claim_key, resumed
             )
-        response = _json(to_wire_json(request), 201 if is_new else 200)
+        response = _json(self._agents.to_json(request), 201 if is_new else 200)
         if claim_key and request.claim_key == claim_key:
             response.headers[wire.CLAIM_HEADER] = http.headers[wire.CLAIM_HEADER]
         return response
@@ -76,7 +76,7 @@ class Requests:
             if request_id not in answers:
                 raise NotFound(request_id)
             return _json(answers[request_id].json)
-        return _reply(await self._agents.get(key, request_id))
+        return self._reply(await self._agents.get(key, request_id))
 
     async def wait(self, http: web.Request) -> web.Response:
         key = await self._key(http, fresh=True)
@@ -93,25 +93,29 @@ class Requests:
         found, more = await self._agents.page(key, asked.limit, before, asked.status, asked.run_id)
         cursor = to_json(more and str(more))
         return _json(
-            b'{"items":[%b],"next_cursor":%b}' % (b",".join(map(to_wire_json, found)), cursor)
+            b'{"items":[%b],"next_cursor":%b}'
+            % (b",".join(map(self._agents.to_json, found)), cursor)
         )
 
     async def cancel(self, http: web.Request) -> web.Response:
         key = await self._key(http)
         async with self._bodies.read(http, key.agent, wire.Cancellation) as body:
-            return _reply(await self._agents.cancel(key, http.match_info["id"], body.reason))
+            return self._reply(await self._agents.cancel(key, http.match_info["id"], body.reason))
 
     async def claim(self, http: web.Request) -> web.Response:
         key, claim_key = await self._key(http), _header(http, "Idempotency-Key")
         async with self._bodies.read(http, key.agent, wire.Claim) as body:
-            return _reply(
+            return self._reply(
                 await self._agents.claim(key, http.match_info["id"], body.digest, claim_key)
             )
 
     async def report(self, http: web.Request) -> web.Response:
         key = await self._key(http)
         async with self._bodies.read(http, key.agent, wire.Outcome) as outcome:
-            return _reply(await self._agents.report(key, http.match_info["id"], outcome))
+            return self._reply(await self._agents.report(key, http.match_info["id"], outcome))
+
+    def _reply(self, request: Request) -> web.Response:
+        return _json(self._agents.to_json(request))
 
     async def _key(self, http: web.Request, fresh: bool = False) -> Key:
         scheme, _, token = http.headers.get("Authorization", "").partition(" ")
@@ -148,10 +152,6 @@ def _fitting(items: Iterable[bytes]) -> Iterator[bytes]:
         yield item
         if (size := size + len(item)) >= MAX_REPLY_BYTES:
             return
-
-
-def _reply(request: Request) -> web.Response:
-    return _json(to_wire_json(request))
 
 
 def _json(body: bytes, status: int = 200) -> web.Response:

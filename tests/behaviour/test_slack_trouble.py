@@ -15,7 +15,7 @@ async def test_requests_are_taken_while_slack_is_down_and_their_cards_follow(sig
     signoff.slack.down = False
     await signoff.eventually(
         lambda: (
-            (signoff.approvals.messages and signoff.store.hearing.here_since)
+            (signoff.approvals.messages and signoff.store.connectivity.is_connected)
             or signoff.clock.jump(1)
         )
     )

@@ -187,7 +187,7 @@ async def test_silence_approves_nothing_if_slack_is_down_at_the_deadline(signoff
     request = await signoff.ask()
     card = await signoff.card(request)
     await signoff.delivered()
-    signoff.slack.fail("chat.getPermalink", status=503)
+    signoff.slack.fail("chat.update", status=503)
     await signoff.advance(600)
     await signoff.ana.click(card, "Approve")
     await signoff.told(signoff.ana, "deadline has passed")

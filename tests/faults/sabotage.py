@@ -35,8 +35,8 @@ def spoil():
             sound(change, digest, key)
 
     @wrap(callbacks, "to_wire")
-    def misreport(sound, request):
-        return sound(request).model_copy(update={"status": "failed"})
+    def misreport(sound, *given):
+        return sound(*given).model_copy(update={"status": "failed"})
 
     async def leave_stale(self, lane):
         await lanes.finish(self._store, lane.take())

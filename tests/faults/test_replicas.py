@@ -109,14 +109,14 @@ async def test_silence_approves_only_if_every_replica_heard(signoff, replica, tr
     await signoff.use_routes(quiet=SILENCE_APPROVES)
     await signoff.card(await signoff.ask(timeout=60))  # so the first server has the lease
     other = await replica()
-    await signoff.store.hearing.confirm()  # so it has heard that the other is connected
+    await signoff.store.connectivity.confirm()  # so it has heard that the other is connected
     request, _ = await standing_card(signoff)
     if trouble == "silent":
         signoff.slack.transport.connections[1].silent = True
     elif trouble == "missed":
-        other.store.hearing.missed_a_click()
+        other.store.connectivity.note_gap("click")
     elif trouble == "dead":  # it says nothing more, not even that it leaves
-        monkeypatch.setattr(other.store.hearing, "_report", lambda row: asyncio.sleep(0, []))
+        monkeypatch.setattr(other.store.connectivity, "_report", lambda row: asyncio.sleep(0, []))
     elif trouble == "stopped":
         await other.stop()
 
@@ -128,7 +128,7 @@ async def test_silence_approves_only_if_every_replica_heard(signoff, replica, tr
 async def test_a_replica_that_died_long_ago_is_forgotten(signoff):
     await signoff.use_routes(quiet=SILENCE_APPROVES)
     await signoff.sql("INSERT INTO replicas VALUES ('dead', 0, 0, false)")
-    await signoff.store.hearing.confirm()
+    await signoff.store.connectivity.confirm()
     request, _ = await standing_card(signoff)
     await signoff.advance(600)
     assert (await signoff.decided(request))["status"] == "approved"

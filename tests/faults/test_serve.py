@@ -88,7 +88,7 @@ async def test_a_click_that_has_arrived_is_answered_before_the_server_stops(sign
     await signoff.delivered()
     async with signoff.store.database.transaction():  # holds the vote up
         click = asyncio.create_task(signoff.ana.click(card, "Approve"))
-        await signoff.eventually(lambda: signoff.store.hearing.ear._serving)
+        await signoff.eventually(lambda: signoff.store.connectivity._connection._serving)
         stopping = asyncio.create_task(signoff.stop())
         await asyncio.wait([stopping], timeout=0.2)
     await asyncio.gather(click, stopping)

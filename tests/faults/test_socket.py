@@ -52,7 +52,7 @@ async def test_a_gap_in_the_last_moment_stops_silence_from_approving(signoff, ga
     elif gap == "cut":
         await signoff.slack.drop_connections()
     else:  # as after a pause of the machine: the connection is as it was
-        signoff.store.hearing._beat_at -= 2 * connectivity.STALLED_SECONDS
+        signoff.store.connectivity._beat_at -= 2 * connectivity.STALLED_SECONDS
     await signoff.advance(600)
     assert (await signoff.decided(request))["status"] == "expired"
 
@@ -69,7 +69,7 @@ async def test_silence_approves_nothing_while_slack_counts_a_stray_connection(si
         await signoff.eventually(lambda: any("Two installs" in line["event"] for line in logs))
 
     signoff.slack.set_strays(0)
-    await signoff.eventually(lambda: not signoff.store.hearing.ear.has_strays(0))
+    await signoff.eventually(lambda: not signoff.store.connectivity._connection.has_strays(0))
     await signoff.slack.until(lambda: signoff.slack.connections == 1)
     unopposed, _ = await standing_card(signoff)
     await signoff.advance(600)

@@ -26,7 +26,7 @@ from bot.slack.cards.blocks import (
 )
 from bot.slack.cards.body import body, footer, question_of, summary
 from bot.slack.cards.progress import called, progress
-from bot.slack.cards.verdict import MARKS, history, verdict
+from bot.slack.cards.verdict import MARKS, history, is_never_used, verdict
 
 BATCH_ROWS = 24  # what a message has room for, and a modal can decide together
 _CALLS_A_TEXT = 3  # routes whose mentions are sure to fit
@@ -117,6 +117,8 @@ def row(request: Request, done: bool = False, with_id: bool = False) -> Block:
 
 
 def ending(request: Request) -> str:
+    if is_never_used(request):
+        return f"{MARKS['expired']} Approved, but never used"
     return f"{MARKS[request.status]} {request.status.capitalize()}"
 
 

@@ -127,7 +127,9 @@ def _card(request: Request, opened_at: float, waits: bool, context: DecisionCont
 def _state(request: Request, context: DecisionContext) -> tuple[str, str]:
     if not request.pending:
         return f"*{ending(request)}*", moment(request.resolved_at or request.created_at)
-    deadline = deadline_line(request, request.deadline) if request.deadline else "No deadline."
+    deadline = (
+        deadline_line(request, context, request.deadline) if request.deadline else "No deadline."
+    )
     if request.taken_by:
         return f"🙋 *Taken over* by <@{request.taken_by}>", deadline
     if request.packet.kind != "approval":

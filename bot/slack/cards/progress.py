@@ -1,9 +1,9 @@
 """The bot's part of a pending card: why it is here, who is needed, and what silence will do."""
 
+from bot.core import silence
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, open_rounds, round_ahead
 from bot.core.request import Request, Round, Stage
-from bot.core.timeouts import silence_approves
 from bot.plurals import count
 from bot.slack.cards.blocks import (
     MAX_MENTIONS,
@@ -42,7 +42,7 @@ def progress(
             lines.append(f"🚨 *Escalated to {onward}.* You can still decide here.")
         lines += [*_stages(here), _needed(here)]
     if request.deadline:
-        lines.append(deadline_line(request, request.deadline, in_message))
+        lines.append(deadline_line(request, context, request.deadline, in_message))
         hours = request.routes[request.rounds[-1].route].hours
         if hours and request.deadline != request.expires_at:
             lines[-1] += f" Only working hours count: {escape(short(str(hours), 200))}."
@@ -96,7 +96,9 @@ def _stages(here: RoundState) -> list[str]:
     return [text] if len(names) > 1 else []
 
 
-def deadline_line(request: Request, deadline: float, in_message: bool = False) -> str:
+def deadline_line(
+    request: Request, context: DecisionContext, deadline: float, in_message: bool = False
+) -> str:
     round = request.rounds[-1]
     route, when = request.routes[round.route], moment(deadline)
     if deadline != request.expires_at:
@@ -104,6 +106,13 @@ def deadline_line(request: Request, deadline: float, in_message: bool = False) -
         if route.on_timeout == "escalate" and onward and onward.enabled:
             asked = request.put_on_duty(Round(onward.name, "timeout"), deadline).route
             return f"Escalates to {name(asked)} {when}."
-        if silence_approves(request, round) and (in_message or round.shown_at):
-            return f"⏱ *Will be approved* {when} unless someone rejects it."
+        if silence.applies(request, round):
+            if why := silence.obstacle_in(open_rounds(request, context)[-1]):
+                return f"Expires {when} if nobody decides. Silence cannot approve it: {why}."
+            if round.closing:
+                return "⏱ Its time is up. Signoff is checking that no objection was lost."
+            if in_message or round.shown_at:
+                is_last = request.stage == len(request.stages) - 1 and not route.next
+                fate = "Will be approved" if is_last else "Will pass this stage"
+                return f"⏱ *{fate}* {when} unless someone rejects it."
     return f"Expires {when}{'' if request.taken_by else ' if nobody decides'}."

@@ -1,6 +1,7 @@
 """What people have said about a request, and how it ended."""
 
 from bot.core.request import Forward, Request, Vote
+from bot.core.timeouts import NOBODY_DECIDED
 from bot.core.votes import invites_hindsight
 from bot.plurals import count
 from bot.redaction import show_fields, show_text
@@ -38,10 +39,16 @@ _DID = {"approve": "approved", "reject": "rejected", "answer": "answered"}
 def verdict(request: Request) -> list[Block]:
     """How a request ended, why, and what came of it."""
     headline = f"{MARKS[request.status]} {_headline(request)}"
+    if is_never_used(request):
+        until = moment(request.valid_until or 0)
+        headline = (
+            f"{MARKS['expired']} *Never used.* The agent did not claim this approval, which "
+            f"lapsed {until}.\n{_headline(request).replace('*', '', 2)}"
+        )
     if invites_hindsight(request) and not request.hindsight:
         headline += "\nFor the record, would you have approved it?"
     blocks = [section(markup(headline)), *history(request)]
-    if request.status in ("cancelled", "failed"):
+    if request.status in ("cancelled", "failed", "expired") and request.reason != NOBODY_DECIDED:
         blocks += _remark("Why", request.reason)
     blocks += _remark("Instead", request.alternative)
     if isinstance(answer := request.answer, dict):
@@ -52,6 +59,10 @@ def verdict(request: Request) -> list[Block]:
         label = "It ran and succeeded" if outcome.status == "succeeded" else "❌ It ran and failed"
         blocks += _remark(label, outcome.detail) or [rich(line(words(f"{label}.", "bold")))]
     return blocks
+
+
+def is_never_used(request: Request) -> bool:
+    return request.status == "approved" and request.lapsed
 
 
 def _remark(label: str, text: str | None) -> list[Block]:

@@ -1,6 +1,7 @@
 """Format 2. Requests and events are sealed and chained, so their rows stay as they are."""
 
 import json
+import time
 from typing import Any
 
 from alembic import op
@@ -12,7 +13,9 @@ down_revision = "1"
 
 def upgrade() -> None:
     op.alter_column("cards", "digest", new_column_name="in_batch")
+    op.alter_column("replicas", "hearing_since", new_column_name="connected_since")
     _give_jobs_fields()
+    _queue_catching_up()
     _add_views()
     _add_limits_and_repeats()
 
@@ -49,6 +52,27 @@ def _add_views() -> None:
         Column("seq", BigInteger, nullable=False),
         Column("until", Double, nullable=False),
     )
+
+
+def _queue_catching_up() -> None:
+    """In format 1, neither a pause nor a lapse changed a request. The server catches up."""
+    connection = op.get_bind()
+    paused = text("SELECT DISTINCT name FROM registry WHERE kind IN ('paused', 'resumed')")
+    jobs = [("withdraw_paused", agent) for (agent,) in connection.execute(paused)]
+    approved = text(
+        "SELECT 1 FROM requests WHERE status = 'approved' AND route IS NOT NULL LIMIT 1"
+    )
+    if connection.execute(approved).first():
+        jobs.append(("upgrade_approvals", ""))
+    for kind, agent in jobs:
+        connection.execute(text("UPDATE head SET job = job + 1"))
+        connection.execute(
+            text(
+                "INSERT INTO outbox (id, kind, request_id, agent, data, created_at) "
+                "VALUES ((SELECT job FROM head), :kind, '', :agent, '{}', :now)"
+            ),
+            {"kind": kind, "agent": agent, "now": time.time()},
+        )
 
 
 def _give_jobs_fields() -> None:

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from agent_client.models import Packet
-from bot.core import claims, edits, forwards, intake, receipts, timeouts, votes
-from bot.core.context import Away, DecisionContext, Person, Roster
+from bot.core import claims, edits, forwards, intake, silence, votes
+from bot.core.context import Away, DecisionContext, Gap, Person, Roster
 from bot.core.decide import decide, is_outdated
 from bot.core.flow import proceed
 from bot.core.request import Request
@@ -68,7 +68,7 @@ class Machine(RuleBasedStateMachine):
 
     @property
     def context(self):
-        return DecisionContext(self.now, self.policy, Everyone(), self.away, (), 0.0)
+        return DecisionContext(self.now, self.policy, Everyone(), self.away, (), Gap(0, "start"))
 
     def keep(self, change):
         self.events += [event for event, _ in change.events]
@@ -118,12 +118,12 @@ class Machine(RuleBasedStateMachine):
             return
         route = request.rounds[-1].route
         if shown:
-            self.run(receipts.shown, route=route, revision=request.revision)
+            self.run(silence.shown, route=route, revision=request.revision)
         self.now += seconds
         shown_at = self.request.rounds[-1].shown_at
         if shown_at is not None and self.now - shown_at >= 100:
             self.silent.add((route, request.revision))
-        self.run(timeouts.card_verified, route=route, card_exists=True)
+        self.run(silence.card_verified, route=route, card_exists=True)
 
     @rule(key=st.sampled_from(["a", "b", None]))
     def claim(self, key):

@@ -5,9 +5,12 @@ import hmac
 import json
 
 import pytest
+from standardwebhooks import Webhook
 
 from bot.core.change import Refusal
+from bot.services.admin import AdminService
 from bot.store import registry
+from bot.store.requests import open_store
 from tests.handlers.api.support import act, assert_problem, ids, listed, submit
 
 
@@ -107,3 +110,33 @@ def test_another_origin_is_refused(url):
     assert registry.callback_for(key, "https://Agent.example:443/hooks/1")
     with pytest.raises(Refusal, match="origin"):
         registry.callback_for(key, url)
+
+
+@pytest.mark.parametrize(("heir", "path"), [("/hooks", "/hooks/7"), ("/new", "/new")])
+async def test_a_revoked_keys_callback_goes_to_the_live_key(signoff, listener, heir, path):
+    old = await signoff.add_key("billing", f"{listener.url}/hooks")
+    request = await signoff.ask(key=old["key"], callback_url=f"{listener.url}/hooks/7")
+    new = await signoff.add_key("billing", listener.url + heir)
+    await signoff.add_key("billing")
+    await signoff.add_key("other", f"{listener.url}/other")
+    admin = AdminService(signoff.store)
+    await admin.revoke_keys(old["id"])
+    await admin.cancel(request["id"], "Over")
+    await signoff.delivered()
+    ((arrived_at, headers, body),) = listener.calls
+    assert arrived_at == path
+    assert (
+        Webhook(new["callback_secret"]).verify(body, dict(headers))["data"]["id"] == request["id"]
+    )
+
+
+async def test_without_a_live_key_a_callback_goes_nowhere(signoff, listener):
+    old = await signoff.add_key("billing", listener.url)
+    request = await signoff.ask(key=old["key"])
+    async with open_store(signoff.database_url) as elsewhere:
+        await AdminService(elsewhere).revoke_keys("billing")
+        await AdminService(elsewhere).cancel(request["id"], "Over")
+    await signoff.delivered()
+    assert listener.calls == []
+    ((failure,),) = await signoff.sql("SELECT failure FROM outbox")
+    assert "revoked" in failure

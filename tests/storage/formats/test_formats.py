@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from bot.audit.verify import verify
-from bot.store.records import to_wire_json
 from bot.store.requests import open_store
 
 HERE = Path(__file__).parent
@@ -24,7 +23,7 @@ async def test_an_old_database_gives_the_same_answers_and_verifies(version, tmp_
         old.executescript((HERE / f"{version}.sql").read_text(encoding="utf-8"))
     async with open_store(f"sqlite:///{tmp_path / 'old.db'}") as store:
         for answer in json.loads((HERE / f"{version}.json").read_bytes()):
-            now = json.loads(to_wire_json(await store.get(answer["id"])))
+            now = json.loads(store.to_json(await store.get(answer["id"])))
             assert {name: now[name] for name in answer} == answer
         assert [key.agent for key in store.registry().keys.values()] == ["shop"]
         assert not (await verify(store.database)).faults

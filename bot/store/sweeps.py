@@ -1,0 +1,41 @@
+"""Running a command on many requests, in steps that others' writes can get between."""
+
+import asyncio
+from collections.abc import Sequence
+
+import structlog
+
+from bot.core import claims, pauses
+from bot.core.decide import Command
+from bot.errors import Unavailable
+from bot.policy.model import HOUR
+from bot.store.requests import RequestStore
+from storage.queries.sweeps import open_requests, unclaimed_with_route
+
+_AT_ONCE = 50  # few enough that a click does not wait long behind them
+
+log = structlog.get_logger()
+
+
+async def run_on_each(store: RequestStore, ids: Sequence[str], command: Command) -> None:
+    """A damaged request is logged and passed over. Raises Unavailable."""
+    for start in range(0, len(ids), _AT_ONCE):
+        some = ids[start : start + _AT_ONCE]
+        runs = [store.run(each, command) for each in some]
+        results = await asyncio.gather(*runs, return_exceptions=True)
+        for each, result in zip(some, results, strict=True):
+            if isinstance(result, Unavailable):
+                raise result
+            if isinstance(result, Exception):
+                log.error("A request cannot be brought up to date", request=each, exc_info=result)
+
+
+async def withdraw_paused(store: RequestStore, agent: str) -> None:
+    """It can be repeated, and leaves alone what the agent has asked since it was resumed."""
+    async for ids in open_requests(store.database, agent, store.clock.now(), HOUR):
+        await run_on_each(store, ids, pauses.withdraw_if_voided)
+
+
+async def upgrade_approvals(store: RequestStore) -> None:
+    async for ids in unclaimed_with_route(store.database):
+        await run_on_each(store, ids, claims.upgrade)
