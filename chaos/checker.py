@@ -84,6 +84,8 @@ def _quorum(case: Case, final: Request, names: Names) -> Iterator[str]:
     if final.decided_by == "timeout":
         if ROUTES[final.action].get("on_timeout") != "approve":
             yield "silence approved it on a route where it must not"
+        if any(event["type"] == "interrupted" for event in case.events):
+            yield "silence approved it, though a click may have been lost"
         for click in case.clicks:
             objects = click.choice == "reject" and _sits_on(final.action, click.person)
             if objects and click.answered_at < _closed_at(case, final):
@@ -98,6 +100,8 @@ def _quorum(case: Case, final: Request, names: Names) -> Iterator[str]:
 def _claimed_once(case: Case, final: Request, _: Names) -> Iterator[str]:
     if case.claims != (final.status == "approved") or bool(case.claims) != bool(final.claimed_at):
         yield f"it is {final.status}, and {case.claims} claims succeeded"
+    if final.claimable:
+        yield "the API says that it can still be claimed"
 
 
 def _cards_agree(case: Case, final: Request, _: Names) -> Iterator[str]:

@@ -85,8 +85,11 @@ async def pause(paused: bool, context: SlackContext, user: str, agent: str) -> l
     await _require_admin(context, user)
     await context.admin.set_paused(user, agent, paused)
     if paused:
-        return _say(f"Paused `{agent}`. Its new requests and its unclaimed approvals are denied.")
-    return _say(f"Resumed `{agent}`. It can ask again. Earlier approvals stay void.")
+        return _say(
+            f"Paused `{agent}`. Its new requests are denied, and its pending requests and unused "
+            "approvals are withdrawn."
+        )
+    return _say(f"Resumed `{agent}`. It can ask again. What was withdrawn stays withdrawn.")
 
 
 async def stats(context: SlackContext, user: str, age: str) -> list[Block]:

@@ -69,6 +69,7 @@ def test_a_sound_run_passes_and_any_one_flaw_in_it_does_not(tmp_path):
         ("quorum", drop_a_vote_everywhere),
         ("quorum", lambda e, final, case: case.clicks.clear()),
         ("claimed once", lambda e, final, case: setattr(final, "claimed_at", None)),
+        ("claimed once", lambda e, final, case: setattr(final, "claimable", True)),
         ("cards agree", lambda e, final, case: case.cards.clear()),
         ("cards agree", lambda e, f, case: case.cards.append(Card("x", "1", "pending", True))),
         ("cards agree", lambda e, f, case: case.cards.append(Card("x", "1", "rejected", False))),

@@ -114,6 +114,8 @@ def _ending(request: Request, context: DecisionContext) -> Iterator[Entry]:
     elif request.status != "notified":
         what = request.status.capitalize() + _BY.get(request.decided_by or "", "")
         yield Entry(at, [words(what, "bold")], None if request.decided_by else request.reason)
+    if request.lapsed and request.valid_until:
+        yield Entry(request.valid_until, [words("The approval lapsed unused")])
     if request.claimed_at:
         yield Entry(request.claimed_at, [words(f"{request.agent} used the approval")])
 
