@@ -24,9 +24,9 @@ _TOOLS = {
     "gh": r"secret set \w++.{0,80}?(?:-b|--body)",
     "curl|lftp|smbclient|etcdctl": rf"(?:-[a-zA-Z]{{0,5}}[uU]|--(?:proxy-)?user|--cert){_USER}",
     "https?|xh": rf"(?:-a|--auth){_USER}",
-    "htpasswd": r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4}(?: [^-\s]\S{0,200}){1,2} (?=[^\s>|])",
-    "rabbitmqctl|mysqladmin": r"(?:add_user|change_password) \S{1,80} |password ",
-    "net": r"(?:net user |/user:)\S{1,80} (?![a-z]+\b)",
+    "htpasswd": r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4}(?: [\w./~@][\w./@-]{0,200}){1,2} (?=[^\s>|])",
+    "rabbitmqctl|mysqladmin": r"(?:add_user|change_password) [\w.@-]{1,80} |password ",
+    "net": r"(?:net user |/user:)[\w.@\\-]{1,80} (?![a-z]+\b)",
     "convertto-securestring": r"(?i:convertto-securestring(?: -\w++){0,3}) ",
     "identified": r"(?i:identified\s++(?:with\s++\S{1,40}\s++)?by\s++(?:password\s++)?)"
     r"(?:(?<=BY )|(?![A-Za-z_]+(?:[ .,]|\Z)))",
@@ -39,7 +39,7 @@ _ARGUMENTS = re.compile(
     r"""(?=[\s"'])(?:(?<=[\s=])(?:"[^"]*+"|'[^']*+')|[\\,^`]\r?\n|&(?![&\s])|[^\n;|&])*+"""
 )
 # The flag may be another tool's: `docker run --name mongo -p 80:80`, `find /var/mysql -print`.
-_OTHER = re.compile(r"\d{1,5}|[\d.]++(?::\d++)++|/\w+|rint[0f]?|rune|erm|ath|ort|assword.*")
+_OTHER = re.compile(r"\d{1,5}|[\d.]++(?::\d++)++|/\w+|rint[0f]?|rune|erm|ath|ort|p?assword(?:=.*)?")
 
 
 def leads_of(tool: str) -> list[re.Pattern[str]]:

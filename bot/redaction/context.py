@@ -17,8 +17,9 @@ _CALL = rf"(?:new )?(?:\[\])?[\w.:]{{1,60}}\((?:\w+=)?{_QUOTE_NEXT}"
 
 # What can stand between a secret's name and its value, and what the value must then look like.
 _ASSIGN = re.compile(
-    rf"{_CLOSE}(?P<sign>[ \t]*+(?:=>|:=|:(?![:?+])-?|\uff1a)|[ \t]++(?:[?+|]{{0,2}}=|<-)(?!=)"
-    rf"|=(?![=~])(?=\S| {_Q}))(?:[*_]{{1,2}}(?= ))?[ \t]*+(?:\*\*)?"
+    rf"(?! :'){_CLOSE}(?P<sign>[ \t]*+(?:=>|:=|:(?![:?+])-?|\uff1a)"
+    rf"|[ \t]++(?:[?+|]{{0,2}}=|<-)(?!=)|=(?![=~])(?=\S| {_Q}))"
+    rf"(?:[*_]{{1,2}}(?= ))?[ \t]*+(?:\*\*)?"
 )
 _LINKS: dict[str, Test] = {
     # A declared type; an XML element; a name and a value side by side; SQL; a letter.
@@ -45,7 +46,7 @@ _LAST_WORDS = frozenset({"key", "number", "no", "code", "phrase", "id", "account
 _DECLARED = re.compile(r"""(?:\b(?:ENV|setenv|setx|define|set -[a-zA-Z]+) +|\( ?["'])\Z""")
 _FLAG_GAP = re.compile(rf"{GAP}(?![\"']?-)")
 _BEFORE_NUMBER = re.compile(rf"{_CLOSE}(?: is)? ?[:=>]? ?#?(?:{_Q})?")
-_ADDRESS = re.compile(r":(?:\d{2,5}/|v?\d{1,4}\.\d|v\d{1,4}\b|[a-z-]+(?![^\s\"']))")
+_ADDRESS = re.compile(r":(?:\d:|\d{2,5}/|v?\d{1,4}\.\d|v\d{1,4}\b|[a-z-]+(?![^\s\"']))")
 _WRAPPER = re.compile(_CALL)
 _ENDS_LINE = re.compile(r"\S{1,256}+(?<![,;)}])[ \t]*+(?:\r?\n(?!\s*+[)}])|#|\Z)")
 _IN_CODE = re.compile(r"[\w.]{1,80}+(?:,(?!\S)|\s*+\)| (?i:where|and|or) )")
@@ -62,7 +63,7 @@ _GROUP = re.compile(rf"""{_CLOSE} ?[:=]? ?([(\[{{])(?:"[^"\n]*"|'[^'\n]*'|[^][()
 _MEMBER = re.compile(r"""(?:\b(\w++)["']? ?[:=] ?)?(["'])[^"'\n]*+\2(?! ?:)""")
 _NEARBY = re.compile(
     r"""\b(?=[^\s=]{8})(?<![^\s"'`(,|>:])(?<![:=]["' ])(?<![:=] ["'])(?<![Ii][Dd][ '"])"""
-    r"(?<!user )(?<!commit )(?<! to )(?<!address )(?!AAAA|MII)"
+    r"(?<!user )(?<!commit )(?<! to )(?<! for )(?<! from )(?<!address )(?!AAAA|MII)"
     r"""[A-Za-z\d][A-Za-z\d!@#$%^&*+/]{7,}+={0,2}(?=\.?(?:[\s"'`),|<]|\Z))"""
 )
 
@@ -174,7 +175,7 @@ def is_name_of_secret(name: str, value: str) -> bool:
     """As in `secret: db-password`, `password: "DB_PASSWORD"` and a currency's `token: USDC`."""
     if name == "token" and re.fullmatch("[A-Z]{2,5}", value):
         return True
-    is_store = re.fullmatch(r"(?i:-*(?:secret|credential)s?)", name)
+    is_store = re.fullmatch(r"(?i:-*(?:secret|credential)s?)|secretKey", name)
     shape = r"[A-Za-z]+(?:[-_/][A-Za-z]+)+" if is_store else r"[A-Z]+(?:_[A-Z]+)+"
     is_telling = name.startswith("cred") or "/" in value or sensitivity(value)
     return bool(is_telling and re.fullmatch(shape, value))
@@ -184,7 +185,7 @@ def _is_variable(name: str, value: str) -> bool:
     """As in `token=token`, `password: user.password` and `password=new_password`."""
     if name.isupper() and value.islower() and not ("." in value and sensitivity(value)):
         return False  # as in DB_PASSWORD=my_password
-    if (name.endswith(value) and name[0] != "-") or re.fullmatch(r"token\d", value):
+    if (name.lower().endswith(value.lower()) and name[0] != "-") or re.fullmatch(r"token\d", value):
         return True
     is_compound = re.search(r"[._]|[a-z][A-Z]", value) and not is_literal(value)
     return bool(is_compound and ("." in value or sensitivity(value)))

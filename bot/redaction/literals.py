@@ -13,13 +13,14 @@ NO_SECRET = re.compile(
     r"""(?:(?i:null|nil|none|undefined|true|false|yes|no|on|off|default|optional|required(?:\|.*)?
       |enabled|disabled|read|write|inherit|include|omit|same-origin|basic|bearer|str|string|text
       |latest|pending|approved|bytes|int|number|bool|boolean|any|expired|invalid|missing|redacted|todo|value|options?|flag
+      |random|always|auto|on_create|reset|revoked|rotated|unchanged|change_me
       |your[_ -]\D*|[\w-]{0,12}(?:x{4,}|\.{3}|\*{3,})|\#[\da-f]{6}
       |(?:sha|base|utf|oauth|aes|[hre]s|argon|pbkdf)-?\d+(?:id)?)
-    | [\W_]*+ | \d\d? | \$\d | %(?:\(\w+\))?[a-z] | %\w+% | <[\w .-]+>? | __\w+__ | \[[A-Za-z ]*\]
-    | \\?\$(?:[A-Z_][A-Z\d_]*+|(?:[A-Z]?[a-z_]++)++)(?:[-./:\[$].*)?
+    | [\W_]*+ | \d\d? | \$\d | %(?:\(\w+\))?[a-z] | %[\w():]+% | <[\w .-]+>? | __\w+__
+    | \\?\$(?:[A-Z_][A-Z\d_]*+|[a-z_]++\d\Z|(?:[A-Z]?[a-z_]++)++)(?:[-./:\[$].*)? | \[[A-Za-z ]*\]
     | (?:\\?\$|\#)(?:\{.*\}|\(.*\)).* | \{(?:[{%].*|[\w .\[\]'"()]*)\}.*
-    | [v^~>=]*\d+(?:\.\d+)+ | (?:~|\.\.?|@?/[a-z]++|[A-Z]:)[/\\][\w./\\-]*
-    | [\w./-]+\.(?:pem|key|json|txt|ya?ml|env) | [a-z_-]+(?:/[a-z\d_-]+)+
+    | [v^~>=]*\d+(?:\.\d+)+ | (?:~|\.\.?|@?/[a-z]++|[A-Z]:)[/\\][\w./\\-]* | /[a-z]?(?:\{.*)?
+    | [\w./-]+\.(?:pem|key|json|txt|ya?ml|env) | [a-z_-]+(?:/[a-z\d_-]+|/[A-Z_]+)+
     | (?:[a-z+]{2,16}:/(?=/)|arn:|env:|file:|vault:|\.[*+]).* | [\w-]+:latest | 0x[\da-fA-F]{40}
     )\Z""",
     re.VERBOSE,
@@ -27,6 +28,7 @@ NO_SECRET = re.compile(
 # The agent chooses the text, so it could dress a command up as a secret. A mask stops before one.
 _COMMAND = r"(?:[a-z./~_-]{2,40}+\d{0,2}|[A-Z][a-z]{2,20}-[A-Z][a-z]{1,20}|[A-Z]{4,8}(?=[ ]))"
 _CODE = rf"""\$[({{]|\$IFS|`|[<>]\(|&&|\|\||[;|&<>]\s|[;|]{_COMMAND}(?![^\s;|&<>$"'])"""
+_RUNS = re.compile(_CODE)
 _IN_QUOTES = re.compile(rf"(?:(?!{_CODE}|[&<>]{_COMMAND}[\s;|&$]|\s[-/~;|&<>$]).)*+")
 # Without quotes, it also stops before a host, a way up a path, and the next setting or item.
 _BARE = re.compile(
@@ -42,7 +44,7 @@ _QUOTED = re.compile(
 _PROSE = re.compile(
     r"[\s,;)|}\]]|[+.]\$?[a-z_]+[+.(]|[a-z]{2,12} +(?:-+\w|[/~]|\w+://)|[a-z_]{3,}=[^=]"
     r"|-----BEGIN|.{0,40}(?:\[(?:[a-zA-Z]-[a-zA-Z]|\d-9)|\\[dws][*+{])"
-    r"|(?=\S+ |\{)(?i:.{0,80}\b(?:password|token|required|invalid|must|your|please)\b)"
+    r"|(?=\S+ |\{)(?i:.{0,80}\b(?:passwords?|token|required|invalid|must|your|please|too)\b)"
 )
 _PARTS = (
     r"(?:[A-Z]{0,5}[a-z]{2,}+|[A-Z]{2,}+|\w?\d{0,5}[._]|[A-Z]?\d{1,5}(?=[A-Z][a-z]{3})|::|->|\?)++"
@@ -51,7 +53,7 @@ _VARIABLE = re.compile(rf"[!&*:@(\[{{]*{_PARTS}")
 # A call, a parameter, a flag, a setting or an address.
 _EXPRESSION = re.compile(
     rf"{_PARTS}\d{{0,3}}(?:!?[(\[<{{]|=[^=\s]|://)|[:@*&!]{_PARTS}(?![^\s,;)])|[-=<>|;&(\[{{]"
-    r"|[a-z\d]{2,}+[._][\w.]++[(\[]|/\^"
+    r"|[a-z\d]{2,}+[._][\w.]++[(\[]|/\^|[a-z+]++://|\w++\([a-z_]{3,}+[=(),.]"
 )
 _NAME = re.compile(r"[a-z\d]+(?:[-_.:/][a-z\d]+)+|[A-Z\d]+(?:[-_:.~][A-Z\d]+)+|.*@[\w-]+\.[a-z.]+")
 _WORDS = re.compile(r"[A-Z]?(?=[a-z]{0,2}[aeiouy])[a-z]{3,}")
@@ -105,6 +107,8 @@ def literal(text: str, start: int, test: Test = bool, bare: Test | None = None) 
 
 def enclosed(text: str, start: int, end: int, test: Test = bool) -> Iterator[Span]:
     """A value whose end is marked, up to anything that would run if it were not a value."""
+    if _RUNS.match(text, end - 1):
+        end -= 1  # its last character starts something that goes on after it
     found = _IN_QUOTES.match(text, start, end)
     if found and not NO_SECRET.match(found[0]) and test(found[0]):
         yield found.span()

@@ -18,6 +18,7 @@ MASK = "••••"
 Path = tuple[str | int, ...]
 
 _MAY_RUN = re.compile(r"[\s;|&<>`]|\$[({]")
+_RUNS_VARIABLE = re.compile(r"""(?:[;|&\n]|eval|sh -c) {0,9}"?\$\{?(\w++)\}?"?(?! ?[=:.\[-])""")
 _KEY_ALONE = re.compile(rf"\s*-----BEGIN [A-Z0-9 ]+-----\s*{MASK}\s*-----END [A-Z0-9 ]+-----\s*")
 _NEEDS_QUOTES = re.compile(r"""[\s;|&<>()"']""")
 # In code these are a variable, a path or a placeholder. In a secret's own field they may be it.
@@ -216,6 +217,7 @@ def _suspicious(value: Any, path: Path, kind: Sensitivity | None) -> Iterator[Pa
     elif isinstance(value, str) and _redact(value, False, kind) != value:
         spans = _spans(value, False, kind) if kind == "secret" else _secrets(value)
         may_run = any(_MAY_RUN.search(value, *span) for span in spans)
+        may_run |= "secret" in map(sensitivity, _RUNS_VARIABLE.findall(value))
         if may_run and not _KEY_ALONE.fullmatch(redact(value)):
             yield path
 

@@ -36,12 +36,13 @@ _NAMES: dict[Sensitivity, str] = {
     r"|per|cache|public|pub|publishable|site|host|kms|gpg|recv|sort|partition|foreign|primary"
     r"|unique|object|storage|row|lock|dedupe?|request|message|first|second|last|single|multi"
     r"|boarding|day|season) (?:token|keys?|pass)$"
-    r"|^(?:file|project) key$|(?:password|tls|pull) secret$|user signingkey$"
+    r"|^(?:file|project) key$|(?:password|tls|pull|existing) secret$|^\w+ secret keys$"
+    r"|user signingkey$"
     r"|\b(?:ids?|uuid|sid|(?:user|host)?names?|arn|ref|type|kind|file|path|dir|ur[li]|version|at|to"
     r"|date|prefix|description|owner|scopes?|e ?mail|user|nonce|host|port|region|amount|currency"
     r"|payee|status|method|address|fingerprint|commit|sha|digest|checksum|etag)$",
     "secret": r"^(?!(?:no|has|is|use|ask|skip|requires?|max|min|num|show|allow|send|get|read|fetch"
-    r"|load|reset|rotate|revoke|delete|existing|forgot|from|image pull) (?!(?:only |write )?token))"
+    r"|load|reset|rotate|revoke|delete|forgot|from) (?!(?:only |write )?token))"
     rf".*(?:{_NOUN}){_END}",
     "hint": rf"(?:{_NOUN}|\b(?:keys?|pat|bearer|jwt|cookies|session|salt|hmac|appid"
     r"|login|cred|pepper|community|unseal)|auth|pass|pw)\b",

@@ -40,7 +40,8 @@ _IN_PLACE = re.compile(
     | :(?:5432|\*):[\w*-]{1,64}:[\w*-]{1,64}:([^\s:;|&"']{4,256})
     | (?:sqlplus|expdp|impdp|CONNECT|:thin)(?:[ ]-\w{1,9})?[ :]["']?\w{1,64}/([^\s@/$;|&"']{1,256})
     | (?:echo(?:[ ]-n)?|printf[ ]\S{2,6})[ ]["']?(?:\w{1,32}:)?(?!\$)([^\s"'`|]{4,200}+)["']?[ ]?\|
-        [^\n|;]{0,120}?(?:-stdin|passwd|sudo[ ]-S|secrets?[ ](?:set|create|put|v)|-with-token|kinit)
+        [^\n|;&]{0,120}?
+        (?:-stdin|passwd|sudo[ ]-S|secrets?[ ](?:set|create|put|v)|-with-token|kinit)
     """,
     re.ASCII | re.VERBOSE,
 )
@@ -54,12 +55,12 @@ _PRIVATE_KEY = re.compile(
 _KEY_LINE = re.compile(r"""(?:(?<=[\s"'])|(?<=\\n)|(?<=-----))[A-Za-z0-9+/=]++(?=[\s"'\\-]|\Z)""")
 _LINE_BREAK = re.compile(r"(?:\s|\\{1,4}[rn]){0,64}")
 
-# The first / ? or # ends a URL's host, and an @ beyond it is a decoy. Database drivers do take them
-# in a password, unless it could be a port. Some take a login with no scheme.
+# After a port, an @ beyond the first / ? or # is a decoy. Only database drivers take a / in a
+# password, and some take a login with no scheme.
 _LOGIN = re.compile(
     r"""(?:sql|postgres|mariadb|oracle|mongodb|redis|amqp)[\w+]{0,16}://[\w.%-]{0,256}+:
         ((?!\d*+[/?\#\\,;$'])(?=[^\s@]{0,256}?[/?\#])(?:(?!://)[^\s@"]){1,256})@
-    | ://[^\s/?\#\\:"'<>\[]{0,256}+:([^\s/?\#\\"<>]{1,2048})@
+    | ://[^\s/?\#\\:"'<>\[]{0,256}+:(?!\d*+[?\#]|\$[\w{}]*+[?\#])([^\s/\\"<>]{1,2048})@
     | (?<![^\s"'=])(?!mailto)[\w.-]{1,64}+:([^\s/"']{1,256})@
         (?=(?:tcp|unix)?[(/]|[\w.-]{1,256}+(?::\d{2,5}\b|/))
     | :thin:\w{1,64}/([^\s@]{1,256})@""",
