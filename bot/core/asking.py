@@ -22,8 +22,8 @@ def ask(change: Change, state: RoundState) -> None:
         change.record(events.Opened(route.name, round.needed or None, round.instead_of))
     elif unsent or people != round.people_hash:
         change.record(events.Reassigned(route.name, state.stand_ins or None))
-    if round.people_hash or not round.asked:  # format 1 sent its cards without noting where
-        change.jobs += [jobs.PostCard(place, route.name) for place in unsent]
+    maybe_sent = round.asked and not round.people_hash
+    change.jobs += [jobs.PostCard(place, route.name, maybe_sent) for place in unsent]
     round.asked, round.people_hash = True, people
     round.sent_to += unsent
     page(change, route)

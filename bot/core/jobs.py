@@ -38,6 +38,7 @@ class ResolveReviewers(Job, kind="resolve_reviewers"):
 class PostCard(Job, kind="card"):
     to: str  # a channel or a person
     route: str
+    if_missing: bool = False  # format 1 did not note in a request where its cards had gone
 
 
 class UpdateCards(Job, kind="refresh"):

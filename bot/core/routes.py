@@ -33,17 +33,12 @@ def follow_policy(change: Change) -> bool:
     for old, new in changed:
         request.routes[old.name] = new
         change.record(events.ReviewersChanged(old.name, policy.version))
+        # Slack notifies nobody of a mention that a redraw adds.
+        added = new.channel and new.channel == old.channel and {*new.reviewers} - {*old.reviewers}
         for round in request.rounds:
             if round.route == old.name:
                 round.owners_revision = 0  # they are worked out again
-            if round.route == old.name and round.asked:
-                round.asked = bool(round.people_hash)  # without it, nobody knows who has a card
-                # Slack notifies nobody of a mention that a redraw adds.
-                if (
-                    new.channel
-                    and new.channel == old.channel
-                    and {*new.reviewers} - {*old.reviewers}
-                ):
+                if round.asked and added:
                     change.jobs.append(jobs.Remind(old.name, reassigned=True))
     return bool(changed)
 

@@ -15,6 +15,7 @@ from bot.slack.api import SlackApi
 from bot.slack.cards.card import BATCH_ROWS, Message
 from bot.store.requests import RequestStore
 from storage.batch import Batch
+from storage.queries.cards import cards_of
 from storage.rows import CardRow, JobRow
 
 FOLD_ABOVE = 10
@@ -37,10 +38,13 @@ class Posts:
 
     async def deliver(self, lane: Lane[PostCard]) -> None:
         place = lane.next.job.to
+        if await self._is_posted(lane.next):  # and so it needs no turn
+            await finish(self._store, lane.take())
+            return
         await self._slack.turn("chat.postMessage", place)
         lane.folding = len(lane) > (1 if lane.folding else FOLD_ABOVE)
         jobs = lane.take(BATCH_ROWS if lane.folding else 1)
-        job_of = {job.request_id: job for job in jobs}
+        job_of = {job.request_id: job for job in jobs if not await self._is_posted(job)}
         found = await self._store.get_many(sorted(job_of))
         requests = [request for request in found if self._is_news(request, job_of[request.id].row)]
         if not requests:
@@ -80,6 +84,11 @@ class Posts:
             batch.finish(each.row for each in jobs)
 
         await record(self._store, note, [request.id for request in requests])
+
+    async def _is_posted(self, queued: Queued[PostCard]) -> bool:
+        job = queued.job
+        cards = await cards_of(self._store.database, [queued.request_id]) if job.if_missing else []
+        return any((card.place, card.route) == (job.to, job.route) for card in cards)
 
     def _is_news(self, request: Request, job: JobRow) -> bool:
         if request.pending or request.decided_by == "policy" or request.status == "notified":
