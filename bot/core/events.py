@@ -122,6 +122,7 @@ class Voted(Event, type="voted"):
     digest: str
     seats: dict[str, str]
     answer: str | None = None
+    for_run: bool | None = None
 
 
 class Confirmed(Event, type="confirmed"):

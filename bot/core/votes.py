@@ -11,6 +11,7 @@ from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, can_see, is_reviewer, open_rounds, round_ahead
 from bot.core.flow import advance, release, resolve
+from bot.core.repeats import is_offered
 from bot.core.request import Request, Vote
 from bot.core.silence import doubt
 
@@ -37,6 +38,7 @@ def cast(
     alternative: int | None = None,
     in_form: bool = False,
     unmasked: bool = False,
+    for_run: bool = False,
 ) -> None:
     """Approve or reject.
 
@@ -68,7 +70,8 @@ def cast(
         if may_pick:
             offered = request.packet.alternatives
             request.alternative = None if alternative is None else offered[alternative]
-        add_vote(change, states, user, choice, reason)
+        for_run = for_run and is_offered(request, change.context.policy)
+        add_vote(change, states, user, choice, reason, for_run=for_run)
         advance(change)
 
 
@@ -184,10 +187,12 @@ def add_vote(
     choice: Choice,
     reason: str | None,
     answer: str | None = None,
+    for_run: bool = False,
 ) -> None:
     request, context = change.request, change.context
     name = _name(context, user)
     vote = Vote(user, name, choice, context.now, reason, request.revision, request.stage)
+    vote.for_run = for_run
     request.votes.append(vote)
     _fill_seats(states, vote)
     change.record(
@@ -199,6 +204,7 @@ def add_vote(
             digest=request.salted(request.digest),
             seats=dict(vote.seats),
             answer=answer,
+            for_run=for_run or None,
         ),
         user,
     )

@@ -38,17 +38,21 @@ def describe_rule(policy: Policy, rule: Rule) -> str:
 def describe_limit(limit: Limit) -> str:
     """Such as "2,000 of args.amount in 1 day (payouts)"."""
     what = f"of {_one_line(limit.sum)}" if limit.sum else f"request{'' if limit.max == 1 else 's'}"
-    words = f"{limit.max:,f} {what} in {_duration(limit.per)}"
+    words = f"{limit.max:,f} {what} in {duration(limit.per)}"
     if limit.by:
         words += f" for each {_one_line(limit.by)}"
     return f"{words} ({limit.name})" if limit.name else words
 
 
 def describe_repeats(repeats: Repeats) -> str:
-    same = f"that differ only in {', '.join(repeats.vary)}" if repeats.vary else "just like it"
+    same = (
+        f"that differ only in {', '.join(repeats.vary)}"
+        if repeats.vary
+        else "with the same arguments"
+    )
     return (
-        f"An approval for the run covers up to {repeats.max:,} more {same}, "
-        f"for {_duration(repeats.duration)}."
+        f"An approval for this run also covers up to {repeats.max:,} more requests of the same "
+        f"run, action and rule {same}, for {duration(repeats.duration)}."
     )
 
 
@@ -89,7 +93,7 @@ def describe_route(route: Route) -> str:
         sentences.append("The agent may choose other reviewers or another channel.")
     if route.page:
         sentences.append("It pages through PagerDuty.")
-    sentences.append(f"After {_duration(route.timeout)} without a decision, it {silence}.")
+    sentences.append(f"After {duration(route.timeout)} without a decision, it {silence}.")
     return " ".join(sentences)
 
 
@@ -97,7 +101,7 @@ def _one_line(expression: str) -> str:
     return " ".join(expression.split())
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     parts = []
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
         count, seconds = divmod(seconds, size) if size > 1 else (seconds, 0)

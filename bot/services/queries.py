@@ -21,6 +21,7 @@ from bot.slack.cards.home import Inbox, Overview, as_of, home
 from bot.slack.cards.state import HomeLayout
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
+from bot.store.limits import in_use
 from bot.store.requests import RequestStore
 from storage.queries.cards import single_cards_before
 from storage.queries.log import last_voted_on
@@ -109,7 +110,9 @@ class QueryService:
         decided = await self._those(await self._store.get_many(voted), can_see, user)
         inbox = replace(inbox, decided=decided)
         if await self.is_admin(user):
-            overview = Overview(await queue_by_route(database), self._policy_file.error)
+            overview = Overview(
+                await queue_by_route(database), await in_use(self._store), self._policy_file.error
+            )
             inbox = replace(inbox, overview=overview)
         return await self.read(partial(home, inbox, layout, user)), layout
 

@@ -19,6 +19,7 @@ from bot.store import registry
 from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.queries.queue import queued_in
+from storage.queries.requests import repeatable_ids
 
 _ROSTER_SECONDS = 5
 _AT_ONCE = 50  # few enough that a click does not wait long behind them
@@ -32,6 +33,7 @@ class Reassigner:
     def __init__(self, store: RequestStore, directory: Directory) -> None:
         self._store, self._directory = store, directory
         self._settled: dict[str, object] = {}  # by pool: the people that its requests agree with
+        self._repeats_version = ""
 
     async def run(self) -> None:
         last = None
@@ -48,6 +50,7 @@ class Reassigner:
         context = self._store.context()
         if len(stand_ins(context)) < len(context.away):
             await self._store.write(self._end_absences)
+        await self._end_repeats(context.policy.version)
         pools = await self._store.pools()
         self._settled = {pool: people for pool, people in self._settled.items() if pool in pools}
         for pool, route in pools.items():
@@ -59,6 +62,14 @@ class Reassigner:
                         self._settled[pool] = people
                 elif is_person(pool):  # few, since each took a click to get here
                     await self._reexamine(pool)
+
+    async def _end_repeats(self, policy_version: str) -> None:
+        """Any command ends an approval for a run whose rule has changed, so an empty one does."""
+        if policy_version != self._repeats_version:
+            ids = await repeatable_ids(self._store.database)
+            runs = (self._store.run(each, lambda change: None) for each in ids)
+            await asyncio.gather(*runs, return_exceptions=True)  # the next repeat checks again
+            self._repeats_version = policy_version
 
     def _end_absences(self, batch: Batch) -> None:
         context = self._store.context(batch)

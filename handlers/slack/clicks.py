@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bot.core import edits, votes
+from bot.core import edits, repeats, votes
 from bot.core.votes import Verdict
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Action, read_handle
@@ -10,9 +10,16 @@ from bot.slack.cards.state import ModalState
 from handlers.slack.interaction import Interaction, Response
 
 
-async def vote(choice: Verdict, it: Interaction) -> None:
+async def vote(choice: Verdict, it: Interaction, for_run: bool = False) -> None:
+    if not _page(it):  # a later page of the form keeps the choice that opened it
+        it.state.for_run = for_run
     cast = partial(
-        votes.cast, user=it.user, revision=it.revision, choice=choice, unmasked=it.click.unmasked
+        votes.cast,
+        user=it.user,
+        revision=it.revision,
+        choice=choice,
+        unmasked=it.click.unmasked,
+        for_run=it.state.for_run,
     )
     request, seats, needs_form = await it.reviews.act(it.click, cast)
     if needs_form:
@@ -43,6 +50,10 @@ async def forward(it: Interaction) -> None:
 async def take_over(it: Interaction) -> None:
     take = partial(votes.take_over, user=it.user, revision=it.revision)
     await it.done((await it.reviews.act(it.click, take)).request)
+
+
+async def stop(it: Interaction) -> None:
+    await it.done((await it.reviews.act(it.click, partial(repeats.stop, user=it.user))).request)
 
 
 async def hand_back(it: Interaction) -> None:
@@ -106,6 +117,8 @@ async def _adopt_batch(it: Interaction) -> None:
 
 CLICKS: dict[Action, Response] = {
     Action.APPROVE: partial(vote, "approve"),
+    Action.APPROVE_RUN: partial(vote, "approve", for_run=True),
+    Action.STOP: stop,
     Action.REJECT: partial(vote, "reject"),
     Action.EDIT: edit,
     Action.ANSWER: answer,

@@ -28,6 +28,7 @@ async def vote(choice: Verdict, it: Interaction) -> None:
         choice=choice,
         reason=_text(entries, "reason"),
         alternative=_choice(entries, "alternative"),
+        for_run=it.state.for_run,
         in_form=True,
     )
     await _submit(it, cast)

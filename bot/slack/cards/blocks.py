@@ -25,6 +25,8 @@ class Action(StrEnum):
     """What a button does, or what a modal is for."""
 
     APPROVE = "approve"
+    APPROVE_RUN = "approve_run"
+    STOP = "stop"
     REJECT = "reject"
     EDIT = "edit"
     FORWARD = "forward"

@@ -6,6 +6,7 @@ from typing import Any
 from bot.core.card_limits import CARD_ARGS_LINES, CARD_ARGS_SIZE, background, is_cut
 from bot.core.request import Request
 from bot.plurals import count
+from bot.policy.limits import EXACT
 from bot.redaction import show_fields, show_text, suspicious
 from bot.slack.cards.blocks import (
     Block,
@@ -115,6 +116,14 @@ def before_edit(request: Request, show: Collection[str] = (), personal: bool = T
     now, sent = request.args, request.packet.args if request.edits else {}
     changed = {name: value for name, value in sent.items() if repr(now.get(name)) != repr(value)}
     return show_fields(changed, personal, show) if changed else ""
+
+
+def limit_note(request: Request) -> list[Block]:
+    """Why policy, which approves such requests, has not approved this one."""
+    if not (past := request.past_limit):
+        return []
+    text = f"{short(past.description, 500)}. {past.used.normalize(EXACT):,f} is used."
+    return [rich(line(words("📊 Past the limit of ", "bold"), words(text)))]
 
 
 def warnings(request: Request) -> list[Block]:

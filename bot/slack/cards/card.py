@@ -7,10 +7,12 @@ from bot.core.card_limits import is_masked
 from bot.core.context import DecisionContext
 from bot.core.eligibility import open_rounds
 from bot.core.forwards import may_be_forwarded
+from bot.core.repeats import is_offered
 from bot.core.request import Request
 from bot.core.votes import invites_hindsight
 from bot.forms import can_edit
 from bot.plurals import count
+from bot.slack.cards import repeats
 from bot.slack.cards.blocks import (
     Action,
     Block,
@@ -24,11 +26,12 @@ from bot.slack.cards.blocks import (
     section,
     short,
 )
-from bot.slack.cards.body import body, footer, question_of, summary
+from bot.slack.cards.body import body, footer, limit_note, question_of, summary
 from bot.slack.cards.progress import called, progress
 from bot.slack.cards.verdict import MARKS, history, is_never_used, verdict
 
 BATCH_ROWS = 24  # what a message has room for, and a modal can decide together
+_UNFOLDED = 5  # Slack folds further buttons into a menu
 _CALLS_A_TEXT = 3  # routes whose mentions are sure to fit
 
 
@@ -52,9 +55,12 @@ def card(
     show = shown_fields(request, route)
     brief = request.decided_by == "reviewers" or request.status == "cancelled"
     if request.pending:
-        standing = [*history(request), progress(request, context, route, link, in_message)]
+        standing = [*limit_note(request), *history(request)]
+        standing.append(progress(request, context, route, link, in_message))
+        if request.run_approval and is_offered(request, context.policy):
+            standing.append(repeats.offer(request.run_approval))
     else:
-        standing = verdict(request)
+        standing = [*verdict(request), *repeats.tally(request)]
     return [
         *body(request, show, brief, private=private),
         *standing,
@@ -135,6 +141,8 @@ def buttons(
     vote = [("Approve", Action.APPROVE, "primary"), ("Reject", Action.REJECT, "danger")]
     packet = request.packet
     if not request.pending:
+        if request.standing_approval:
+            choices.append(("Stop", Action.STOP, "danger"))
         if invites_hindsight(request) and not request.hindsight:
             if request.effect == "review":  # without colour, since they stop nothing
                 choices += [(label, action, None) for label, action, _ in vote]
@@ -145,6 +153,8 @@ def buttons(
     else:
         if packet.kind == "approval":
             choices += vote
+            if is_offered(request, context.policy):
+                choices.insert(1, ("Approve for this run", Action.APPROVE_RUN, None))
             lists = {request.routes[round.route].editable for round in request.rounds}
             if any(can_edit(request.args, packet.json_schema, editable) for editable in lists):
                 choices.append(("Edit", Action.EDIT, None))
@@ -154,7 +164,7 @@ def buttons(
             choices.append(("Answer", Action.ANSWER, "primary"))
         if may_be_forwarded(request, context):
             choices.append(("Forward", Action.FORWARD, None))
-    choices.append(("Details", Action.DETAILS, None))
+    choices.insert(min(len(choices), _UNFOLDED - 1), ("Details", Action.DETAILS, None))
     unmasked = private or (bool(show) and not is_masked(request.args, show))
     value = handle(request, unmasked)
     return actions([button(label, action, value, style) for label, action, style in choices])

@@ -1,12 +1,17 @@
 """App Home: what waits for one person, and for an admin the queues and the policy."""
 
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 
 from bot.core.context import DecisionContext
 from bot.core.eligibility import awaits, open_rounds
 from bot.core.request import Request
 from bot.plurals import count
+from bot.policy.describe import duration
+from bot.policy.limits import EXACT
 from bot.policy.loading import describe_route, describe_rule
+from bot.policy.model import Limit
+from bot.slack.cards import repeats
 from bot.slack.cards.blocks import (
     DIVIDER,
     Action,
@@ -28,7 +33,7 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
-from bot.slack.cards.body import body, footer
+from bot.slack.cards.body import body, footer, limit_note
 from bot.slack.cards.card import buttons, ending, row, shown_fields, together
 from bot.slack.cards.progress import deadline_line
 from bot.slack.cards.state import HomeLayout, ModalState
@@ -42,6 +47,7 @@ NOTHING_WAITS = "Nothing is waiting for you. When an agent needs your decision, 
 @dataclass(frozen=True, slots=True)
 class Overview:
     depths: list[tuple[str, int, float]]  # by route: how many wait, and since when
+    limits: list[tuple[Limit, Decimal]]  # each with how much of it is used
     policy_error: str | None
 
 
@@ -121,7 +127,9 @@ def _card(request: Request, opened_at: float, waits: bool, context: DecisionCont
         hindsight=[],
     )
     state = section(markup("\n".join(_state(request, context))))
-    return [*body(request, show), *history(as_opened), choices, state, footer(request), DIVIDER]
+    offer = [repeats.offer(request.run_approval)] if request.run_approval else []
+    above = [*body(request, show), *limit_note(request), *history(as_opened), *offer]
+    return [*above, choices, state, footer(request), DIVIDER]
 
 
 def _state(request: Request, context: DecisionContext) -> tuple[str, str]:
@@ -165,6 +173,8 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
         for route, depth, since in sorted(overview.depths, key=lambda each: each[2])
     ]
     blocks = [header("Queues"), _list(depths or ["Nothing is waiting on any route."])]
+    if limits := [_limit(*each) for each in overview.limits]:
+        blocks += [header("Limits"), _list(limits)]
     blocks.append(header("Rules in force"))
     if overview.policy_error:
         warning = words("⚠ The policy file is faulty, so the last good one is in force.", "bold")
@@ -179,6 +189,12 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
     if paused := sorted(context.paused):
         blocks += [header("Paused agents"), _list(paused)]
     return blocks
+
+
+def _limit(limit: Limit, used: Decimal) -> str:
+    whose = f" by one {limit.by}" if limit.by else ""
+    share = f"{used.normalize(EXACT):,f} of {limit.max:,f}"
+    return f"{limit.label}: {share} used{whose} within {duration(limit.per)}"
 
 
 def _list(items: list[str], total: int = 0) -> Block:

@@ -13,6 +13,7 @@ from bot.core.votes import Verdict, needs_reason
 from bot.forms import answer_form, edit_form, edit_names
 from bot.plurals import count
 from bot.redaction import show_text
+from bot.slack.cards import repeats
 from bot.slack.cards.blocks import (
     DIVIDER,
     MAX_VIEW_BLOCKS,
@@ -65,8 +66,10 @@ def notice(text: str) -> Block:
 
 def approve(request: Request, rounds: list[RoundState], state: ModalState, page: int = 0) -> Block:
     reason = [text_input("reason", "Reason", needs_reason(rounds, "approve"))]
-    lead = body(request, brief=True)
-    return _after_reading(request, state, page, Action.APPROVE, "Approve", lead, reason)
+    lead, title = body(request, brief=True), "Approve"
+    if state.for_run and request.run_approval:
+        reason, title = [repeats.offer(request.run_approval), *reason], "Approve for this run"
+    return _after_reading(request, state, page, Action.APPROVE, title, lead, reason)
 
 
 def agree(request: Request, state: ModalState, page: int = 0) -> Block:

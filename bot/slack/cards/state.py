@@ -18,6 +18,7 @@ class ModalState(BaseModel):
     """The core checks all of it again."""
 
     handle: str = ""
+    for_run: bool = False  # the form approves for the whole run
     ways: list[Way] = []
     reason_for: list[Verdict] = []
     clicked: tuple[str, str, str] | None = None  # the card's channel, ts and response_url

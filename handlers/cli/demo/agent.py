@@ -4,13 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal
+from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
 from agent_client import AsyncClient, NotApproved, requires_approval
 
 VOUCHERS = 20
+_ORDERS = count(1300)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,11 @@ Chore = Callable[[Agent], Awaitable[str]]
 
 async def refund(order: str, amount: int) -> str:
     return f"Refunded ${amount} for order {order}."
+
+
+def _new_order() -> str:
+    """A scenario can be played again, and a limit remembers the orders of earlier plays."""
+    return f"A-{next(_ORDERS)}"
 
 
 async def large_refund(agent: Agent) -> str:
@@ -40,6 +48,28 @@ async def large_refund(agent: Agent) -> str:
 
 async def small_refund(agent: Agent) -> str:
     return await requires_approval(client=agent.client)(refund)("A-1077", 18)
+
+
+async def many_refunds(agent: Agent) -> str:
+    gated, order = requires_approval(client=agent.client)(refund), _new_order()
+    await gated(order, 45)
+    await gated(order, 45)
+    agent.waits("Refunded $45 twice. Waiting for approval to do so a third time…")
+    return await gated(order, 45)
+
+
+async def reprints(agent: Agent) -> str:
+    run_id = uuid4().hex
+    agent.waits("Waiting for approval to reprint the first of four labels…")
+    for order in ("A-1201", "A-1202", "A-1203", "A-1204"):
+        await agent.client.request_approval(
+            "reprint_label",
+            {"order": order, "carrier": "Parcelway"},
+            question="Reprint this shipping label?",
+            evidence="The printer jammed on four labels.",
+            run_id=run_id,
+        )
+    return "Reprinted four labels on one approval."
 
 
 async def close_account(agent: Agent) -> str:

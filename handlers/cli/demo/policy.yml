@@ -38,6 +38,7 @@ rules:
     action: refund
     when: args.amount > 0 && args.amount <= 50
     then: allow
+    limits: [{sum: args.amount, max: 100, per: 1d, by: args.order}]
   - name: large refunds
     action: refund
     when: args.amount > 500
@@ -46,6 +47,9 @@ rules:
     action: export_*
     then: deny
     reason: Customer data stays in the shop.
+  - name: reprints
+    action: reprint_label
+    repeats: {for: 15m, max: 10, vary: [order]}
   - {action: stop_parcel, route: urgent}
   - {action: change_payout_account, route: payouts}
   - {action: waive_invoice, route: finance}

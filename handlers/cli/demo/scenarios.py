@@ -30,6 +30,7 @@ class Scenario:
 
 
 TOGETHER = "Decide together"
+FOR_RUN = "Approve for this run"
 
 SCENARIOS = [
     Scenario(
@@ -96,6 +97,31 @@ SCENARIOS = [
         agent.small_refund,
         [],
         Ending("approved by policy", "Refunded $18 for order A-1077."),
+    ),
+    Scenario(
+        "Limits",
+        "Policy refunds up to $100 an order by itself. Past that, people decide.",
+        agent.many_refunds,
+        [
+            Step(
+                "sam",
+                "support",
+                "Read which limit it reached, and Reject.",
+                "Reject",
+                {"Reason": "The order was worth $90."},
+            )
+        ],
+        Ending(
+            "approved by policy; rejected by Sam",
+            "Did not run. 'refund' was rejected by Sam: The order was worth $90.",
+        ),
+    ),
+    Scenario(
+        "Repeats",
+        "Four labels need reprinting. One approval covers the agent's whole run.",
+        agent.reprints,
+        [Step("sam", "support", "Approve for this run, and watch the card count.", FOR_RUN)],
+        Ending("approved by Sam; approved by policy", "Reprinted four labels on one approval."),
     ),
     Scenario(
         "Denied by policy",

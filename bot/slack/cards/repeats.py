@@ -1,0 +1,31 @@
+"""What a card says about approving for a whole run."""
+
+from bot.core.request import Request, RunApproval
+from bot.policy.describe import describe_repeats
+from bot.slack.cards.blocks import Block, footnote, markup, moment, plain, section, short
+
+_ENDINGS = {
+    "time": "Its time is up.",
+    "used up": "It is used up.",
+    "withdrawn": "It ended when the request was withdrawn.",
+    "paused": "It ended when the agent was paused.",
+    "rule changed": "It ended when its rule changed.",
+}
+
+
+def offer(approval: RunApproval) -> Block:
+    """What the button covers."""
+    return footnote(plain(short(describe_repeats(approval.terms), 1000)))
+
+
+def tally(request: Request) -> list[Block]:
+    """How many repeats an approval has covered, and until when it covers more."""
+    approval = request.run_approval
+    if approval is None or approval.until is None:
+        return []
+    if approval.ended is None:
+        state = f"It holds until {moment(approval.until)}."
+    else:
+        state = _ENDINGS.get(approval.ended, f"<@{approval.stopped_by}> stopped it.")
+    used = f"{approval.used:,} of {approval.terms.max:,} repeats used"
+    return [section(markup(f"🔁 *Approved for this run:* {used}. {state}"))]
