@@ -31,7 +31,7 @@ def is_cut(args: dict[str, Any]) -> bool:
 
 def is_masked(args: dict[str, Any], show: Collection[str] = ()) -> bool:
     """Whether a card masks personal data in the arguments. `show` is its route's."""
-    return redact_value(args, show=show) != redact_value(args, personal=False)
+    return bool(redact_value(args, show=show) != redact_value(args, personal=False))
 
 
 def must_open(args: dict[str, Any], unmasked: bool = False) -> bool:

@@ -58,13 +58,15 @@ def breakdown(stats: Stats, what: str) -> Figures:
     total = stats.total.counts
     starts = ["requests", "allowed", "denied", *["informed"] * bool(total["informed"]), "asked"]
     counted = {name: name for name in starts} | endings_of(total)
-    columns = what, *counted.values(), "median", "90%"
+    columns = what, *counted.values(), "median", "90%", "with edits", "by policy"
     rows = [
         (
             label(what, name),
             *(f"{tally.counts[each]:,}" for each in counted),
             duration(tally.wait(50)),
             duration(tally.wait(90)),
+            f"{tally.counts['edited']:,}",
+            percent(tally.policy_share),
         )
         for name, tally in stats.by(what)
     ]

@@ -50,7 +50,7 @@ async def take(shop: Shop, step: Step, since: str) -> None:
     else:
         found = await shop.slack.until(lambda: cards(label), what=f"a card with {label}")
         await person.click(found[-1], label)
-    if step.form:
+    if step.form is not None:
         mentions = {f"@{name}": each for name, each in shop.people.items()}
         await _submit(person, {name: mentions.get(v, v) for name, v in step.form.items()})
 
@@ -61,7 +61,7 @@ async def _card_posted(shop: Shop, since: str) -> None:
 
 
 async def _approve_all(shop: Shop, person: User, cards: Callable[[], list[Message]]) -> None:
-    """A burst's first few requests may each have their own card, before the digests."""
+    """A burst's first few requests may each have their own card, before the batch messages."""
     done: set[str] = set()
     left = VOUCHERS
     while left > 0:
@@ -79,7 +79,7 @@ async def _approve_all(shop: Shop, person: User, cards: Callable[[], list[Messag
 
 async def _submit(person: User, form: dict[str, object]) -> None:
     # A modal may open as a placeholder, and get its form a moment later.
-    await person.sees_modal(next(iter(form)))
+    await person.sees_modal(next(iter(form), ""))
     if errors := (await person.submit(form)).errors:
         raise StoryError(f"The form was refused: {errors}")
 

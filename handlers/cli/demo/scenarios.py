@@ -1,6 +1,6 @@
 """What the demo shows. A visitor reads each step's text, and `--auto` makes its move."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from handlers.cli.demo import agent
@@ -17,7 +17,7 @@ class Step:
     place: str  # a channel's name, "dm" or "home"
     text: str
     click: str | None = None  # a button's label, or a slash command
-    form: dict[str, Any] = field(default_factory=dict)  # what to submit in the modal that opens
+    form: dict[str, Any] | None = None  # what to submit in the modal that opens
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,8 +139,8 @@ SCENARIOS = [
         "A new bank account needs support first, then finance. The card masks its number.",
         agent.new_payout_account,
         [
-            Step("sam", "support", "Details shows the whole number. Then Approve.", "Approve"),
-            Step("ana", "finance", "Approve the second stage.", "Approve"),
+            Step("sam", "support", "Approve shows you the whole number first.", "Approve", {}),
+            Step("ana", "finance", "Approve the second stage.", "Approve", {}),
         ],
         Ending("approved by Sam and Ana", "Changed the payout account of S-77."),
     ),

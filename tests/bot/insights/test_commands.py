@@ -5,6 +5,9 @@ import json
 import pytest
 
 from bot.core.claims import erase
+from bot.insights.history import gather_stats
+from bot.insights.summary import breakdown
+from bot.insights.window import read_window
 from tests.harness import POLICY
 
 TOKEN = "xoxb-" + "1234567890-abcdefghijklmnop"
@@ -76,9 +79,32 @@ async def test_stats_count_what_happened(signoff, past, command):
     ]
     text = (await command("stats")).stdout
     assert "Policy handled 30%" in text
-    assert ["shop", "10", "30%", "7", "3", "1", "1", "2", "1"] in [
+    assert ["shop", "10", "2", "1", "7", "3", "1", "2", "1"] in [
         line.split()[:9] for line in text.splitlines()
     ]
+
+
+async def test_the_columns_of_stats_add_up_with_questions_and_a_pause(signoff):
+    question = await signoff.ask(kind="feedback")
+    await signoff.fill(signoff.ana, await signoff.card(question), "Answer", {"Answer": "Blue"})
+    await signoff.ask(kind="inform")
+    await signoff.ask()
+    await signoff.lee.command("/signoff", "pause shop")
+    await signoff.ask()
+    stats = await gather_stats(signoff.store.database, read_window(signoff.clock.now() + 1, "1d"))
+    table = breakdown(stats, "agent")
+    (row,) = table.rows
+    counts = {name: cell for name, cell in zip(table.columns, row, strict=True) if cell.isdecimal()}
+    assert {name: int(cell) for name, cell in counts.items() if cell != "0"} == {
+        "Requests": 4,
+        "Denied": 1,
+        "Informed": 1,
+        "Asked": 2,
+        "Answered": 1,
+        "Withdrawn": 1,
+    }
+    reply = await signoff.lee.command("/signoff", "stats")
+    assert "shop: 4 requests (1 denied, 1 informed, 1 answered, 1 withdrawn)" in reply.text
 
 
 async def test_replay_lists_what_people_stopped(signoff, past, command, tmp_path):

@@ -35,24 +35,34 @@ async def test_show_says_who_approved_a_payment_and_what_they_saw(signoff, cli, 
 
 async def test_show_tells_a_masked_card_from_the_whole_request(signoff, cli, payment):
     votes = (await cli("requests", "show", payment["id"], "--json")).json["votes"]
-    assert [vote["saw"]["view"] for vote in votes] == ["card", "edit form", "card"]
+    assert [vote["saw"]["view"] for vote in votes] == [
+        "whole request",
+        "edit form",
+        "whole request",
+    ]
 
-    route = {"channel": "#approvals", "reviewers": "anyone", "quorum": 2, "show": ["cc"]}
+    route = {
+        "channel": "#approvals",
+        "reviewers": "anyone",
+        "quorum": 2,
+        "show": ["cc"],
+        "veto": False,
+    }
     await signoff.use_routes([], support=route)
     args = {"iban": "GB82WEST12345698765432", "cc": "jo@example.org", "amount": 5}
     request = await signoff.ask("pay", args=args, goal="Tell al@example.org", risk="long " * 200)
     card = await signoff.card(request)
     assert [text in card.text for text in (args["iban"], args["cc"], "al@")] == [False, True, False]
-    await signoff.ana.click(card, "Approve")
+    await signoff.fill(signoff.ana, card, "Reject", {"Reason": "No"})
     for person in (signoff.ana, signoff.ben):  # too late for Ana's vote
         await signoff.advance(1)
         await person.click(card, "Details")
         await person.sees_modal()
-    await signoff.ben.click(card, "Approve")
+    await signoff.fill(signoff.ben, card, "Approve")
 
     text = (await cli("requests", "show", request["id"])).out
     assert re.search(
-        rf"{signoff.ana.id}\) +approve .* the card; cut short; masked: iban, goal", text
+        rf"{signoff.ana.id}\) +reject .* the card; cut short; masked: iban, goal", text
     )
     assert re.search(rf"{signoff.ben.id}\) +approve .* the whole request", text)
 
@@ -78,7 +88,7 @@ async def test_pruning_is_blamed_only_for_what_was_pruned(signoff, cli, payment)
     await signoff.store.run(payment["id"], erase)
     assert "pruned: 1." in (await cli("requests", "list", "--arg", "A-17")).err
     assert not (await cli("requests", "list", "--arg", "A-17", "--action", "other")).err
-    assert "the card" in (await cli("requests", "show", payment["id"])).out
+    assert "the whole request" in (await cli("requests", "show", payment["id"])).out
 
 
 async def test_an_agents_text_cannot_drive_the_terminal_or_forge_a_line(signoff, cli):
