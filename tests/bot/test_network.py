@@ -9,9 +9,6 @@ from datetime import UTC, datetime, timedelta
 import aiohttp
 import pytest
 from aiohttp.abc import AbstractResolver
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from structlog.testing import capture_logs
 
 from bot.clock import Clock
@@ -63,6 +60,11 @@ async def failure(url):
 
 
 def self_signed(file):
+    pytest.importorskip("cryptography", reason="cryptography is missing: run `make everything`")
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name.from_rfc4514_string("CN=mock")
     draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(1))
