@@ -197,6 +197,17 @@ async def test_keys_pauses_and_absences_hold(signoff):
     await assert_sound(signoff, head)
 
 
+async def test_an_approval_that_lapsed_under_the_old_server_says_so(signoff):
+    request = await signoff.ask()
+    card = await signoff.card(request)
+    await signoff.ana.click(card, "Approve")
+    await signoff.delivered()
+    await signoff.advance(30 * 24 * 3600)
+    await signoff.upgrade()
+    await signoff.slack.until(lambda: "never used" in card.text.lower())
+    assert (await signoff.get(request))["claimable"] is False
+
+
 @on_both
 async def test_a_batch_message_takes_clicks(signoff):
     slow = signoff.slack.fail("chat.postMessage", hold=True)
@@ -306,3 +317,19 @@ async def test_a_backup_restores(signoff, database, request):
         assert await claim(signoff, half) == 200
         await assert_sound(signoff, head)
         await signoff.stop()
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_an_old_file_is_copied_into_postgresql(postgresql_url, signoff):
+    half, card = await refund(signoff)
+    await approve(signoff, signoff.ana, card)
+    await signoff.delivered()
+    head = await head_of(signoff)
+    await signoff.kill_released()
+
+    signoff.database_url = postgresql_url
+    await signoff.command("copy", signoff.folder / "signoff.db")
+    await signoff.start()
+    await approve(signoff, signoff.ben, card)
+    assert await claim(signoff, half) == 200
+    await assert_sound(signoff, head)
