@@ -21,6 +21,7 @@ from bot.services.admin import AdminService
 from bot.services.agents import AgentService
 from bot.services.deadlines import Deadlines
 from bot.services.gaps import follow_gaps
+from bot.services.policy_file import FileFollower
 from bot.services.queries import QueryService
 from bot.services.reassignment import Reassigner
 from bot.services.reviews import ReviewService
@@ -39,7 +40,6 @@ from handlers.slack.transports import Socket, http_handler
 
 _SLACK_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5, sock_read=15)
 _START_SECONDS = 3  # to wait for Slack before starting without it
-_RELOAD_SECONDS = 1
 
 Duty = Callable[[], Coroutine[Any, Any, None]]  # runs for as long as the server does
 
@@ -53,7 +53,7 @@ class Server:
     directory: Directory
     agents: AgentService
     deadlines: Deadlines
-    policy_file: PolicyFile
+    policy_file: FileFollower
     slack: SlackApi
     crashed: asyncio.Future[None]  # fails with the error of a background task that has died
 
@@ -65,7 +65,7 @@ async def running(
     """Raises SettingsError, PolicyError or StorageError, each with a message for the operator."""
     clock = clock or Clock()
     bot_token, app_token, signing_secret = _secrets(settings)
-    policy_file = PolicyFile(settings.policy)
+    file = PolicyFile(settings.policy)
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(
             open_database(settings.database_url, serving=True)
@@ -82,7 +82,8 @@ async def running(
             paced,
         )
         directory = Directory(slack, clock)
-        store = RequestStore(database, clock, lambda: policy_file.current, directory)
+        store = RequestStore(database, clock, directory)
+        policy_file = FileFollower(store, file)
         stack.push_async_callback(store.drain)
         feed = ChangeFeed(store)
         agents, deadlines = AgentService(store, directory, feed), Deadlines(store, feed)
@@ -92,6 +93,7 @@ async def running(
         context = SlackContext(reviews, queries, AdminService(store), views, slack)
         await feed.catch_up()
         refuse_if_moved(store)
+        await policy_file.check()
 
         outbox = Outbox(store, directory, slack, feed, settings)
         connectivity, socket = store.connectivity, None
@@ -105,7 +107,7 @@ async def running(
             deadlines.run,
             lambda: outbox.run(Reassigner(store, directory).run, views.run),
             lambda: directory.keep_fresh(store.policy),
-            lambda: _follow_policy(policy_file, clock),
+            policy_file.run,
             lambda: post_daily(store),
         ]
         await _check("SLACK_BOT_TOKEN", directory.lookups.identity())
@@ -167,9 +169,3 @@ async def _supervised(duties: list[Duty]) -> AsyncIterator[asyncio.Future[None]]
             task.cancel()
         with suppress(asyncio.CancelledError):
             await asyncio.wait(tasks)
-
-
-async def _follow_policy(policy_file: PolicyFile, clock: Clock) -> None:
-    while True:
-        await clock.sleep(_RELOAD_SECONDS)
-        await asyncio.to_thread(policy_file.reload)

@@ -19,6 +19,7 @@ from storage.rows import (
     EventRow,
     Head,
     JobRow,
+    PolicyRow,
     QueueRow,
     RegistryRow,
     RepeatRow,
@@ -80,6 +81,7 @@ class Statements:
         self.insert_usage = Write(insert(tables.usage))
         self.put_repeat = Write(database.upsert(tables.repeats, overwrite=False))
         self.drop_repeat = Write(delete(tables.repeats).filter_by(**_own("key", "request_id")))
+        self.insert_policy = Write(insert(tables.policies))
         self.put_entry = Write(database.upsert(tables.registry))
         self.drop_entry = Write(delete(tables.registry).filter_by(**_own("kind", "name")))
 
@@ -208,6 +210,9 @@ class Batch:
     def drop_message(self, card: CardRow) -> None:
         """Forget the message that a card is in."""
         self._write(self._sql.drop_message, card)
+
+    def add_policy(self, row: PolicyRow) -> None:
+        self._write(self._sql.insert_policy, row)
 
     def register(self, kind: str, name: str, value: str | None) -> None:
         """Set an entry of the registry, or with None remove it."""

@@ -59,6 +59,14 @@ class RegistryRow(NamedTuple):
     value: str | None
 
 
+class PolicyRow(NamedTuple):
+    seq: int
+    version: str
+    at: float
+    data: str
+    text: str
+
+
 class QueueRow(NamedTuple):
     request_id: str
     pool: str

@@ -78,13 +78,24 @@ events = Table(
     _sparse("events_actor", "actor", "type", "seq"),
 )
 
-# Keys, paused agents and absent people: small, so every process holds all of it in memory.
+# Keys, pauses, absences and the policy in force: every process holds all of it in memory.
 registry = Table(
     "registry",
     metadata,
     Column("kind", Text, primary_key=True),
     Column("name", Text, primary_key=True),
     Column("value", Text, nullable=False),  # JSON
+)
+
+# Each policy that has come into force. The registry holds the present one.
+policies = Table(
+    "policies",
+    metadata,
+    Column("seq", Serial, primary_key=True, autoincrement=False),  # of its event
+    Column("version", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("data", Text, nullable=False),  # JSON: as in that event
+    Column("text", Text, nullable=False),
 )
 
 # The open rounds of pending requests, for finding what waits for a person.

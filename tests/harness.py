@@ -168,7 +168,7 @@ class Signoff:
     async def use_policy(self, policy):
         self.policy_path.write_text(textwrap.dedent(policy))
         policy_file = self.server.policy_file
-        await asyncio.to_thread(policy_file.reload)
+        await policy_file.check()
         assert policy_file.error is None, policy_file.error
 
     async def use_routes(self, rules=(), **routes):

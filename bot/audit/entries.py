@@ -1,4 +1,4 @@
-"""What the log says the registry should hold: the keys, the paused agents, and who is away."""
+"""What the log says the registry should hold: keys, pauses, absences and the policy."""
 
 import hashlib
 import json
@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from storage.rows import EventRow
+from bot.policy.changes.document import read_document
+from storage.rows import EventRow, PolicyRow
 
 _NOUNS = {
     "key": "Key",
@@ -14,12 +15,14 @@ _NOUNS = {
     "resumed": "The resumption of agent",
     "voided": "The resumption of agent",
     "away": "The absence of",
+    "policy": "The policy",
 }
 
 
 class Entries:
     def __init__(self) -> None:
         self._logged: dict[tuple[str, str], Any] = {}
+        self.policies: dict[int, tuple[str, float, str]] = {}  # by seq
 
     def replay(self, event: EventRow) -> None:
         with suppress(ValueError, TypeError, KeyError):  # the chain tells of a mangled event
@@ -28,6 +31,9 @@ class Entries:
                 case "key_created" | "key_revoked":
                     revoked = event.type == "key_revoked"
                     self._logged["key", str(data["key"])] = event.agent, revoked, data["digest"]
+                case "policy_changed":
+                    self._logged["policy", "in_force"] = data["version"]
+                    self.policies[event.seq] = data["version"], event.at, event.data
                 case "paused":
                     self._logged["paused", str(event.agent)] = True
                 case "resumed":
@@ -40,6 +46,13 @@ class Entries:
                     self._logged["away", str(event.actor)] = data
                 case "back":
                     del self._logged["away", str(event.actor)]
+
+    def vouches_for(self, row: PolicyRow) -> bool:
+        """Each event vouches for one row. What is left in `policies` afterwards has none."""
+        if self.policies.pop(row.seq, None) != (row.version, row.at, row.data):
+            return False
+        digest = hashlib.sha256(str(row.text).encode()).hexdigest()
+        return bool(json.loads(row.data).get("digest") == digest)
 
     def differences(self, stored: Mapping[tuple[str, str], str]) -> Iterator[str]:
         for kind, name in sorted({*stored, *self._logged}, key=str):
@@ -59,6 +72,8 @@ def _agrees(kind: str, text: str, logged: Any) -> bool:
         if kind == "key":
             digest = hashlib.sha256(text.encode()).hexdigest()
             value = value["agent"], bool(value["revoked_at"]), digest
+        elif kind == "policy":
+            value = read_document(value["text"]).version
     except (ValueError, TypeError, KeyError):
         return False
     return bool(value == logged)

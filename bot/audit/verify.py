@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.audit.entries import Entries
 from storage.database import Database
 from storage.queries.history import History, Progress, Scope, frozen, is_sealed
-from storage.rows import GENESIS, EventRow, link
+from storage.rows import GENESIS, EventRow, PolicyRow, link
 
 MAX_LISTED = 100
 
@@ -71,6 +71,7 @@ async def verify(
         verification.events, verification.requests = await history.count()
         entries = await _check_chain(history, kept, verification, advance)
         await _check_requests(history, verification, advance)
+        await _check_policies(history, entries, verification)
         for message in entries.differences(await history.registry()):
             verification.add("entry_changed", message)
     return verification
@@ -129,6 +130,17 @@ async def _check_requests(
     async for request_id in history.lost_requests():
         message = f"Request {request_id} has events, but is no longer stored."
         verification.add("request_missing", message, request=str(request_id))
+
+
+async def _check_policies(history: History, entries: Entries, verification: Verification) -> None:
+    async for rows in history.policies():
+        for row in map(PolicyRow._make, rows):
+            if not entries.vouches_for(row):
+                message = f"Policy {row.version} is not what its event says."
+                verification.add("policy_changed", message, row.seq)
+    for seq, (version, _, _) in entries.policies.items():
+        message = f"Policy {version} is in the log, but is no longer stored."
+        verification.add("policy_missing", message, seq)
 
 
 def _follows(previous: str, event: EventRow) -> bool:

@@ -211,6 +211,16 @@ class KeyRevoked(KeyCreated, type="key_revoked"):
     pass
 
 
+class PolicyChanged(Event, type="policy_changed"):
+    version: str
+    previous: str | None
+    source: str
+    by: str
+    where: str
+    approved_by: list[str] | None
+    digest: str
+
+
 class Paused(Event, type="paused"):
     pass
 

@@ -72,6 +72,10 @@ class NotifyStandIn(Job, kind="notify_stand_in"):
     until: float | None  # None once the absence is over
 
 
+class NotifyAdmins(Job, kind="notify_admins"):
+    problem: str  # why the policy file is not in force
+
+
 class SendCallback(Job, kind="callback"):
     pass
 

@@ -12,9 +12,11 @@ from pydantic import Field
 
 from agent_client.models import Choice, Decider, Outcome, Packet, Status, digest
 from bot.core.context import GapCause, Person
+from bot.policy.changes.model import PolicyChange
 from bot.policy.model import Effect, Repeats, Route, on_duty
 
 DOCTOR = "signoff:doctor"  # the agent, rule and route of a test request: no key can have this name
+POLICY = "signoff:policy"  # nor this one: the agent and rule of a change to the policy
 
 Cause = Literal["timeout", "forward", "fault"]
 RunEnding = Literal["time", "used up", "stopped", "withdrawn", "paused", "rule changed"]
@@ -139,6 +141,7 @@ class Request:
     past_limit: PastLimit | None = None
     run_approval: RunApproval | None = None
     repeat_of: str | None = None  # the request whose approval for the run covered this one
+    policy_change: PolicyChange | None = None
     key: str = ""  # the id of the key that sent it, whose secret signs the callback
     callback_url: str | None = None
     requested_by: str | None = None  # as the directory spells it

@@ -5,7 +5,7 @@ from collections import deque
 import structlog
 
 from bot.core.eligibility import RoundState, coverage, open_rounds
-from bot.core.jobs import NotifyRequester, NotifyStandIn, PostAuditHead, Remind
+from bot.core.jobs import NotifyAdmins, NotifyRequester, NotifyStandIn, PostAuditHead, Remind
 from bot.core.receipts import is_person
 from bot.delivery.lanes import Lane, Queued, finish
 from bot.delivery.posts import post
@@ -14,7 +14,7 @@ from bot.slack.api import SlackApi
 from bot.slack.cards import notices
 from bot.slack.cards.card import Message
 from bot.slack.directory import Directory
-from bot.slack.directory.directory import auditors
+from bot.slack.directory.directory import admins, auditors
 from bot.store.requests import RequestStore
 from storage.queries.cards import cards_of
 
@@ -92,6 +92,16 @@ class Notices:
         routes = await self._directory.with_lookups(lambda: coverage(job.absent, job.to, context()))
         if covered := [name for name, is_covered in routes.items() if is_covered]:
             await self._say(job.to, notices.standing_in(job, covered))
+        await finish(self._store, [queued])
+
+    async def notify_admins(self, lane: Lane[NotifyAdmins]) -> None:
+        (queued,) = lane.take()
+        route = admins(self._store.policy())
+        roster = await self._directory.with_lookups(lambda: self._directory.roster(route))
+        for admin in sorted(roster.members):
+            if (once := (admin, "", str(queued.row.id))) not in self._reminded:
+                await self._say(admin, notices.file_problem(queued.job.problem))
+                self._reminded.append(once)
         await finish(self._store, [queued])
 
     async def audit_head(self, lane: Lane[PostAuditHead]) -> None:

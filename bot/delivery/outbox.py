@@ -77,6 +77,8 @@ class Outbox:
                 return self._notices.notify_requester, job.to
             case jobs.NotifyStandIn():
                 return self._notices.notify_stand_in, job.to
+            case jobs.NotifyAdmins():
+                return self._notices.notify_admins, ""
             case jobs.PostAuditHead():
                 return self._notices.audit_head, ""
             case jobs.SendCallback():

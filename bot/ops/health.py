@@ -1,13 +1,13 @@
 """Whether this server can do its job."""
 
-from bot.policy.loading import PolicyFile
+from bot.services.policy_file import FileFollower
 from bot.store.feed import ChangeFeed
 from bot.store.requests import RequestStore
 from bot.store.single_flight import SingleFlight
 
 
 class Health:
-    def __init__(self, store: RequestStore, feed: ChangeFeed, policy_file: PolicyFile) -> None:
+    def __init__(self, store: RequestStore, feed: ChangeFeed, policy_file: FileFollower) -> None:
         self._store, self._feed, self._policy_file = store, feed, policy_file
         self._check_writes = SingleFlight(store.check_writes)
 

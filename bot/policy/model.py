@@ -105,6 +105,7 @@ class Policy:
     default_route: str | None = None
     admins: tuple[str, ...] = ()
     audit_channel: str | None = None
+    policy_route: str | None = None
 
     @cached_property
     def limits(self) -> dict[str, Limit]:

@@ -50,13 +50,15 @@ class AgentService:
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
         submission = await self._check(key, packet)
 
-        def write(batch: Batch) -> tuple[Change, bool]:
+        def write(batch: Batch) -> tuple[Change, bool] | None:
             self._check_key(key, batch)
             if first := key_hash and batch.find(key_hash):
                 repeat = partial(_repeat, packet, resumed, claim_key)
                 return self._store.apply(first.id, repeat, batch), False
             if isinstance(submission, Refusal):
                 raise submission
+            if submission.policy.version != self._store.registry(batch).policy.version:
+                return None
             change = submission.admit(self._store, batch)
             if change.request.pending and batch.pending[key.agent] >= MAX_PENDING:
                 message = f"This agent has {MAX_PENDING:,} requests pending. Wait, or cancel some."
@@ -68,7 +70,10 @@ class AgentService:
         needs = (
             Needs(key=key_hash) if isinstance(submission, Refusal) else submission.needs(key_hash)
         )
-        change, is_new = await self._store.write(write, urgent=False, needs=needs)
+        written = await self._store.write(write, urgent=False, needs=needs)
+        if written is None:  # another policy has come into force meanwhile
+            return await self.submit(key, packet, idempotency_key, claim_key, resumed)
+        change, is_new = written
         return change.accepted(), is_new
 
     async def get(self, key: Key, request_id: str) -> Request:

@@ -14,7 +14,7 @@ from bot.core.request import Request
 from bot.insights.history import gather_stats
 from bot.insights.stats import Stats
 from bot.insights.window import read_window
-from bot.policy.loading import PolicyFile
+from bot.services.policy_file import FileFollower
 from bot.slack.cards.blocks import Block
 from bot.slack.cards.card import BATCH_ROWS, card
 from bot.slack.cards.home import Inbox, Overview, as_of, home
@@ -37,7 +37,9 @@ _MOST_JOINED = 8  # what Decide together has room for beside a full batch messag
 
 
 class QueryService:
-    def __init__(self, store: RequestStore, directory: Directory, policy_file: PolicyFile) -> None:
+    def __init__(
+        self, store: RequestStore, directory: Directory, policy_file: FileFollower
+    ) -> None:
         self._store, self._directory, self._policy_file = store, directory, policy_file
 
     async def read(self, look: Callable[[DecisionContext], T]) -> T:

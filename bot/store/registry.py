@@ -1,4 +1,4 @@
-"""What is true of agents and people rather than of one request: keys, pauses and absences."""
+"""What is true of the whole install rather than of one request: keys, pauses, absences, policy."""
 
 import base64
 import hashlib
@@ -6,15 +6,22 @@ import json
 import re
 import secrets
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from bot.core import events
 from bot.core.change import Refusal
 from bot.core.context import Away
+from bot.policy.changes.document import read_document
+from bot.policy.changes.standing import InForce
+from bot.policy.model import Policy
 from bot.store.records import to_entry
 from storage.batch import Batch
 
+IN_FORCE = ("policy", "in_force")
+
+_NO_POLICY = Policy("", {}, (), {})
 _AGENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
@@ -39,6 +46,15 @@ class Registry:
         self.away = {name: Away(**value) for name, value in self._of("away")}
         self._by_hash = {key.hash: key for key in self.keys.values() if not key.revoked_at}
 
+    @cached_property
+    def in_force(self) -> InForce | None:
+        """None until a server has started."""
+        return read_in_force(self.values.get(IN_FORCE))
+
+    @cached_property
+    def policy(self) -> Policy:
+        return read_document(self.in_force.text).policy if self.in_force else _NO_POLICY
+
     def key_for(self, token: str) -> Key | None:
         return self._by_hash.get(_hash(token))
 
@@ -56,6 +72,10 @@ class Registry:
 
     def _of(self, kind: str) -> list[tuple[str, Any]]:
         return [(name, json.loads(text)) for (k, name), text in self.values.items() if k == kind]
+
+
+def read_in_force(text: str | None) -> InForce | None:
+    return InForce(**json.loads(text)) if text else None
 
 
 def new_key(agent: str, callback: str | None, now: float) -> tuple[Key, str]:

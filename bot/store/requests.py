@@ -18,6 +18,7 @@ from bot.core.request import Request, is_id
 from bot.errors import NotFound, Tampered
 from bot.policy.model import Policy, Route
 from bot.slack.connectivity import ConnectivityMonitor
+from bot.store import policies
 from bot.store.records import (
     from_row,
     pool_of,
@@ -52,18 +53,9 @@ class _NoDirectory:
         raise Unknown
 
 
-_NO_POLICY = Policy("", {}, (), {})
-
-
 class RequestStore:
-    def __init__(
-        self,
-        database: Database,
-        clock: Clock,
-        policy: Callable[[], Policy] = lambda: _NO_POLICY,
-        people: People | None = None,
-    ) -> None:
-        self.database, self.clock, self.policy = database, clock, policy
+    def __init__(self, database: Database, clock: Clock, people: People | None = None) -> None:
+        self.database, self.clock = database, clock
         self.people = people or _NoDirectory()
         self._writer = Writer(database, clock.now, self._committed)
         self.connectivity = ConnectivityMonitor(database, clock)
@@ -80,6 +72,9 @@ class RequestStore:
             self._registry = Registry(values)
         return self._registry
 
+    def policy(self) -> Policy:
+        return self.registry().policy
+
     async def read_registry(self, version: int) -> None:
         if version > self._writer.registry.version:
             values = await read_registry(self.database)
@@ -88,7 +83,7 @@ class RequestStore:
 
     def context(self, batch: Batch | None = None, policy: Policy | None = None) -> DecisionContext:
         known = self.registry(batch)
-        now, policy = self.clock.now(), policy or self.policy()
+        now, policy = self.clock.now(), policy or known.policy
         gap = self.connectivity.last_gap
         return DecisionContext(
             now,
@@ -140,6 +135,8 @@ class RequestStore:
 
     def save(self, change: Change, batch: Batch, key_hash: str | None = None) -> None:
         request = change.request
+        if request.policy_change:
+            policies.settle(change, batch)
         if change.events:  # without any, `decide` has checked that the request is as it was
             if before := batch.get(request.id):
                 row = to_row(request, before.number, before.key_hash, before.run_hash)

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,7 @@ from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
 
 if TYPE_CHECKING:
     from agent_client.models import Packet
+    from bot.policy.loading import Fault
     from bot.policy.model import Policy
 
 app = typer.Typer(help="Check the policy, and see what it decides.", no_args_is_help=True)
@@ -34,12 +36,17 @@ def check(
     except PolicyError as error:
         if not as_json:
             fail(str(error))
-        print_json({"ok": False, "version": None, "errors": error.faults, "warnings": []})
+        print_json({"ok": False, "version": None, "errors": _plain(error.faults), "warnings": []})
         raise typer.Exit(1) from None
     policy = report.policy
     if as_json:
         print_json(
-            {"ok": True, "version": policy.version, "errors": [], "warnings": report.warnings}
+            {
+                "ok": True,
+                "version": policy.version,
+                "errors": [],
+                "warnings": _plain(report.warnings),
+            }
         )
         return
     for warning in report.warnings:
@@ -104,6 +111,10 @@ def schema(as_json: JsonFlag = True) -> None:
     from bot.policy.loading import policy_schema
 
     print_json(policy_schema())
+
+
+def _plain(faults: "Iterable[Fault]") -> list[dict[str, Any]]:
+    return [{"file": each.file, "line": each.line, "message": each.message} for each in faults]
 
 
 def _moment(text: str | None) -> float:

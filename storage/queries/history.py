@@ -9,7 +9,7 @@ from sqlalchemy import Column, ColumnElement, Executable, Select, exists, func, 
 from storage.database import Database
 from storage.queries.requests import LAST_SEAL
 from storage.rows import GENESIS, EventRow, Head, RequestRow
-from storage.tables import events, head, registry, requests
+from storage.tables import events, head, policies, registry, requests
 
 Read = Callable[[Executable], Awaitable[Sequence[Any]]]
 # Told how much is done, and of how much.
@@ -43,6 +43,10 @@ class History:
 
     async def registry(self) -> dict[tuple[str, str], str]:
         return {(kind, name): value for kind, name, value in await self._read(select(registry))}
+
+    def policies(self) -> AsyncIterator[Sequence[Any]]:
+        """In the columns of a PolicyRow."""
+        return pages(self._read, select(policies), policies.c.seq, REQUESTS_A_PAGE)
 
     async def count(self) -> tuple[int, int]:
         """How many events, and how many requests."""

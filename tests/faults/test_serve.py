@@ -50,7 +50,7 @@ async def test_a_background_task_that_dies_takes_the_process_down(idle, serve):
     )
     (idle.folder / "die").touch()
     assert await server.ended() == 1
-    assert "_follow_policy" in server.log
+    assert "FileFollower.run" in server.log
     assert "ZeroDivisionError" in server.log
 
 

@@ -112,7 +112,11 @@ def warn_of_oddities(source: Source, policy: Policy) -> None:
     """Warn of what is valid, but unlikely to be meant."""
     routes = policy.routes
     used: set[str] = set()
-    for start in (policy.default_route, *(rule.route for rule in policy.rules)):
+    for start in (
+        policy.default_route,
+        policy.policy_route,
+        *(rule.route for rule in policy.rules),
+    ):
         if start and start not in used:
             used.update(route.name for route in reachable(routes, start))
     for name, route in routes.items():
@@ -129,6 +133,8 @@ def warn_of_oddities(source: Source, policy: Policy) -> None:
             if len(people) < _needed(route) + _needed(stage):
                 message = "nobody votes twice, so too few are left for that stage: add reviewers"
                 source.warn(("routes", name, "next"), message)
+    if policy.policy_route and not policy.admins:
+        source.warn(("policy_route",), "nobody can propose a change: add `admins`")
     if not policy.rules and not policy.default_route:
         source.warn((), "every request is denied: add `rules` or a `default_route`")
     _warn_of_hidden_rules(source, policy.rules)

@@ -1,7 +1,7 @@
 """What is wrong with a policy, and where."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from bot.policy.names import quoted as quoted
@@ -17,6 +17,7 @@ class Fault:
     file: str
     line: int | None
     message: str  # the cause, then the remedy
+    place: Place = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return f"{self.file}{f':{self.line}' if self.line else ''}: {self.message}"

@@ -51,7 +51,7 @@ class PolicyFile:
         self._adopt(check_policy(self.path))
 
     def reload(self) -> bool:
-        """Follow the file, and say whether a new policy came into force.
+        """Follow the file, and say whether it holds a new policy.
 
         An unchanged file costs one `stat`. A changed one blocks while it settles and is read.
         """
@@ -78,7 +78,7 @@ class PolicyFile:
                 )
             self.error = str(report)
             return False
-        self._content = content
+        self._content, self.text = content, report.text
         changed = report.policy.version != self.current.version
         if changed or self.error:
             log.info("Loaded the policy", path=str(self.path), version=report.policy.version)
@@ -89,6 +89,7 @@ class PolicyFile:
 
     def _adopt(self, report: Report) -> None:
         self.current: Policy = report.policy
+        self.text: str = report.text
         for warning in report.warnings:
             log.warning("The policy may not say what you mean", warning=str(warning))
 

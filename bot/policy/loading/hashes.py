@@ -14,31 +14,33 @@ _OPTIONAL = ("hours", "after_hours", "reviewers_from", "limits", "repeats")
 
 
 def policy_version(policy: Policy) -> str:
-    meaning = [
-        {name: _meaning(route) for name, route in policy.routes.items()},
-        [_meaning(rule) for rule in policy.rules],
+    meaning: list[Any] = [
+        {name: meaning_of(route) for name, route in policy.routes.items()},
+        [meaning_of(rule) for rule in policy.rules],
         {name: sorted(people) for name, people in policy.roles.items()},
         policy.default_route,
         sorted(policy.admins),
         policy.audit_channel,
     ]
-    return _hash(meaning)[:12]
+    if policy.policy_route:
+        meaning.append({"policy_route": policy.policy_route})
+    return digest(meaning)[:12]
 
 
 def rule_id(rule: Rule, named: bool) -> str:
     """It changes with anything in the rule, but not with the rule's position."""
-    return _hash(_meaning(rule) | {"name": rule.name if named else None})
+    return digest(meaning_of(rule) | {"name": rule.name if named else None})
 
 
 def limit_id(limit: Limit, rule: Rule, named: bool) -> str:
     """A limit keeps its total while this stays the same. `max` is no part of it."""
     if limit.name:
-        return _hash([limit.name.casefold(), bool(limit.sum)])
+        return digest([limit.name.casefold(), bool(limit.sum)])
     owner = rule.name if named else [rule.action, rule.agent, tokens_of(rule.when or "")]
-    return _hash([owner, tokens_of(limit.sum or ""), tokens_of(limit.by or ""), limit.per])
+    return digest([owner, tokens_of(limit.sum or ""), tokens_of(limit.by or ""), limit.per])
 
 
-def _meaning(part: Route | Rule | Limit) -> dict[str, Any]:
+def meaning_of(part: Route | Rule | Limit) -> dict[str, Any]:
     meaning: dict[str, Any] = {}
     for key in (field.name for field in fields(part)):
         value = getattr(part, key)
@@ -47,13 +49,13 @@ def _meaning(part: Route | Rule | Limit) -> dict[str, Any]:
         if key in _EXPRESSIONS:
             value = tokens_of(value or "")
         elif key == "limits":
-            value = [_meaning(limit) for limit in sorted(value, key=lambda limit: limit.id)]
+            value = [meaning_of(limit) for limit in sorted(value, key=lambda limit: limit.id)]
         elif key == "repeats":
             value = asdict(value) | {"vary": sorted(value.vary)}
         meaning[key] = sorted(value) if type(value) is tuple else value
     return meaning
 
 
-def _hash(meaning: Any) -> str:
+def digest(meaning: Any) -> str:
     text = json.dumps(meaning, sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -38,6 +38,7 @@ class Report:
 
     policy: Policy
     warnings: tuple[Fault, ...]
+    text: str
 
 
 def parse_policy(text: str) -> Policy:
@@ -58,7 +59,8 @@ def read_policy(text: str, name: str) -> Report:
     if source.faults:
         raise PolicyError(_in_order(source.faults))
     checks.warn_of_oddities(source, policy)
-    return Report(replace(policy, version=policy_version(policy)), _in_order(source.warnings))
+    policy = replace(policy, version=policy_version(policy))
+    return Report(policy, _in_order(source.warnings), text)
 
 
 class _Reader:
@@ -99,6 +101,7 @@ class _Reader:
             default_route=top.default_route,
             admins=self._people(top.admins, ("admins",)),
             audit_channel=top.audit_channel,
+            policy_route=top.policy_route,
         )
 
     def _section(self, key: str) -> Any:

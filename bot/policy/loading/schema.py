@@ -373,6 +373,8 @@ class PolicyEntry(Entry):
     """Where a request goes that no rule matches. Without one, it is denied."""
     admins: People = []
     """Those who see the whole queue in Slack, and may pause an agent."""
+    policy_route: RouteName | None = None
+    """The route that approves changes made in Slack. Without one, only the file changes policy."""
     audit_channel: Channel | None = None
     """Where the head of the audit log is posted daily."""
 

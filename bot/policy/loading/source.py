@@ -155,7 +155,8 @@ class Source:
         if place[:1] == ("rules",) and len(place) > 1 and isinstance(place[1], int):
             names[0] = f"rule {place[1] + 1}"
         label = ".".join(name[:60] for name in names)
-        return Fault(self.name, self._line(place), f"{label}: {message}" if label else message)
+        message = f"{label}: {message}" if label else message
+        return Fault(self.name, self._line(place), message, place)
 
 
 def _folded(place: Place) -> Place:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bot.core.jobs import NotifyStandIn, Remind
 from bot.core.request import Request
 from bot.redaction import show_text
+from bot.slack.cards import policy_change
 from bot.slack.cards.blocks import (
     escape,
     line,
@@ -45,6 +46,8 @@ def superseded(request: Request) -> Message:
 
 def unanswered(request: Request) -> Message:
     """For the person behind a request. The agent names them, so they get none of its content."""
+    if request.policy_change:
+        return Message(*policy_change.outcome(request, request.policy_change))
     title = f"A request that agent {request.agent} made for you has {request.status}"
     reason = short(show_text(request.reason or ""), 600)
     parts = [
@@ -85,6 +88,10 @@ def standing_in(job: NotifyStandIn, routes: list[str]) -> Message:
         f"{escape(short(', '.join(routes), 1000))}. `/signoff pending` lists what waits for you."
     )
     return Message("You stand in for a colleague", [section(markup(text))])
+
+
+def file_problem(problem: str) -> Message:
+    return Message("The policy file is not in force", [policy_change.file_problem(problem)])
 
 
 def audit_head(head: str) -> Message:

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Text, text
+from sqlalchemy import BigInteger, Column, Double, Integer, Text, text
 
 revision = "2"
 down_revision = "1"
@@ -17,6 +17,7 @@ def upgrade() -> None:
     _give_jobs_fields()
     _queue_catching_up()
     _add_views()
+    _add_policies()
     _add_limits_and_repeats()
 
 
@@ -38,6 +39,18 @@ def _add_limits_and_repeats() -> None:
         "repeats",
         Column("key", Text, primary_key=True),
         Column("request_id", Text, primary_key=True),
+    )
+
+
+def _add_policies() -> None:
+    serial = BigInteger().with_variant(Integer, "sqlite")
+    op.create_table(
+        "policies",
+        Column("seq", serial, primary_key=True, autoincrement=False),
+        Column("version", Text, nullable=False),
+        Column("at", Double, nullable=False),
+        Column("data", Text, nullable=False),
+        Column("text", Text, nullable=False),
     )
 
 

@@ -1,0 +1,1 @@
+"""Changes to a policy: finding them, applying them, and putting them in words."""

@@ -1,0 +1,93 @@
+"""A change in words, and as a diff. Both are plain text."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from bot.policy.changes.document import Document, names_in, to_yaml
+from bot.policy.changes.model import Kind, Part, PartEdit
+from bot.policy.describe import describe_route
+from bot.policy.sentences import sentence
+
+
+def in_words(edits: Sequence[PartEdit], old: Document, new: Document) -> list[str]:
+    """A paragraph for each edit."""
+    return [_paragraph(edit, old, new) for edit in edits]
+
+
+def describe(kind: Kind, part: Part, document: Document) -> str:
+    policy = document.policy
+    if kind == "rule":
+        rule = policy.rules[_number(part, document) - 1]
+        return f"{'' if rule.enabled else '(Switched off) '}{sentence(policy, rule)}"
+    if kind == "route":
+        return describe_route(policy.routes[part.name])
+    return ", ".join(names_in(part.written)) or "nothing"
+
+
+def _paragraph(edit: PartEdit, old: Document, new: Document) -> str:
+    before, after, kind = edit.before, edit.after, edit.kind
+    place = _place(after, new) if after and edit.position else ""
+    if before is None or after is None:
+        verb, document = ("Add", new) if after else ("Delete", old)
+        return f"{verb} {edit.label}{place and f', {place}'}: {describe(kind, edit.part, document)}"
+    was, now = describe(kind, before, old), describe(kind, after, new)
+    keys = _changed_keys(before, after) if kind in ("rule", "route") else []
+    if place and not keys:
+        return f"Move {edit.label} from place {_number(before, old)} to {place}: {now}"
+    if keys == ["enabled"] and not place:
+        rules = new.policy.rules
+        part = rules[_number(after, new) - 1] if kind == "rule" else new.policy.routes[after.name]
+        if part.enabled:
+            return f"Switch on {edit.label}: {now}"
+        return f"Switch off {edit.label}. Until now: {was}"
+    title = f"Change {edit.label}{place and f', and move it to {place}'}."
+    if was == now:  # its sentence leaves these keys out
+        was, now = (_values(part, keys) for part in (before, after))
+    elif unspoken := [key for key in keys if key in _UNSPOKEN]:
+        was, now = f"{was} {_values(before, unspoken)}", f"{now} {_values(after, unspoken)}"
+    return f"{title}\nBefore: {was}\nAfter: {now}"
+
+
+_UNSPOKEN = ("name", "description", "require_reason", "remind", "valid_for", "editable", "show")
+
+
+def _changed_keys(before: Part, after: Part) -> list[str]:
+    old, new = before.written, after.written
+    return [key for key in old | new if old.get(key) != new.get(key)]
+
+
+def _values(part: Part, keys: list[str]) -> str:
+    def value(key: str) -> str:
+        written = part.written.get(key, "the default")
+        return ", ".join(map(str, written)) if isinstance(written, list) else str(written)
+
+    return " ".join(f"{key.replace('_', ' ').capitalize()}: {value(key)}." for key in keys)
+
+
+def _number(part: Part, document: Document) -> int:
+    return list(document.parts["rule"]).index(part.key) + 1
+
+
+def _place(part: Part, document: Document) -> str:
+    number, rules = _number(part, document), document.policy.rules
+    return f"place {number}, {f'above “{rules[number].name}”' if rules[number:] else 'the last'}"
+
+
+def as_diff(edits: Sequence[PartEdit], old: Document, new: Document) -> str:
+    """Each part that changes, whole, with - before its old lines and + before its new ones."""
+    lines = []
+    for edit in edits:
+        before, after = _lines(edit, edit.before, old), _lines(edit, edit.after, new)
+        lines.append(f"@@ {edit.label}")
+        for tag, start, end, first, last in SequenceMatcher(None, before, after).get_opcodes():
+            lines += [f"{' ' if tag == 'equal' else '-'} {each}" for each in before[start:end]]
+            lines += [f"+ {each}" for each in after[first:last] if tag != "equal"]
+    return "\n".join(lines)
+
+
+def _lines(edit: PartEdit, part: Part | None, document: Document) -> list[str]:
+    if part is None:
+        return []
+    place = [f"# place {_number(part, document)}"] if edit.position else []
+    written = part.written if edit.kind in ("rule", "route") else {part.name: part.written}
+    return [*place, *to_yaml(written).splitlines()]
