@@ -119,6 +119,7 @@ async def running(
             app.router.add_post("/slack/events", http_handler(build_app(context, signing_secret)))
         await stack.enter_async_context(connectivity.joined(socket))
         crashed = await stack.enter_async_context(_supervised(duties))
+        stack.push_async_callback(context.drain)
         if socket:
             stack.push_async_callback(socket.drain)
         stack.push_async_callback(outbox.drain)

@@ -86,7 +86,7 @@ def read_edit(
         entry = entries[name]
         if isinstance(row, _Fixed):  # the rules have changed since the form was drawn
             errors[name] = f"{row.why}. Cancel, and look at the card again."
-        elif _essence(entry) != _essence(row.field.initial):
+        elif _normalised(entry) != _normalised(row.field.initial):
             try:
                 changes[name] = _read(row, entry, args.get(name), checker)
             except ValueError as error:
@@ -107,7 +107,7 @@ def read_edit(
 
 
 def _masks(args: Args, skipped: Args) -> list[Any]:
-    """How the other arguments are shown, since one can name the next as a secret."""
+    """The other arguments, redacted. One value, as in `name: PASSWORD`, can mask the next."""
     shown = redact_value(args, personal=False).values()
     return [value for name, value in zip(args, shown, strict=True) if name not in skipped]
 
@@ -171,7 +171,7 @@ def _may_be_empty(name: str, shape: Shape, form: Schema) -> bool:
 
 
 def _fitting(shape: Shape, value: Any) -> Shape:
-    """The schema's shape if the value is of it, or else the value's own."""
+    """The schema's shape if the value fits it. Otherwise, a shape for the value's own type."""
     if fits(shape, value) or (value is None and shape.nullable and shape.kind):
         return shape
     return replace(shape, kind=_KINDS.get(type(value), "json"), values=())
@@ -182,8 +182,8 @@ def _fixed_field(row: _Fixed) -> Field:
     return Field(row.name, label(row.name), "fixed", hint=f"{row.why}.", initial=shown)
 
 
-def _essence(entry: Entry) -> list[str] | list[int]:
-    """What is left of an entry whatever Slack does to its spaces, line ends or order."""
+def _normalised(entry: Entry) -> list[str] | list[int]:
+    """An entry without what Slack may change by itself: outer spaces, line ends and order."""
     if isinstance(entry, str):
         return [line.rstrip() for line in entry.strip().splitlines()]
     return sorted(entry or ())

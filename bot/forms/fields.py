@@ -1,4 +1,4 @@
-"""One input of a form: how a value is put into it."""
+"""The inputs of a form, and how a value becomes an input's initial entry."""
 
 import json
 from dataclasses import dataclass
@@ -100,7 +100,7 @@ def fits(shape: Shape, value: Any) -> bool:
 
 
 def to_entry(shape: Shape, value: Any) -> Entry:
-    """A value that fits, as its input holds it."""
+    """The text or chosen options that stand for a value. The value must fit the shape."""
     if shape.kind == "json":
         compact = json.dumps(value, ensure_ascii=False)
         if _ONE_LINE < len(compact) < MAX_INPUT:
@@ -120,7 +120,7 @@ def to_entry(shape: Shape, value: Any) -> Entry:
 
 
 def obstacle(value: Any, redacted: Any, entry: Entry) -> str | None:
-    """Why a value may not be put into an input, if anything."""
+    """Why a value cannot be put into an input, or None if it can."""
     if redacted != value:
         return "Holds a masked value"
     if isinstance(entry, str):

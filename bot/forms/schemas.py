@@ -23,7 +23,7 @@ from bot.redaction import show_text, visible
 MAX_PARTS = 10_000
 MAX_FIELDS = 50
 MAX_OPTIONS = 100
-# What the text of all inputs may come to as JSON. Slack takes 250 kB for a whole modal.
+# The most JSON that a form's inputs may take. Slack allows 250 kB for a whole modal.
 MAX_FORM_BYTES = 150_000
 _OPTION_BYTES = 80
 _LONGEST_OPTION = 300
@@ -76,7 +76,7 @@ def check_schema(kind: Kind, schema: Schema | None) -> None:
 
 
 def flatten(root: Schema, node: Any, wanted: tuple[str, ...] = _OF_A_FORM) -> Schema:
-    """The keywords of a node together with those of what it refers to or merely wraps."""
+    """A node's keywords, merged with those behind its `$ref` or a lone `allOf`."""
     merged: Schema = {}
     for _ in range(_MAX_HOPS):
         if not isinstance(node, dict):
@@ -96,7 +96,7 @@ def shape_of(root: Schema, node: Any, nested: bool = False) -> Shape:
     branches = keywords.get("anyOf") or keywords.get("oneOf") or []
     if len(branches) > MAX_OPTIONS + 1:
         return Shape(keywords, "json")
-    # Of many branches only constants make an input, and those refer to nothing.
+    # Many branches can only be a list of constants, so their references are not followed.
     scope = root if len(branches) <= 3 else {}
     branches = [flatten(scope, branch, _OF_A_FIELD) for branch in branches]
     others = [branch for branch in branches if branch.get("type") != "null"]
@@ -132,7 +132,7 @@ def shape_of(root: Schema, node: Any, nested: bool = False) -> Shape:
 
 
 def title_of(name: str, node: Schema) -> str:
-    """A title that comes through a reference names the type, so only the field's own counts."""
+    """The field's own title. One behind a `$ref` would name the type instead."""
     title = node.get("title")
     return title if isinstance(title, str) and title.strip() else name
 

@@ -167,7 +167,8 @@ class Checker:
                 clean[key] = value
             if "patternProperties" in node:
                 clean.pop("additionalProperties", None)
-            # The node is kept so that its id stays its own. `type` sorts early: it says most.
+            # Keeping the node stops its id from being reused. `type` goes early, as its
+            # error is the most helpful.
             self._cleaned[id(node)] = node, dict(sorted(clean.items(), reverse=True))
         return self._cleaned[id(node)][1]
 
@@ -186,7 +187,7 @@ class Checker:
 
 
 def _weight(value: Any) -> int:
-    """A keyword may visit each item, and jsonschema writes whole values into its errors."""
+    """The steps that a value costs: jsonschema visits its items and copies it into errors."""
     return len(repr(value)) // 200 + (len(value) // 2 if isinstance(value, list | dict) else 0)
 
 
@@ -205,7 +206,7 @@ def _multiple(validator: Any, step: float, value: Any, _: Schema) -> Iterator[Va
 
 def _explain(error: ValidationError) -> str:
     while error.context:
-        # Of the alternatives, the one of the right type says most.
+        # Among the alternatives, report one whose type matched.
         error = min(error.context, key=lambda inner: inner.validator == "type")
     expected = error.validator_value
     text = expected if isinstance(expected, str) else json.dumps(expected, ensure_ascii=False)

@@ -28,7 +28,7 @@ log = structlog.get_logger()
 
 def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
     async def authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
-        # Bolt's own would call auth.test inside the first click's three seconds.
+        # Bolt's default would call auth.test inside the first click's three seconds.
         return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id)
 
     logger = logging.getLogger("bolt")
@@ -49,6 +49,7 @@ def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
     @app.event(HOME_EVENT)
     async def open_home(event: dict[str, Any]) -> None:
         if event.get("tab") == "home":
+            context.note_listener()
             try:
                 await context.views.publish_home(event["user"])
             except Exception as error:
@@ -56,6 +57,7 @@ def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
 
     @app.command(commands.COMMAND)
     async def command(ack: AsyncAck, body: dict[str, Any]) -> None:
+        context.note_listener()
         work = asyncio.ensure_future(_reply(context, body))
         await asyncio.wait([work], timeout=_ACK_SECONDS)
         if work.done() and weight(work.result()) < _ACK_BYTES:
@@ -78,6 +80,7 @@ async def _reply(context: SlackContext, body: dict[str, Any]) -> dict[str, Any]:
 
 def _listener(context: SlackContext, act: Response) -> Callable[..., Awaitable[None]]:
     async def listen(ack: AsyncAck, body: dict[str, Any]) -> None:
+        context.note_listener()
         interaction = Interaction(context, body, ack)
         try:
             try:

@@ -1,7 +1,8 @@
-"""One person's click or submission, and answering them wherever they are."""
+"""One click or submission, and the ways to answer it: in a modal, a private reply or Home."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import structlog
@@ -19,6 +20,8 @@ from bot.slack.cards import modals
 from bot.slack.cards.blocks import Action, Block, escape, plain, read_handle, section, short
 from bot.slack.cards.state import HomeLayout, ModalState
 
+_DRAIN_SECONDS = 2
+
 log = structlog.get_logger()
 
 
@@ -31,6 +34,18 @@ class SlackContext:
     admin: AdminService
     views: ViewService
     slack: SlackApi
+    at_work: set[asyncio.Task[Any]] = field(default_factory=set)
+
+    def note_listener(self) -> None:
+        """Bolt runs a listener on after its ack, in a task that nothing else waits for."""
+        if task := asyncio.current_task():
+            self.at_work.add(task)
+            task.add_done_callback(self.at_work.discard)
+
+    async def drain(self) -> None:
+        """Before the server stops, let the listeners finish what they are sending."""
+        if self.at_work:
+            await asyncio.wait(self.at_work, timeout=_DRAIN_SECONDS)
 
 
 class Interaction:
@@ -89,7 +104,7 @@ class Interaction:
         await self._redraw_home()
 
     async def follow_private_card(self) -> None:
-        """Only a click's address can replace a private card, so keep it for when that is due."""
+        """Keep the click's response_url, which alone can replace a private card later."""
         if self._on_private_card:
             await self.context.views.follow_reply(
                 self.user, self.request_id, self.body["response_url"]

@@ -128,7 +128,7 @@ async def together(it: Interaction) -> None:
 
 
 async def _submit(it: Interaction, command: Command, names: Sequence[str] = ()) -> None:
-    """Run a command. What the person can mend is shown beside its input, and nothing is lost."""
+    """Run a command. An error in an input is shown beside it, and the modal stays open."""
     inputs = list(it.body["view"]["state"]["values"])
     try:
         review = await it.reviews.act(it.click, command)

@@ -132,3 +132,14 @@ async def test_a_replica_that_died_long_ago_is_forgotten(signoff):
     request, _ = await standing_card(signoff)
     await signoff.advance(600)
     assert (await signoff.decided(request))["status"] == "approved"
+
+
+async def test_one_replica_redraws_a_home_whichever_drew_it(signoff, replica):
+    other = await replica()
+    requests = [await other.ask(f"job{n}") for n in range(2)]
+    for _ in range(4):  # Slack gives each of these to either replica
+        home = await signoff.ana.open_home()
+    await other.call("POST", f"/v1/requests/{requests[0]['id']}/cancel")
+    await signoff.sees(home, "Cancelled")
+    assert home.text.index("job0") < home.text.index("job1")
+    assert home.buttons.count("Approve") == 1

@@ -85,7 +85,7 @@ def reject(request: Request, rounds: list[RoundState], state: ModalState) -> Blo
     ]
     if request.pending and (alternatives := request.packet.alternatives):
         texts = [" ".join(show_text(text).split()) for text in alternatives]
-        if any(short(text, _OPTION_SIZE) != text for text in texts):  # numbered, to be read above
+        if any(short(text, _OPTION_SIZE) != text for text in texts):  # too long for an option
             texts = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
             blocks.append(rich(*(line(words(short(text, 1000))) for text in texts)))
         options = [short(text, _OPTION_SIZE) for text in texts]
@@ -199,8 +199,7 @@ def together(
     reason_for = [each for each in VERDICTS if any(needs_reason(t, each) for _, t in seated)]
     last = [
         choice_input("rest", "All the rest", _VERDICT_LABELS, required=False),
-        text_input("approve", "Reason for approvals", required=False),
-        text_input("reject", "Reason for rejections", required=False),
+        *(_reason_for(verdict, verdict in reason_for) for verdict in VERDICTS),
     ]
     whole = (_with_choice(request, number) for number, (request, _) in enumerate(seated, 1))
     groups = list(
@@ -222,6 +221,13 @@ def together(
         return modal("Decide together", blocks, state)
     state = state.model_copy(update={"reason_for": reason_for})
     return modal("Decide together", [*blocks, *last], state, Action.TOGETHER, "Submit")
+
+
+def _reason_for(verdict: Verdict, is_needed: bool) -> Block:
+    """Slack cannot require an input on a condition, so the submission checks it."""
+    label = f"Reason for {'approvals' if verdict == 'approve' else 'rejections'}"
+    hint = {"hint": plain(f"Needed if you {verdict} any.")} if is_needed else {}
+    return text_input(verdict, label, required=False) | hint
 
 
 def _with_choice(request: Request, number: int) -> list[Block]:

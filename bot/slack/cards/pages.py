@@ -9,9 +9,8 @@ from bot.slack.cards.blocks import MAX_VIEW_BYTES, Block, code, line, rich, weig
 from bot.slack.cards.body import before_edit, question_of, summary
 from bot.slack.cards.timeline import Entry, draw
 
-PAGE = 30_000  # characters, at least
+PAGE = 30_000  # the characters that fill a page
 _PIECE = 2500
-_LINES_A_BLOCK = 5
 _PAGE_BYTES = MAX_VIEW_BYTES - 25_000  # the rest is for a reason and the buttons
 
 _Part = tuple[Block, int]  # with about as many characters as it shows
@@ -60,11 +59,14 @@ def _call(request: Request) -> list[tuple[str, str]]:
 
 
 def _timeline(entries: Iterable[Entry]) -> Iterator[_Part]:
-    lines = draw(entries)
-    for at in range(0, len(lines), _LINES_A_BLOCK):
-        title = [] if at else [line(words("Timeline", "bold"))]
-        block = rich(*title, *lines[at : at + _LINES_A_BLOCK])
-        yield block, weight(block) // 2
+    lines, taken = [line(words("Timeline", "bold"))], 0
+    for each in draw(entries):
+        if taken > 2 * _PIECE:
+            yield rich(*lines), _PIECE
+            lines, taken = [], 0
+        lines.append(each)
+        taken += weight(each)
+    yield rich(*lines), taken // 2
 
 
 def _boxes(parts: Iterable[tuple[str, str]]) -> Iterator[_Part]:

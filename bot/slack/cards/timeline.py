@@ -58,7 +58,8 @@ def _edits(request: Request) -> Iterator[Entry]:
     before = request.packet.args
     for edit in request.edits:
         yield Entry(
-            edit.at, [person(edit.user), words(f" edited {changed_names(before, edit.args)}")]
+            edit.at,
+            [person(edit.user), words(f" edited it, changing: {changed_names(before, edit.args)}")],
         )
         before = edit.args
 
