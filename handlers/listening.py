@@ -10,7 +10,7 @@ from aiohttp import web
 from bot.settings import Settings, SettingsError
 
 _DRAIN_SECONDS = 5
-_SILENT_SECONDS = 4.0  # a connection that sends no request is closed after one or two of these
+SILENT_SECONDS = 4.0  # a connection that sends no request is closed after one or two of these
 _IDLE_SECONDS = 620  # between requests: longer than load balancers keep a connection
 
 
@@ -60,7 +60,7 @@ async def _close_silent(server: web.Server, used: set[object]) -> None:
     while True:
         connections = server.connections
         used.intersection_update(connections)
-        await asyncio.sleep(_SILENT_SECONDS)
+        await asyncio.sleep(SILENT_SECONDS)
         for connection in connections:
             if connection not in used:
                 connection.force_close()

@@ -236,7 +236,7 @@ class Socket:
             self._foreign += 1
             self._leftovers += 1
         if not self._live or not connection.released:
-            log.info("Lost a connection to Slack", code=connection.socket.close_code)
+            log.info("Disconnected from Slack", sockets_left=len(self._live))
             self._on_connected(False)
             if self._live:
                 self._on_connected(True)

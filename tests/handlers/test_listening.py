@@ -7,7 +7,7 @@ import pytest
 
 @pytest.mark.parametrize("sent", [b"", b"GET /healthz HTTP/1.1\r\nHost: "])
 async def test_a_silent_connection_is_closed_and_a_used_one_is_not(signoff, monkeypatch, sent):
-    monkeypatch.setattr("handlers.listening._SILENT_SECONDS", 0.3)
+    monkeypatch.setattr("handlers.listening.SILENT_SECONDS", 0.3)
     await signoff.restart()
     used_in, used_out = await asyncio.open_connection("127.0.0.1", signoff.port)
     silent_in, silent_out = await asyncio.open_connection("127.0.0.1", signoff.port)

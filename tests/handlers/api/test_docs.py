@@ -16,6 +16,7 @@ from bot.services import parsing
 from bot.services.agents import MAX_PENDING
 from bot.services.long_polls import MAX_REPLY_BYTES
 from handlers.api import bodies, problems, requests
+from handlers.listening import SILENT_SECONDS
 from storage.queries.paging import PORTION
 from storage.writer import MAX_QUEUED
 from tests.handlers.api.support import approve, submit
@@ -83,6 +84,7 @@ def test_the_limits_are_those_of_the_code():
     assert PORTION == MAX_REPLY_BYTES
     assert [int(row[1].replace(",", "")) for row in table("Limits")] == [
         models.MAX_BODY_BYTES,
+        SILENT_SECONDS,
         bodies.BODY_SECONDS,
         models.MAX_NESTING,
         parsing.MAX_DIGITS,
