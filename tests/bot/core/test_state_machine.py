@@ -134,7 +134,9 @@ class Machine(RuleBasedStateMachine):
         types = [event.type for event in self.events]
         assert types.count("resolved") == (not self.request.pending)
         assert types.count("claimed") <= (self.request.status == "approved")
-        assert self.request.pending == (self.request.due_at is not None)
+        assert types.count("lapsed") + types.count("claimed") <= 1
+        is_unused = self.request.status == "approved" and not {"claimed", "lapsed"} & set(types)
+        assert (self.request.pending or is_unused) == (self.request.due_at is not None)
 
     @invariant()
     def a_person_and_a_seat_vote_once(self):
