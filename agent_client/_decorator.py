@@ -9,8 +9,9 @@ from typing import Any, TypeVar, Unpack, overload
 
 from agent_client._arguments import Call, Signature
 from agent_client._client import BaseClient
-from agent_client._fields import ComputedFields, check_names
+from agent_client._fields import ComputedFields, check_names, listed
 from agent_client._permit import Permit
+from agent_client.errors import ClaimRefused
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,6 +26,7 @@ def requires_approval(
     action: str | Callable[..., str] | None = None,
     client: BaseClient | None = None,
     exclude: Collection[str] = (),
+    detail: Callable[[Exception], str | None] | None = None,
     **fields: Unpack[ComputedFields],
 ) -> Callable[[F], F]: ...
 def requires_approval(
@@ -34,13 +36,18 @@ def requires_approval(
     action: str | Callable[..., str] | None = None,
     client: BaseClient | None = None,
     exclude: Collection[str] = (),
+    detail: Callable[[Exception], str | None] | None = None,
     **fields: Any,
 ) -> Any:
     """Make each call ask, wait, claim, run with the approved arguments, and report.
 
     The action is the function's name unless one is given. Each field of the request is a value,
     or a function of the call's arguments: `risk=lambda amount: f"{amount} leaves the account"`.
-    Parameters in `exclude`, and `self` or `cls`, are neither shown nor covered by the approval.
+    Parameters in `exclude`, and `self` or `cls`, are not covered by the approval, and the card
+    says so. But where a method of a dataclass or a model has no other argument, the object's
+    fields are the arguments.
+
+    If the function raises, the card shows the exception's class, or what `detail` makes of it.
 
     A call that is not approved raises `NotApproved`. Ctrl-C or a cancelled task withdraws it.
     """
@@ -50,10 +57,14 @@ def requires_approval(
     def decorate(function: Any) -> Any:
         if isinstance(function, staticmethod | classmethod):
             return type(function)(decorate(function.__func__))
-        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-            raise TypeError("A generator runs after its call returns: gate a plain function")
+        if _is_generator(function):
+            raise TypeError(
+                "A generator or a context manager runs after its call returns: "
+                "gate the plain function that does its work"
+            )
         signature = Signature(function, exclude)
-        given = {"action": action or name or getattr(function, "__name__", None), **fields}
+        function_name = getattr(function, "__name__", None)
+        given = {"action": action or name or function_name, **fields}
         if not given["action"]:
             raise TypeError(f"A {type(function).__name__} has no name: give it an `action`")
         computed = {key: _reader(key, f, signature) for key, f in given.items() if callable(f)}
@@ -62,12 +73,17 @@ def requires_approval(
         def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, Permit]:
             call = Call(signature, args, kwargs)
             request = {"args": call.args, "schema": call.schema, **given}
+            request["uncovered"] = listed(call.uncovered)
+            if call.subject is not None and given["action"] == function_name:
+                request.setdefault(
+                    "question", f"Approve {type(call.subject).__name__}.{function_name}?"
+                )
             if computed:
                 # The caller's own objects, so that these functions cannot alter what will run.
                 bound = signature.signature.bind(*args, **kwargs)
                 bound.apply_defaults()
                 request.update({field: read(bound) for field, read in computed.items()})
-            return call, Permit(client, request, call.adopt)
+            return call, Permit(client, request, call.adopt, detail=detail)
 
         def blocking(*args: Any, **kwargs: Any) -> Any:
             if hides_async and _in_event_loop():  # a plain decorator around an `async def`
@@ -75,6 +91,7 @@ def requires_approval(
             call, permit = prepare(args, kwargs)
             with ExitStack() as reporting:
                 reporting.enter_context(permit.acquire().result())
+                _check_unchanged(call, permit)
                 result = function(*call.bound.args, **call.bound.kwargs)
                 if inspect.iscoroutine(result):  # the work is yet to be done
                     reporting.pop_all()
@@ -84,12 +101,31 @@ def requires_approval(
         async def awaited(*args: Any, **kwargs: Any) -> Any:
             call, permit = prepare(args, kwargs)
             async with await permit.acquire().awaited():
+                _check_unchanged(call, permit)
                 return await function(*call.bound.args, **call.bound.kwargs)
 
         wrapper = awaited if _is_async(function) else blocking
         return functools.wraps(function)(wrapper)
 
     return decorate if target is None or name is not None else decorate(target)
+
+
+def _check_unchanged(call: Call, permit: Permit) -> None:
+    if name := call.changed_field():
+        permit.failure = f"It did not run: {name} changed after the request was made."
+        raise ClaimRefused(permit.failure, permit.request, "digest_mismatch")
+
+
+def _is_generator(function: Any) -> bool:
+    """Whether it is one, or is made from one by decorators such as `contextmanager`."""
+    if isinstance(function, functools.partial):
+        return _is_generator(function.func)
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        return True
+    if hasattr(function, "__wrapped__"):
+        return _is_generator(function.__wrapped__)
+    call = type(function).__call__
+    return inspect.isfunction(call) and _is_generator(call)
 
 
 def _is_async(function: Any) -> bool:

@@ -42,6 +42,7 @@ class CommonFields(TypedDict, total=False):
 class Fields(CommonFields, total=False):
     question: str | None
     schema: Mapping[str, Any] | None
+    uncovered: Sequence[str] | None
 
 
 class ComputedFields(TypedDict, total=False):
@@ -71,11 +72,20 @@ class ComputedFields(TypedDict, total=False):
 
 def check_names(fields: Mapping[str, Any]) -> None:
     """Catch a misspelt keyword where it is written, not at the first gated call."""
-    if unknown := fields.keys() - Fields.__optional_keys__:
-        known = ", ".join(sorted(Fields.__optional_keys__))
+    settable = Fields.__optional_keys__ - {"uncovered"}  # a gate works that out itself
+    if unknown := fields.keys() - settable:
+        known = ", ".join(sorted(settable))
         raise TypeError(
             f"{min(unknown)!r} is not a field that can be set here. Choose from {known}"
         )
+
+
+def listed(uncovered: Sequence[str]) -> list[str] | None:
+    """Names for the field `uncovered`, within its limits. With none, the field is left out."""
+    names = [name[:200] or '""' for name in uncovered]
+    if len(names) > 100:
+        names[99:] = [f"and {len(names) - 99:,} more"]
+    return names or None
 
 
 def plain(duration: Duration) -> float | str:

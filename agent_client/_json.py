@@ -1,48 +1,80 @@
 """Python values as the JSON that reviewers see and rules test."""
 
 import dataclasses
+from collections import deque
 from collections.abc import Iterator, Mapping, Set
 from decimal import Decimal
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema, to_jsonable_python
 
 from agent_client.models import MAX_NESTING
 
 SCALARS = frozenset({str, int, float, bool, type(None)})
+_ROWS = (list, tuple, deque)
 
 
-def to_json(value: Any, depth: int = 0) -> Any:
-    """A copy made of JSON's types alone. Raises ValueError for what has no such form."""
+def to_json(value: Any, depth: int = 0, *, whole: bool = False) -> Any:
+    """A copy made of JSON's types alone. Raises ValueError for what has no such form.
+
+    `whole` includes the fields that a model keeps out of its dumps: a function gets those too.
+    """
     if type(value) in SCALARS:
         return value
     if depth > MAX_NESTING:
         raise ValueError(f"is nested more than {MAX_NESTING} levels deep: flatten it")
     if isinstance(value, Mapping):
-        copy = {_key(key): to_json(item, depth + 1) for key, item in value.items()}
+        copy = {_key(key): to_json(item, depth + 1, whole=whole) for key, item in value.items()}
         if len(copy) < len(value):
             raise ValueError("has two keys that JSON would spell the same")
         return copy
-    if isinstance(value, list | tuple):
-        return [to_json(item, depth + 1) for item in value]
+    if isinstance(value, _ROWS):
+        return [to_json(item, depth + 1, whole=whole) for item in value]
     if isinstance(value, Set):
         # A set's order differs between processes, and a replay must be the same request.
-        return sorted((to_json(item, depth + 1) for item in value), key=repr)
+        return sorted((to_json(item, depth + 1, whole=whole) for item in value), key=repr)
     if isinstance(value, Decimal):
         return _number(value)
     if isinstance(value, Iterator):
         raise ValueError("is an iterator, which showing it would use up: pass a list")
     if isinstance(value, BaseModel):  # as any, or the fields that a subclass adds would be hidden
-        return to_json(value.model_dump(by_alias=True, serialize_as_any=True), depth)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return to_json(fields, depth)
+        dump = value.model_dump(by_alias=True, serialize_as_any=True)
+        return to_json(_completed(dump, value) if whole else dump, depth, whole=whole)
+    if (fields := fields_of(value)) is not None:
+        return to_json(fields, depth, whole=whole)
     try:
         return to_jsonable_python(value)
     except ValueError:
         raise ValueError(f"holds a {type(value).__name__} that JSON cannot carry") from None
+
+
+def fields_of(value: Any) -> dict[str, Any] | None:
+    """The fields of a model or a dataclass by name, or None for any other value."""
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        names = (field.name for field in dataclasses.fields(value))
+        return {name: getattr(value, name) for name in names if hasattr(value, name)}
+    return None
+
+
+def _completed(dump: Any, value: Any) -> Any:
+    """A dump with the fields put back that it left out, at any depth."""
+    if isinstance(value, RootModel):
+        return _completed(dump, value.root)
+    if isinstance(dump, dict) and (fields := fields_of(value)) is not None:
+        declared = getattr(type(value), "__pydantic_fields__", {})
+        for name, item in fields.items():
+            alias = getattr(declared.get(name), "serialization_alias", None)
+            key = alias if alias and name not in dump else name
+            dump[key] = _completed(dump[key], item) if key in dump else item
+    elif isinstance(dump, dict) and isinstance(value, Mapping) and len(dump) == len(value):
+        return dict(zip(dump, map(_completed, dump.values(), value.values()), strict=True))
+    elif isinstance(dump, _ROWS) and isinstance(value, _ROWS) and len(dump) == len(value):
+        return list(map(_completed, dump, value))
+    return dump
 
 
 def _key(key: Any) -> str:

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from agent_client._backend import Backend
 from agent_client._fields import CommonFields, Duration, Fields, draft, plain
+from agent_client._interrupts import Watch
 from agent_client._json import Schemas
 from agent_client._portal import TIDY_SECONDS
 from agent_client._settings import announce, log
@@ -217,11 +218,16 @@ class Operations:
         async with self._asking(_Attempt(fields), hoped, None) as (request, _):
             return request
 
-    async def conclude(self, request: Request | str, failure: str | None) -> None:
+    async def conclude(
+        self, request: Request | str, failure: str | None, detail: str | None = None
+    ) -> None:
         """Report an outcome. The action has run, so trouble here must not hide its result."""
         try:
             async with self.within(REPORT_SECONDS):
-                await self.report(request, "succeeded" if failure is None else "failed", failure)
+                if failure is None:
+                    await self.report(request, "succeeded", detail)
+                else:
+                    await self.report(request, "failed", failure)
         except SignoffError as error:
             log.warning("The outcome of request %s was not recorded: %s", _id(request), error)
 
@@ -235,7 +241,9 @@ class Operations:
     async def _asking(
         self, attempt: "_Attempt", hoped: Status, claim_key: str | None
     ) -> AsyncIterator[tuple[Request, bool]]:
-        """Submit and wait. A cancellation, here or in the block, withdraws the request."""
+        """Submit and wait. An interruption, here or in the block, withdraws the request."""
+        watch = Watch()
+        watch.check()
         creating = asyncio.create_task(self._backend.create(attempt.body, attempt.key, claim_key))
         try:
             async with self.within(attempt.time_left()):
@@ -246,22 +254,32 @@ class Operations:
                     raise Pending(f"{request.action!r} is waiting for a decision", request)
                 announce(f"Waiting for a decision in Slack ({request.id})")
                 left = attempt.time_left()
-                request = await self.wait(request, None if left is None else left + LEEWAY_SECONDS)
+                seconds = None if left is None else left + LEEWAY_SECONDS
+                with watch:
+                    request = await self.wait(request, seconds)
             if request.status == "pending":
                 await self._withdraw(request, "The agent's own timeout passed.")
             if request.status != hoped:
                 raise refusal(request)
+            watch.check()
             yield request, claimed
         except asyncio.CancelledError:
-            with suppress(SignoffError, TimeoutError):
-                request, claimed = await asyncio.wait_for(creating, TIDY_SECONDS)
-                if claimed:
-                    await self.conclude(request, "The agent was interrupted before it ran.")
-                else:
-                    await self.cancel(request, "The agent was interrupted.")
+            # The caller and the watch may both cancel. The second must not stop the withdrawal.
+            tidying = asyncio.create_task(self._give_up(creating))
+            while not tidying.done():
+                with suppress(asyncio.CancelledError):
+                    await asyncio.wait([tidying])
             raise
         finally:
             creating.cancel()
+
+    async def _give_up(self, creating: asyncio.Task[tuple[Request, bool]]) -> None:
+        with suppress(SignoffError, TimeoutError):
+            request, claimed = await asyncio.wait_for(creating, TIDY_SECONDS)
+            if claimed:
+                await self.conclude(request, "The agent was interrupted before it ran.")
+            else:
+                await self.cancel(request, "The agent was interrupted.")
 
     async def _withdraw(self, request: Request, reason: str) -> None:
         with suppress(SignoffError):

@@ -1,11 +1,12 @@
 """The life of one gated call, for the decorator, the adapters and the commands alike."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from agent_client._client import BaseClient
 from agent_client._operations import Adopt, Operations
 from agent_client._portal import Job
+from agent_client._settings import log
 from agent_client.models import Request
 
 
@@ -22,19 +23,34 @@ class Permit:
         fields: Mapping[str, Any],
         adopt: Adopt | None = None,
         waits: bool = True,
+        *,
+        detail: Callable[[Exception], str | None] | None = None,
     ) -> None:
+        self._detail = detail
         self._client = client or BaseClient()
         self._fields = fields
         self._adopt = adopt
         self._waits = waits
-        self.failure: str | None = None  # for an action that fails without raising
+        # For an action that fails without raising. Reviewers read it, so it is never the
+        # action's own text.
+        self.failure: str | None = None
 
     def acquire(self) -> Job[Self]:
         return self._client._job(self._acquire)
 
     def conclude(self, error: BaseException | None = None) -> Job[None]:
-        failure = self.failure if error is None else describe(error)
+        failure = self.failure
+        if failure is None and error is not None:
+            failure = self._describe(error)
         return self._client._job(Operations.conclude, self.request, failure)
+
+    def _describe(self, error: BaseException) -> str:
+        if self._detail and isinstance(error, Exception):
+            try:
+                return str(self._detail(error) or describe(error))
+            except Exception as fault:  # it must not take the place of the action's own error
+                log.warning("`detail` raised %s", describe(fault))
+        return describe(error)
 
     async def _acquire(self, operations: Operations) -> Self:
         self.request = await operations.authorize(self._fields, self._adopt, self._waits)
@@ -54,4 +70,5 @@ class Permit:
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    """The class alone. An exception's text often quotes a password or a command."""
+    return type(error).__name__

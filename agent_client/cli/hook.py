@@ -7,8 +7,10 @@ exit code 2, which also blocks.
 import gc
 import json
 import os
+import signal
 import sys
 import threading
+import time
 from argparse import Namespace
 from typing import Any
 
@@ -36,6 +38,7 @@ def _answer(options: Namespace) -> dict[str, Any]:
     from agent_client.cli._terminal import Signalled, say, stop_on_signals
 
     stop_on_signals()
+    threading.Thread(target=_stop_when_orphaned, args=[os.getppid()], daemon=True).start()
     from agent_client.integrations import _claude_hooks as hooks
     from agent_client.integrations._gate import Gate
 
@@ -52,6 +55,13 @@ def _answer(options: Namespace) -> dict[str, Any]:
             return hooks.denial(error)
         say(f"the tool's outcome was not recorded: {error}")
         return {}
+
+
+def _stop_when_orphaned(parent: int) -> None:
+    """A host that interrupts its run may end only the shell around this command."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _give_up() -> None:

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from agent_client._operations import Operations
-from agent_client._permit import describe
 from agent_client._portal import Job
-from agent_client.integrations._gate import Gate, ToolCall, ToolPermit, read_only
+from agent_client.integrations._gate import TOOL_ERROR, Gate, ToolCall, ToolPermit, read_only
 
 Event = Mapping[str, Any]
 
@@ -47,7 +46,8 @@ def decision(permit: ToolPermit) -> dict[str, Any]:
 
 def denial(error: BaseException) -> dict[str, Any]:
     """The host runs the tool if a hook merely fails, so a failure must become a decision."""
-    return _output("deny", f"The tool did not run: Signoff's hook failed ({describe(error)}).")
+    cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    return _output("deny", f"The tool did not run: Signoff's hook failed ({cause}).")
 
 
 def report(gate: Gate, event: Event, request_id: str | None = None) -> Job[None]:
@@ -56,7 +56,7 @@ def report(gate: Gate, event: Event, request_id: str | None = None) -> Job[None]
 
     async def conclude(operations: Operations) -> None:
         if found := request_id or await _find(operations, event):
-            await operations.conclude(found, str(event.get("error", "")) if failed else None)
+            await operations.conclude(found, TOOL_ERROR if failed else None)
 
     return gate.client._job(conclude)
 

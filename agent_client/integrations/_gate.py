@@ -1,28 +1,40 @@
 """What every adapter does with a tool call. An adapter only translates to and from it."""
 
+import copy
 import hashlib
 import json
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import Token
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, Token
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, Self, Unpack
 
 from agent_client._backend import StepKey
 from agent_client._client import BaseClient
-from agent_client._fields import ComputedFields, check_names
+from agent_client._fields import ComputedFields, check_names, listed
+from agent_client._interrupts import follow_task
 from agent_client._json import to_json
 from agent_client._operations import Operations
 from agent_client._permit import Permit
+from agent_client._portal import Job
 from agent_client._settings import log
-from agent_client._wording import describe_edit, explain, spell
+from agent_client._wording import describe_edit, explain
 from agent_client.errors import AlreadyClaimed, InvalidRequest, NotApproved, Pending, SignoffError
-from agent_client.models import digest
+from agent_client.integrations import _resuming
+from agent_client.integrations._tool_arguments import Parse, ToolArguments, Unfit
+from agent_client.models import Request, digest
 from agent_client.tools import DRAFTS, is_human_tool, origin
 
 LONGEST_PROMPT = 2000
 LONGEST_RUN_ID = 200
+FAILURES_KEPT = 1000
+# Stands in for a tool's own error text, which may quote a secret.
+TOOL_ERROR = "The tool returned an error."
+PAUSED = "It paused by itself. Going on is a new request."
+
+# The gated calls inside which the current code runs, outermost first.
+_enclosing: ContextVar[tuple["ToolPermit", ...]] = ContextVar("enclosing", default=())
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,9 @@ class ToolCall:
     prompt: str | None = None
     schema: Mapping[str, Any] | None = None
     native: Any = field(default=None, repr=False)  # the framework's own context for the call
+    parse: Parse | None = field(default=None, repr=False)  # without it, `schema` gives defaults
+    parsed: Mapping[str, Any] | None = field(default=None, repr=False)  # if the host has done so
+    execution: object = None  # the same when the host retries the call, and another on a replay
 
 
 class Options(ComputedFields, total=False):
@@ -56,6 +71,8 @@ class Gate:
         self.client = options.pop("client", None) or BaseClient()
         check_names(options)
         self._fields: dict[str, Any] = dict(options)
+        self._computes = any(map(callable, self._fields.values()))
+        self._failures: dict[str, object] = {}  # request id: the execution in which it failed
 
     def covers(self, name: str, description: str | None = None) -> bool:
         return (
@@ -68,15 +85,24 @@ class Gate:
         self, call: ToolCall, *, waits: bool = True, editable: bool = True, **defaults: Any
     ) -> "ToolPermit":
         """The permit for a call, yet to be acquired. `defaults` are fields of the request."""
+        follow_task()
+        permit = ToolPermit(self.client, call, self._scope(call), waits, editable, self._failures)
+        if permit.refusal:
+            return permit
+        call = replace(call, args=copy.deepcopy(permit.shown)) if self._computes else call
         chosen = {k: v(call) if callable(v) else v for k, v in self._fields.items()}
         fields = {"action": call.name, "run_id": _run_id(call), "schema": call.schema, **defaults}
         context = {**_prompt(call.prompt), **fields.get("context", {})}
         fields |= {name: value for name, value in chosen.items() if value is not None}
         fields["context"] = {**context, **(chosen.get("context") or {})}
-        return ToolPermit(self.client, call, fields, self._scope(call), waits, editable)
+        if isinstance(defaults.get("checkpoint"), dict) and isinstance(fields["checkpoint"], dict):
+            fields["checkpoint"] = defaults["checkpoint"] | fields["checkpoint"]
+        permit.describe(fields)
+        return permit
 
     def introduce(self, call: ToolCall) -> Token[Any]:
         """Before a tool that is not gated runs: if it asks people, a replay must not ask again."""
+        follow_task()
         if call.name not in DRAFTS:
             return origin.set(None)
         fields: dict[str, Any] = {"run_id": _run_id(call), "context": _prompt(call.prompt)}
@@ -96,6 +122,14 @@ class Gate:
         finally:
             origin.reset(token)
 
+    def withdraw_abandoned(
+        self, run_id: str | None, is_abandoned: Callable[[Any], bool]
+    ) -> Job[None]:
+        """Withdraw the paused calls that nothing will resume, told by their checkpoints."""
+        chosen = self._fields.get("run_id") or run_id
+        run_id = chosen[:LONGEST_RUN_ID] if isinstance(chosen, str) else None
+        return self.client._job(_resuming.withdraw_abandoned, run_id, is_abandoned)
+
     def _scope(self, call: ToolCall) -> str | None:
         return call.id and f"{self._framework}:{call.conversation or ''}:{call.id}"
 
@@ -105,57 +139,156 @@ class ToolPermit(Permit):
 
     refusal: str | None = None
     pending = False
+    note: str | None = None  # tells the model of an edit
+    continues = False  # it goes on after a pause of the tool's own
 
     def __init__(
         self,
         client: BaseClient,
         call: ToolCall,
-        fields: dict[str, Any],
         scope: str | None,
         waits: bool,
         editable: bool,
+        failures: dict[str, object],
     ) -> None:
-        super().__init__(client, fields, self._take if editable else _refuse_edit, waits)
+        super().__init__(client, {}, self._take if editable else _refuse_edit, waits)
         self.args = call.args
-        self.note: str | None = None  # tells the model of an edit
         self._call = call
-        self._scope = scope
-
-    async def _acquire(self, operations: Operations) -> Self:
+        self._failures = failures
+        self._outer = _enclosing.get()
+        self._is_paused = self._has_succeeded = False
         try:
-            self._fields = self._with_arguments()
-            await super()._acquire(operations)
-        except SignoffError as error:
-            lead = "" if isinstance(error, AlreadyClaimed) else "The tool did not run. "
-            self.refusal = lead + explain(error)
-            self.pending = isinstance(error, Pending)
-            if isinstance(error, NotApproved):
-                self.request = error.request
-            else:
-                log.warning("The tool %r did not run: %s", self._call.name, error)
-        else:
-            self.note = describe_edit(self._shown, self.request) if self.request.edited else None
+            self._arguments = ToolArguments(call.args, call.schema, call.parse, call.parsed)
+            # Some models number their calls afresh in each turn, so the id alone is not enough.
+            self._key = scope and f"{scope}:{_fingerprint(call)}"
+        except Unfit as error:
+            self.refusal = f"The tool did not run: {error}. Correct the call and try again."
+        except (ValueError, RecursionError) as error:
+            self._refuse(InvalidRequest(f"`args` cannot be sent: {error}", field="args"))
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        return self._arguments.shown
+
+    def describe(self, fields: dict[str, Any]) -> None:
+        """Set the request's fields, other than the arguments."""
+        key = fields.get("idempotency_key", self._key)
+        fields = fields | {"idempotency_key": key and StepKey(key), "args": self.shown}
+        fields["uncovered"] = listed(self._arguments.uncovered)
+        if self._outer and not self._waits:
+            fields = _resuming.inside(fields, [permit.request for permit in self._outer])
+        self._fields = fields
+
+    def submit(self) -> Job[Self]:
+        """Only ask, and set `pending`. Any trouble is left for `acquire` to meet."""
+        return self._client._job(self._submit)
+
+    def pause(self) -> None:
+        """The tool has not ended: the host has paused the run inside it."""
+        self._is_paused = True
+
+    def succeed(self) -> None:
+        """The tool has done its work, and the exception on its way out is no failure."""
+        self._has_succeeded = True
+
+    def conclude(self, error: BaseException | None = None) -> Job[None]:
+        if self._is_paused:
+            return self._client._job(self._record_pause)
+        error = None if self._has_succeeded else error
+        if self._call.execution is not None and (error or self.failure is not None):
+            self._failures[self.request.id] = self._call.execution
+            for oldest in list(self._failures)[:-FAILURES_KEPT]:
+                self._failures.pop(oldest, None)
+        return super().conclude(error)
+
+    def __enter__(self) -> Self:
+        _enclosing.set((*self._outer, self))
         return self
 
-    def _with_arguments(self) -> dict[str, Any]:
-        properties = (self._call.schema or {}).get("properties", {})
-        defaults = {k: p["default"] for k, p in properties.items() if _has_default(p)}
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        _enclosing.set(self._outer)
+        super().__exit__(kind, error, traceback)
+
+    async def __aenter__(self) -> Self:
+        return self.__enter__()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        _enclosing.set(self._outer)
+        await super().__aexit__(kind, error, traceback)
+
+    async def _record_pause(self, operations: Operations) -> None:
+        # A pause for one of Signoff's requests needs no record: that request names this one.
+        with suppress(SignoffError):
+            if not await _resuming.paused_inside(operations, self.request):
+                await operations.conclude(self.request, None, PAUSED)
+
+    async def _submit(self, operations: Operations) -> Self:
+        if not self.refusal:
+            with suppress(SignoffError):
+                self.request = await operations.submit(**self._fields)
+                self.pending = self.request.status == "pending"
+        return self
+
+    async def _acquire(self, operations: Operations) -> Self:
+        if self.refusal:
+            return self
         try:
-            # Reviewers and rules see the defaults too, since those are what will run.
-            self._shown: dict[str, Any] = to_json({**self.args, **defaults, **self.args})
-            # Some models number their calls afresh in each turn, so the id alone is not enough.
-            key = self._scope and f"{self._scope}:{digest(self._call.name, self._shown)[:16]}"
-        except ValueError as error:
-            raise InvalidRequest(f"`args` cannot be sent: {error}", field="args") from None
-        key = self._fields.get("idempotency_key", key)
-        return {**self._fields, "idempotency_key": key and StepKey(key), "args": self._shown}
+            await self._authorize(operations)
+        except SignoffError as error:
+            self._refuse(error)
+            return self
+        self.note = describe_edit(self.shown, self.request) if self.request.edited else None
+        if self.request.decided_by != "policy" and self._arguments.have_changed():
+            changed = "a default changed while the request waited"
+            await operations.conclude(self.request, f"It did not run: {changed}.")
+            self.refusal = f"The tool did not run: {changed}. You may call it again."
+        return self
+
+    async def _authorize(self, operations: Operations) -> None:
+        """A used approval leads on only where the tool paused, or failed and is being retried."""
+        first = dict(self._fields)
+        while True:
+            try:
+                await super()._acquire(operations)
+                return
+            except AlreadyClaimed as error:
+                used = self.request = error.request
+                if used.outcome and used.outcome.detail == PAUSED:
+                    self.continues = True
+                elif not await self._is_retry(operations, used):
+                    if used.outcome is None and await _resuming.paused_inside(operations, used):
+                        return
+                    raise
+            self._fields = _resuming.following(first, used)
+
+    async def _is_retry(self, operations: Operations, used: Request) -> bool:
+        if self._call.execution is None:
+            return False
+        if self._failures.get(used.id) == self._call.execution:
+            return True
+        # A replay joins a retry that was made before it, but makes none.
+        has_failed = used.outcome is not None and used.outcome.status == "failed"
+        return has_failed and await _resuming.is_followed(operations, used)
+
+    def _refuse(self, error: SignoffError) -> None:
+        lead = "" if isinstance(error, AlreadyClaimed) else "The tool did not run. "
+        self.refusal = lead + explain(error)
+        if isinstance(error, NotApproved):
+            self.request = error.request
+            self.pending = isinstance(error, Pending)
+        else:
+            log.warning("The tool %r did not run: %s", self._call.name, error)
 
     def _take(self, edited: dict[str, Any]) -> None:
-        self.args = {
-            name: value
-            for name, value in edited.items()
-            if name in self._call.args or spell(value) != spell(self._shown.get(name))
-        }
+        self._arguments.adopt(edited)
+        self.args = self._arguments.given
+
+
+def _fingerprint(call: ToolCall) -> str:
+    """Of what the model sent. Stored keys include the schema's own top-level defaults."""
+    properties = (call.schema or {}).get("properties", {})
+    defaults = {k: p["default"] for k, p in properties.items() if _has_default(p)}
+    return digest(call.name, to_json(defaults | call.args))[:16]
 
 
 def read_only(args: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,17 +1,23 @@
 """LangChain and LangGraph: `create_agent(..., middleware=[SignoffMiddleware()])`."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar, Unpack, cast
 
-from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
 from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
-from langgraph.types import Command, interrupt
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp, ParentCommand
+from langgraph.types import Command, GraphOutput, interrupt
+from pydantic import BaseModel, create_model
 
-from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
+from agent_client._portal import Job
+from agent_client.integrations._gate import TOOL_ERROR, Gate, Options, ToolCall, ToolPermit
+from agent_client.integrations._tool_arguments import Parse, values_of
 from agent_client.models import Request
 
 __all__ = ["SignoffMiddleware", "pending_requests", "resume_config"]
@@ -31,50 +37,91 @@ class SignoffMiddleware(AgentMiddleware[Any, Any]):
         super().__init__()
         self._gate = Gate("langchain", **options)
         self._durable = durable
-        self._schemas: dict[str, tuple[BaseTool, dict[str, Any]]] = {}
+        self._known: dict[str, tuple[BaseTool, dict[str, Any], Parse | None]] = {}
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], R]
+    ) -> R:
+        if withdrawing := self._withdraw_abandoned(request):
+            withdrawing.result()
+        return handler(request)
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[R]]
+    ) -> R:
+        if withdrawing := self._withdraw_abandoned(request):
+            await withdrawing.awaited()
+        return await handler(request)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
     ) -> Result:
+        if unknown := self._unknown(request):
+            return unknown
         if not (permit := self._permit(request)):
             with self._gate.passing(_call(request)):
                 return handler(request)
         if refused := _refused(request, permit.acquire().result()):
             return refused
-        with permit:
+        with permit, _noting_pauses(permit):
             return _told(request, permit, handler(_approved(request, permit)))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
     ) -> Result:
+        if unknown := self._unknown(request):
+            return unknown
         if not (permit := self._permit(request)):
             with self._gate.passing(_call(request)):
                 return await handler(request)
         if refused := _refused(request, await permit.acquire().awaited()):
             return refused
         async with permit:
-            return _told(request, permit, await handler(_approved(request, permit)))
+            with _noting_pauses(permit):
+                return _told(request, permit, await handler(_approved(request, permit)))
+
+    def _unknown(self, request: ToolCallRequest) -> ToolMessage | None:
+        # Not left to the handler: later middleware could supply a tool, which would run ungated.
+        name = request.tool_call["name"]
+        if request.tool or not self._gate.covers(name):
+            return None
+        names = ", ".join(tool.name for tool in request.runtime.tools)
+        return _error(request, f"Error: {name} is not a valid tool, try one of [{names}].")
 
     def _permit(self, request: ToolCallRequest) -> ToolPermit | None:
         tool = request.tool
-        if not self._gate.covers(request.tool_call["name"], tool.description if tool else None):
+        if not tool or not self._gate.covers(request.tool_call["name"], tool.description):
             return None
-        call = _call(request, self._schema(tool) if tool else None)
-        if self._durable and call.conversation is None:
-            raise ValueError("durable=True needs a checkpointer, and a thread_id in the config")
-        checkpoint = {"thread_id": call.conversation} if self._durable else None
-        return self._gate.permit(call, waits=not self._durable, checkpoint=checkpoint)
-
-    def _schema(self, tool: BaseTool) -> dict[str, Any]:
-        known = self._schemas.get(tool.name)
+        known = self._known.get(tool.name)
         if not known or known[0] is not tool:
-            known = self._schemas[tool.name] = tool, convert_to_openai_function(tool)["parameters"]
-        return known[1]
+            schema = convert_to_openai_function(tool)["parameters"]
+            known = self._known[tool.name] = tool, schema, _parser(tool)
+        call = replace(_call(request), schema=known[1], parse=known[2])
+        if not self._durable:
+            return self._gate.permit(call)
+        if call.conversation is None:
+            raise ValueError("durable=True needs a checkpointer, and a thread_id in the config")
+        checkpoint = {"thread_id": call.conversation, "step": _step(request.runtime.config)}
+        return self._gate.permit(call, waits=False, checkpoint=checkpoint)
+
+    def _withdraw_abandoned(self, request: ModelRequest[Any]) -> Job[None] | None:
+        """A user who writes on a paused thread starts a new step, and the old one never resumes."""
+        if not (self._durable and _follows_a_prompt(request.state["messages"])):
+            return None
+        if (thread := _thread(config := get_config())) is None:
+            return None
+        step = _step(config)
+        return self._gate.withdraw_abandoned(
+            thread, lambda paused: paused.get("thread_id") == thread and paused.get("step") != step
+        )
 
 
-def pending_requests(result: Mapping[str, Any]) -> list[str]:
+def pending_requests(result: Mapping[str, Any] | GraphOutput[Any]) -> list[str]:
     """The ids of the requests on which a durable run has paused, from what `invoke` returned."""
-    values = (pause.value for pause in result.get("__interrupt__", ()))
+    pauses = (
+        result.interrupts if isinstance(result, GraphOutput) else result.get("__interrupt__", ())
+    )
+    values = (pause.value for pause in pauses)
     return [v["signoff_request"] for v in values if isinstance(v, dict) and "signoff_request" in v]
 
 
@@ -83,9 +130,55 @@ def resume_config(request: Request) -> RunnableConfig:
     return {"configurable": {"thread_id": request.checkpoint["thread_id"]}}
 
 
-def _call(request: ToolCallRequest, schema: dict[str, Any] | None = None) -> ToolCall:
-    thread = request.runtime.config.get("configurable", {}).get("thread_id")
-    thread = None if thread is None else str(thread)
+def _thread(config: RunnableConfig) -> str | None:
+    thread = config.get("configurable", {}).get("thread_id")
+    return None if thread is None else str(thread)
+
+
+def _step(config: RunnableConfig) -> str | None:
+    """The checkpoint from which the outermost graph is running. A resume runs from the same."""
+    step: str | None = config.get("configurable", {}).get("checkpoint_map", {}).get("")
+    return step
+
+
+def _parser(tool: BaseTool) -> Parse | None:
+    full = tool.args_schema
+    if not (isinstance(full, type) and issubclass(full, BaseModel)):
+        return None
+    visible = cast(type[BaseModel], tool.tool_call_schema)
+    injected: dict[str, Any] = dict.fromkeys(
+        full.model_fields.keys() - visible.model_fields.keys(), (Any, None)
+    )
+    # The visible model lacks the full one's validators and aliases.
+    model = create_model(full.__name__, __base__=full, **injected) if injected else full
+
+    def parse(args: dict[str, Any]) -> dict[str, Any]:
+        try:
+            values = values_of(model.model_validate(args))
+        except Exception:
+            if not injected:
+                raise
+            values = values_of(visible.model_validate(args))  # a validator needs what is injected
+        return {name: value for name, value in values.items() if name not in injected}
+
+    return parse
+
+
+@contextmanager
+def _noting_pauses(permit: ToolPermit) -> Iterator[None]:
+    """LangGraph pauses and hands over by raising, and neither is the tool's failure."""
+    try:
+        yield
+    except ParentCommand:
+        permit.succeed()
+        raise
+    except GraphBubbleUp:
+        permit.pause()
+        raise
+
+
+def _call(request: ToolCallRequest) -> ToolCall:
+    thread = _thread(request.runtime.config)
     info = request.runtime.execution_info
     return ToolCall(
         request.tool_call["name"],
@@ -94,8 +187,8 @@ def _call(request: ToolCallRequest, schema: dict[str, Any] | None = None) -> Too
         conversation=thread,
         run_id=thread or (info.run_id if info else None),
         prompt=_prompt(request.state),
-        schema=schema,
         native=request,
+        execution=(info.task_id, info.node_first_attempt_time) if info else request.runtime,
     )
 
 
@@ -104,10 +197,12 @@ def _refused(request: ToolCallRequest, permit: ToolPermit) -> ToolMessage | None
     # for a verdict, so one that is early, repeated or meant for another call approves nothing.
     while permit.pending:
         interrupt({"signoff_request": permit.request.id, "action": permit.request.action})
-    if not permit.refusal:
-        return None
+    return _error(request, permit.refusal) if permit.refusal else None
+
+
+def _error(request: ToolCallRequest, text: str) -> ToolMessage:
     call = request.tool_call
-    return ToolMessage(permit.refusal, tool_call_id=call["id"], name=call["name"], status="error")
+    return ToolMessage(text, tool_call_id=call["id"], name=call["name"], status="error")
 
 
 def _approved(request: ToolCallRequest, permit: ToolPermit) -> ToolCallRequest:
@@ -124,13 +219,18 @@ def _told(request: ToolCallRequest, permit: ToolPermit, result: R) -> R:
         told = replace(told, update={**told.update, "messages": messages})
     elif isinstance(told, ToolMessage) and told.tool_call_id == request.tool_call["id"]:
         if told.status == "error":
-            permit.failure = told.text
+            permit.failure = TOOL_ERROR
         if permit.note and isinstance(told.content, str):
             told = told.model_copy(update={"content": f"{permit.note}\n\n{told.content}"})
         elif permit.note:
             note = {"type": "text", "text": permit.note}
             told = told.model_copy(update={"content": [note, *told.content]})
     return cast(R, told)
+
+
+def _follows_a_prompt(messages: list[Any]) -> bool:
+    """Whether the user has written since the model last did."""
+    return next((m.type for m in reversed(messages) if m.type in ("human", "ai")), "") == "human"
 
 
 def _prompt(state: Any) -> str | None:

@@ -1,8 +1,11 @@
 """The OpenAI Agents SDK: `Agent(..., tools=gate_tools([refund]))`."""
 
 import copy
+import inspect
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Unpack
 from weakref import WeakKeyDictionary
 
@@ -10,40 +13,108 @@ from agents import (
     FunctionTool,
     ItemHelpers,
     RunContextWrapper,
+    RunResult,
+    RunResultStreaming,
+    RunState,
     Tool,
+    ToolApprovalItem,
     ToolGuardrailFunctionOutput,
     ToolInputGuardrail,
     ToolInputGuardrailData,
+    ToolOriginType,
     ToolOutputText,
+    UserError,
     get_current_trace,
 )
+from agents.function_schema import function_schema
 from agents.tool import (
+    get_function_tool_origin,
     maybe_invoke_function_tool_failure_error_function,
     set_function_tool_failure_error_function,
 )
 from agents.tool_context import ToolContext
+from openai.types.responses import ResponseFunctionToolCall
+from pydantic import PydanticUserError
 
+from agent_client._interrupts import follow_task
 from agent_client._permit import describe
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit, read_only
+from agent_client.integrations._resuming import still_pending
+from agent_client.integrations._tool_arguments import Parse, values_of
+from agent_client.models import Request, digest
 from agent_client.tools import is_human_tool
 
-__all__ = ["gate_tools"]
+__all__ = ["gate_tools", "pending_requests", "resume_state"]
+
+PAUSES_KEPT = 10_000  # for each tool
 
 
-def gate_tools(tools: Iterable[Tool], **options: Unpack[Options]) -> list[Tool]:
-    """Gated copies of function tools. A call's `native` is its `ToolContext`."""
+def gate_tools(
+    tools: Iterable[Tool], *, durable: bool = False, **options: Unpack[Options]
+) -> list[Tool]:
+    """Gated copies of function tools. A call's `native` is its `ToolContext`.
+
+    With `durable`, a call that needs people interrupts the run instead of waiting. Save
+    `result.to_state()`. Once they have decided, any process goes on with
+    `Runner.run(agent, await resume_state(state, request))`.
+    """
     gate = Gate("openai", **options)
     return [
-        _Gated(gate, tool).tool
+        _Gated(gate, tool, durable).tool
         if gate.covers(tool.name, getattr(tool, "description", None))
         else _passed(gate, tool)
         for tool in tools
     ]
 
 
+def pending_requests(result: RunResult | RunResultStreaming) -> list[str]:
+    """The ids of the requests on which a durable run has paused, from what `Runner` returned."""
+    ids = (gated.paused.get(call) for _, gated, call in _ours(result.interruptions))
+    return [request_id for request_id in ids if request_id]
+
+
+async def resume_state(state: RunState[Any, Any], request: Request) -> RunState[Any, Any]:
+    """The state, with the call that paused on this request woken up if the server has a verdict."""
+    interruptions = list(_ours(state.get_interruptions()))
+    if not interruptions:
+        return state
+    client = interruptions[0][1].gate.client
+    listed = await client._job(still_pending, request.run_id).awaited()
+    waiting = {_call_of(each): each.id for each in listed}
+    for item, gated, call in interruptions:
+        if call in waiting:
+            gated.remember(call, waiting[call])
+        elif call == _call_of(request):
+            state.approve(item)  # that only leads to the guardrail, which asks the server
+    return state
+
+
+def _ours(items: list[ToolApprovalItem]) -> Iterator[tuple[ToolApprovalItem, "_Gated", str]]:
+    for item in items:
+        for tool in item.agent.tools:
+            gated = getattr(getattr(tool, "needs_approval", None), "__self__", None)
+            if isinstance(gated, _Gated) and tool.name == item.name:
+                with suppress(ValueError):  # the SDK also pauses on arguments that are not JSON
+                    args = json.loads(item.arguments or "{}")
+                    yield item, gated, _identity(item.call_id, tool.name, args)
+
+
+def _identity(call_id: str | None, name: str, args: dict[str, Any]) -> str:
+    return f"{call_id}:{digest(name, args)[:16]}"
+
+
+def _call_of(request: Request) -> str | None:
+    return request.checkpoint.get("tool_call") if isinstance(request.checkpoint, dict) else None
+
+
 def _passed(gate: Gate, tool: Tool) -> Tool:
-    if not (isinstance(tool, FunctionTool) and is_human_tool(tool.name, tool.description)):
+    if not isinstance(tool, FunctionTool):
         return tool
+    if not is_human_tool(tool.name, tool.description):
+        followed = copy.copy(tool)
+        guardrail = ToolInputGuardrail[Any](_follow, name="signoff")
+        followed.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), guardrail]
+        return followed
     original = tool.on_invoke_tool
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
@@ -55,16 +126,22 @@ def _passed(gate: Gate, tool: Tool) -> Tool:
     return passed
 
 
+def _follow(_: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+    """The tool may hold a gate of its own, which has to hear of the run's cancellation."""
+    follow_task()
+    return ToolGuardrailFunctionOutput.allow()
+
+
 class _Gated:
     """Waits in an input guardrail, which the tool's own timeout does not cover."""
 
-    def __init__(self, gate: Gate, tool: Tool) -> None:
+    def __init__(self, gate: Gate, tool: Tool, durable: bool) -> None:
         if not isinstance(tool, FunctionTool):
             raise TypeError(
                 f"Only function tools can be gated. To let {tool.name!r} run without approval, "
                 f"add skip=[{tool.name!r}]."
             )
-        self._gate = gate
+        self.gate = gate
         self._original = tool
         self._approved = WeakKeyDictionary[RunContextWrapper[Any], ToolPermit]()
         self._inner = set_function_tool_failure_error_function(copy.copy(tool), self._failed)
@@ -74,29 +151,67 @@ class _Gated:
             *(tool.tool_input_guardrails or ()),
             ToolInputGuardrail(self._ask, name="signoff"),
         ]
+        self._parse = _parser(tool)
+        self.paused: dict[str, str] = {}  # request ids by call, since the SDK's state has no room
+        origin = get_function_tool_origin(tool)
+        self._is_agent = origin is not None and origin.type == ToolOriginType.AGENT_AS_TOOL
+        if durable:
+            self.tool.needs_approval = self._must_pause
+
+    async def _must_pause(
+        self, run: RunContextWrapper[Any], args: dict[str, Any], call_id: str
+    ) -> bool:
+        own: Any = self._original.needs_approval
+        own = own(run, args, call_id) if callable(own) else own
+        if await own if inspect.isawaitable(own) else own:
+            return True
+        context = ToolContext.from_agent_context(
+            run, call_id, tool_name=self.tool.name, tool_arguments=json.dumps(args)
+        )
+        call = _identity(call_id, self.tool.name, args)
+        permit = self._permit(context, args, waits=False, checkpoint={"tool_call": call})
+        if (await permit.submit().awaited()).pending:
+            self.remember(call, permit.request.id)
+        return permit.pending
+
+    def remember(self, call: str, request_id: str) -> None:
+        self.paused[call] = request_id
+        if len(self.paused) > PAUSES_KEPT:
+            del self.paused[next(iter(self.paused))]
+
+    def _permit(self, context: ToolContext[Any], args: dict[str, Any], **more: Any) -> ToolPermit:
+        schema = self._original.params_json_schema
+        call = _call(context, self._original.qualified_name, args, schema)
+        # An output schema leaves no room in the result for a note about an edit.
+        if self._original.output_json_schema is not None:
+            more |= {"editable": False, "schema": read_only(schema.get("properties", {}) | args)}
+        return self.gate.permit(replace(call, parse=self._parse), **more)
 
     async def _ask(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         context = data.context
         if (args := _arguments(context)) is None:
             message = "The tool did not run: its arguments must be a JSON object."
             return ToolGuardrailFunctionOutput.reject_content(message)
-        # An output schema leaves no room in the result for a note about an edit.
-        editable = self._original.output_json_schema is None
-        schema = self._original.params_json_schema if editable else read_only(args)
-        call = _call(context, self._original.qualified_name, args, schema)
-        permit = await self._gate.permit(call, editable=editable).acquire().awaited()
+        permit = await self._permit(context, args).acquire().awaited()
         if permit.refusal:
             return ToolGuardrailFunctionOutput.reject_content(permit.refusal)
         self._approved[context] = permit
         return ToolGuardrailFunctionOutput.allow()
 
     async def _invoke(self, context: ToolContext[Any], _: str) -> Any:
+        if self._is_agent and context not in self._approved:  # a resume skips its guardrails
+            permit = await self._permit(context, _arguments(context) or {}).acquire().awaited()
+            if permit.refusal:
+                return permit.refusal
+            self._approved[context] = permit
         if context not in self._approved:
             raise RuntimeError(f"{self.tool.name!r} is gated, and its guardrail has not run")
         try:
             async with self._approved[context] as permit:
                 context.tool_arguments = json.dumps(permit.args, ensure_ascii=False)
                 result = await self._inner.on_invoke_tool(context, context.tool_arguments)
+                if self._is_agent and result is None:  # one of the agent's own calls has paused
+                    permit.pause()
         finally:
             del self._approved[context]
         return _with_note(permit.note, result) if permit.note else result
@@ -107,6 +222,19 @@ class _Gated:
         return await maybe_invoke_function_tool_failure_error_function(
             function_tool=self._original, context=context, error=error
         )
+
+
+def _parser(tool: FunctionTool) -> Parse | None:
+    try:
+        model = function_schema(
+            tool.__wrapped__,
+            name_override=tool.name,
+            use_docstring_info=False,
+            strict_json_schema=tool.strict_json_schema,
+        ).params_pydantic_model
+    except (AttributeError, NameError, TypeError, UserError, PydanticUserError):
+        return None  # it is not made from a plain function, so its schema has to do
+    return lambda args: values_of(model.model_validate_json(json.dumps(args)))
 
 
 def _arguments(context: ToolContext[Any]) -> dict[str, Any] | None:
@@ -132,7 +260,8 @@ def _call(
 
 
 def _with_note(note: str, result: Any) -> Any:
-    if isinstance(ItemHelpers._convert_tool_output(result), str):
+    call = ResponseFunctionToolCall(call_id="", name="", arguments="", type="function_call")
+    if isinstance(ItemHelpers.tool_call_output_item(call, result)["output"], str):
         return f"{note}\n\n{result}"
     return [ToolOutputText(text=note), *(result if isinstance(result, list | tuple) else [result])]
 
@@ -141,6 +270,8 @@ def _run_id(context: ToolContext[Any]) -> str | None:
     if context.run_config and context.run_config.group_id:
         return context.run_config.group_id
     trace = get_current_trace()
+    if group_id := getattr(trace, "group_id", None):
+        return str(group_id)
     return trace.trace_id if trace and trace.trace_id != "no-op" else None
 
 

@@ -1,24 +1,68 @@
 """Pydantic AI: `Agent(..., capabilities=[SignoffCapability()])`."""
 
-from dataclasses import replace
+import json
+from contextlib import AsyncExitStack
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
-from pydantic_ai import RunContext, ToolDefinition, ToolReturn
-from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, WrapToolExecuteHandler
-from pydantic_ai.exceptions import ToolFailed
-from pydantic_ai.messages import ModelMessage, ToolCallPart, UserPromptPart, is_multi_modal_content
+from pydantic import BaseModel
+from pydantic_ai import (
+    AgentRunResult,
+    DeferredToolRequests,
+    DeferredToolResults,
+    RunContext,
+    ToolDefinition,
+    ToolReturn,
+)
+from pydantic_ai.capabilities import (
+    AbstractCapability,
+    CapabilityOrdering,
+    WrapRunHandler,
+    WrapToolExecuteHandler,
+)
+from pydantic_ai.exceptions import ApprovalRequired, CallDeferred, ToolFailed
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelResponse,
+    ToolCallPart,
+    UserPromptPart,
+    is_multi_modal_content,
+)
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from agent_client.integrations._gate import Gate, Options, ToolCall
+from agent_client._interrupts import following_task
+from agent_client._json import fields_of
+from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
+from agent_client.integrations._tool_arguments import values_of
 
-__all__ = ["SignoffCapability"]
+__all__ = ["SignoffCapability", "pending_requests", "resume_results"]
+
+
+@dataclass
+class _Execution:
+    """A call on its way from the hook that surrounds it to the one that asks."""
+
+    reporting: AsyncExitStack
+    permit: ToolPermit | None = None
+
+
+_execution: ContextVar[_Execution] = ContextVar("execution")
 
 
 class SignoffCapability(AbstractCapability[Any]):
-    """Gates an agent's tools. A call's `native` is its `RunContext`."""
+    """Gates an agent's tools. A call's `native` is its `RunContext`.
 
-    def __init__(self, **options: Unpack[Options]) -> None:
+    With `durable`, a call that needs people ends the run with a `DeferredToolRequests`, which must
+    be among the agent's output types. Once they have decided, any process goes on with the run's
+    messages and `deferred_tool_results=resume_results(output)`.
+    """
+
+    def __init__(self, *, durable: bool = False, **options: Unpack[Options]) -> None:
         super().__init__()
         self._gate = Gate("pydantic-ai", **options)
+        self._durable = durable
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -26,6 +70,24 @@ class SignoffCapability(AbstractCapability[Any]):
 
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
+
+    async def wrap_run(
+        self, ctx: RunContext[Any], *, handler: WrapRunHandler
+    ) -> AgentRunResult[Any]:
+        with following_task():  # a tool's own task is shielded while it waits for its thread
+            return await handler()
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        """The run goes on, so nothing will resume what an earlier run of it paused on."""
+        responses = (m for m in reversed(ctx.messages) if isinstance(m, ModelResponse))
+        last = next(responses, None) if self._durable else None
+        if last and last.tool_calls and last.run_id != ctx.run_id:
+            await self._gate.withdraw_abandoned(
+                last.run_id, lambda paused: paused.get("conversation_id") == ctx.conversation_id
+            ).awaited()
+        return request_context
 
     async def wrap_tool_execute(
         self,
@@ -36,33 +98,138 @@ class SignoffCapability(AbstractCapability[Any]):
         args: dict[str, Any],
         handler: WrapToolExecuteHandler,
     ) -> Any:
-        proposed = ToolCall(
-            call.tool_name,
-            call.args_as_dict(),
-            call.tool_call_id,
-            conversation=ctx.conversation_id,
-            run_id=ctx.run_id,
-            prompt=_prompt(ctx.messages),
-            schema=tool_def.parameters_json_schema,
-            native=ctx,
-        )
         if not self._gate.covers(call.tool_name, tool_def.description):
-            with self._gate.passing(proposed):
+            with self._gate.passing(_call(ctx, call, tool_def, args)):
                 return await handler(args)
-        permit = await self._gate.permit(proposed).acquire().awaited()
+        async with AsyncExitStack() as reporting:
+            execution = _Execution(reporting)
+            reporting.callback(_execution.reset, _execution.set(execution))
+            try:
+                result = await handler(args)
+            except ApprovalRequired:
+                if execution.permit:
+                    execution.permit.pause()
+                raise
+            except CallDeferred:
+                if execution.permit:
+                    execution.permit.succeed()
+                raise
+        note = execution.permit and execution.permit.note
+        if not note:
+            return result
+        if isinstance(result, ToolReturn):
+            return replace(result, return_value=_with_note(note, result.return_value))
+        return _with_note(note, result)
+
+    async def before_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+    ) -> dict[str, Any]:
+        """The last hook before the tool, so `args` hold what other capabilities have changed."""
+        if not self._gate.covers(call.tool_name, tool_def.description):
+            return args
+        checkpoint = {"conversation_id": ctx.conversation_id} if self._durable else None
+        proposed = _call(ctx, call, tool_def, args)
+        permit = self._gate.permit(proposed, waits=not self._durable, checkpoint=checkpoint)
+        await permit.acquire().awaited()
+        if permit.pending:
+            raise ApprovalRequired({"signoff_request": permit.request.id})
         if permit.refusal:
             raise ToolFailed(permit.refusal)
-        async with permit:
-            if not permit.note:
-                return await handler(args)
-            # Only what the reviewer changed: another capability may have set one of the rest.
-            before = await _validated(ctx, call)
-            after = await _validated(ctx, replace(call, args=permit.args))
-            changed = {k: v for k, v in after.items() if k not in before or v != before[k]}
-            result = await handler(args | changed)
-        if isinstance(result, ToolReturn):
-            return replace(result, return_value=_with_note(permit.note, result.return_value))
-        return _with_note(permit.note, result)
+        execution = _execution.get()
+        execution.permit = await execution.reporting.enter_async_context(permit)
+        return await _approved(ctx, call, args, permit)
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any] | None:
+        return _Unapproving(toolset) if self._durable else None
+
+
+class _Unapproving(WrapperToolset[Any]):
+    """Keeps a tool that asks for approval itself from taking Signoff's resume for one."""
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        execution = _execution.get(None)
+        is_resumed = "signoff_request" in (ctx.tool_call_metadata or {})
+        has_its_own = tool.tool_def.kind == "unapproved" or (
+            execution and execution.permit and execution.permit.continues
+        )
+        if is_resumed and not has_its_own:
+            ctx = replace(ctx, tool_call_approved=False)
+        return await super().call_tool(name, tool_args, ctx, tool)
+
+
+def pending_requests(output: object) -> list[str]:
+    """The ids of the requests on which a durable run has paused, from its result's `output`."""
+    return list(_pauses(output).values()) if isinstance(output, DeferredToolRequests) else []
+
+
+def resume_results(output: DeferredToolRequests) -> DeferredToolResults:
+    """What wakes the paused calls up. Their verdicts come from the server."""
+    calls = _pauses(output)
+    notes = {call: {"signoff_request": request_id} for call, request_id in calls.items()}
+    return output.build_results(approvals=dict.fromkeys(calls, True), metadata=notes)
+
+
+def _pauses(output: DeferredToolRequests) -> dict[str, str]:
+    notes = output.metadata.items()
+    return {call: note["signoff_request"] for call, note in notes if "signoff_request" in note}
+
+
+def _call(
+    ctx: RunContext[Any], call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+) -> ToolCall:
+    return ToolCall(
+        call.tool_name,
+        call.args_as_dict(),
+        call.tool_call_id,
+        conversation=ctx.conversation_id,
+        run_id=ctx.run_id,
+        prompt=_prompt(ctx.messages),
+        schema=tool_def.parameters_json_schema,
+        native=ctx,
+        parse=lambda given: _by_parameter(_parsed(ctx, call.tool_name, given), tool_def),
+        parsed=_by_parameter(args, tool_def),
+        execution=ctx.run_id,
+    )
+
+
+def _parsed(ctx: RunContext[Any], name: str, given: dict[str, Any]) -> dict[str, Any]:
+    assert ctx.tool_manager is not None  # a tool is only ever run by one
+    validator = (ctx.tool_manager.tools or {})[name].args_validator
+    parsed: dict[str, Any] = validator.validate_json(
+        json.dumps(given), context=ctx.validation_context
+    )
+    return parsed
+
+
+def _by_parameter(args: dict[str, Any], tool_def: ToolDefinition) -> dict[str, Any]:
+    """The fields of a tool's only parameter are offered to the model as the parameters."""
+    if (
+        len(args) == 1
+        and not args.keys() & tool_def.parameters_json_schema.get("properties", {}).keys()
+    ):
+        [only] = args.values()
+        if isinstance(only, BaseModel):
+            return values_of(only)
+        return fields_of(only) or args
+    return args
+
+
+async def _approved(
+    ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], permit: ToolPermit
+) -> dict[str, Any]:
+    """Only what the reviewer changed: another capability may have set one of the rest."""
+    if not permit.note:
+        return args
+    edited = await _validated(ctx, replace(call, args=permit.args))
+    kept = {name for name, value in permit.shown.items() if permit.request.args.get(name) == value}
+    return args | {name: value for name, value in edited.items() if name not in kept}
 
 
 def _with_note(note: str, result: Any) -> Any:

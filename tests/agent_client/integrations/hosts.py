@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from tests.agent_client.sdk.support import need
 
 PROMPT = "My parcel arrived broken, please refund it"
+NEVER_MIND = "Never mind"
 CONVERSATION = "conversation-1"
 
 
@@ -29,6 +30,7 @@ class Host:
     more_tools: list = field(default_factory=list)
     agent_options: dict = field(default_factory=dict)
     knows_schema = True
+    unknown_tool_errors = ()
 
     def refund_tool(self):
         def refund(order: str, amount: int, currency: str = "EUR") -> str:
@@ -48,24 +50,25 @@ class Host:
 class Adk(Host):
     needs = "google.adk"
 
-    async def run(self, calls):
+    def runner(self, calls, read, sessions=None):
         from google.adk.agents import LlmAgent
         from google.adk.apps import App
         from google.adk.models import BaseLlm, LlmResponse
-        from google.adk.runners import InMemoryRunner
+        from google.adk.runners import Runner
+        from google.adk.sessions import InMemorySessionService
         from google.genai import types
 
         from agent_client.integrations.adk import SignoffPlugin
 
-        read = {}
-
         class Model(BaseLlm):
             async def generate_content_async(self, llm_request, stream=False):
-                replies = [p.function_response for p in llm_request.contents[-1].parts]
+                last = llm_request.contents[-1].parts
+                replies = [part.function_response for part in last]
                 if any(replies):
                     read.update(
                         {c.id: str(r.response) for c, r in zip(calls, replies, strict=True)}
                     )
+                if any(replies) or last[0].text == NEVER_MIND:
                     parts = [types.Part(text="done")]
                 else:
                     made = [types.FunctionCall(id=c.id, name=c.name, args=c.args) for c in calls]
@@ -76,8 +79,11 @@ class Adk(Host):
             name="shop", model=Model(model="scripted"), tools=self.tools, **self.agent_options
         )
         app = App(name="shop", root_agent=agent, plugins=[SignoffPlugin(**self.options)])
-        runner = InMemoryRunner(app=app)
-        await runner.run_debug(PROMPT, session_id=CONVERSATION, quiet=True)
+        return Runner(app=app, session_service=sessions or InMemorySessionService())
+
+    async def run(self, calls):
+        read = {}
+        await self.runner(calls, read).run_debug(PROMPT, session_id=CONVERSATION, quiet=True)
         return read
 
 
@@ -85,7 +91,7 @@ class LangChain(Host):
     needs = "langchain"
     config = {"configurable": {"thread_id": CONVERSATION}}  # noqa: RUF012
 
-    def agent(self, calls, **more):
+    def agent(self, calls, before=(), **more):
         from langchain.agents import create_agent
         from langchain_core.language_models import BaseChatModel
         from langchain_core.messages import AIMessage
@@ -100,12 +106,13 @@ class LangChain(Host):
                 return self
 
             def _generate(self, messages, stop=None, run_manager=None, **kwargs):
-                made = [] if messages[-1].type == "tool" else [vars(call) for call in calls]
+                is_done = messages[-1].type == "tool" or messages[-1].text == NEVER_MIND
+                made = [] if is_done else [vars(call) for call in calls]
                 return ChatResult(
                     generations=[ChatGeneration(message=AIMessage("", tool_calls=made))]
                 )
 
-        middleware = [SignoffMiddleware(**self.options)]
+        middleware = [*before, SignoffMiddleware(**self.options)]
         return create_agent(Model(), self.tools, middleware=middleware, **more)
 
     @staticmethod
@@ -122,74 +129,185 @@ class LangChainSync(LangChain):
         return self.read(await asyncio.to_thread(invoke, {"messages": [PROMPT]}, self.config))
 
 
-class LangGraphDurable(LangChain):
-    """Pauses, and resumes in a newly built agent each time that a decision arrives."""
-
-    async def run(self, calls):
-        from langgraph.checkpoint.memory import InMemorySaver
-
-        from agent_client import AsyncClient
-        from agent_client.integrations.langchain import pending_requests, resume_config
-
-        self.options["durable"] = True
-        saver = InMemorySaver()
-        result = await self.agent(calls, checkpointer=saver).ainvoke(
-            {"messages": [PROMPT]}, self.config
-        )
-        while ids := pending_requests(result):
-            waits = [asyncio.create_task(AsyncClient().wait(each)) for each in ids]
-            request = await next(asyncio.as_completed(waits))
-            for wait in waits:
-                wait.cancel()
-            result = await self.agent(calls, checkpointer=saver).ainvoke(
-                None, resume_config(request)
-            )
-        return self.read(result)
-
-
 class OpenAiAgents(Host):
     needs = "agents"
 
-    async def run(self, calls):
-        from agents import Agent, FunctionTool, RunConfig, Runner, function_tool
-        from agents.testing import ScriptedModel, assistant_message, function_call
+    @property
+    def unknown_tool_errors(self):
+        from agents import ModelBehaviorError
+
+        return (ModelBehaviorError,)
+
+    def agent(self, calls, read, name="shop"):
+        from agents import Agent, FunctionTool, function_tool
+        from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
         from agent_client.integrations.openai_agents import gate_tools
 
-        made = [function_call(call.name, call.args, call_id=call.id) for call in calls]
-        model = ScriptedModel([made, [assistant_message("done")]])
+        def respond(call):
+            outputs = {
+                item["call_id"]: str(item["output"]) for item in call.input if "output" in item
+            }
+            read.update(outputs)
+            if outputs:
+                return [assistant_message(" ".join(outputs.values()))]
+            return [function_call(call.name, call.args, call_id=call.id) for call in calls]
+
+        model = ScriptedModel([ModelStep.respond(respond) for _ in range(4)])
         tools = [t if isinstance(t, FunctionTool) else function_tool(t) for t in self.tools]
-        agent = Agent(name="shop", model=model, tools=gate_tools(tools, **self.options))
+        return Agent(name=name, model=model, tools=gate_tools(tools, **self.options))
+
+    async def run(self, calls):
+        from agents import RunConfig, Runner
+
+        read = {}
         config = RunConfig(tracing_disabled=True, group_id=CONVERSATION)
-        await Runner.run(agent, PROMPT, run_config=config)
-        return {i["call_id"]: str(i["output"]) for i in model.last_call.input if "output" in i}
+        await Runner.run(self.agent(calls, read), PROMPT, run_config=config)
+        return read
 
 
 class PydanticAi(Host):
     needs = "pydantic_ai"
 
-    async def run(self, calls):
-        from pydantic_ai import Agent
+    def agent(self, calls, read):
+        from pydantic_ai import Agent, DeferredToolRequests
         from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
         from pydantic_ai.models.function import FunctionModel
 
         from agent_client.integrations.pydantic_ai import SignoffCapability
 
-        read = {}
-
         def model(messages, info):
             if len(messages) == 1:
                 return ModelResponse([ToolCallPart(c.name, c.args, c.id) for c in calls])
-            read.update({part.tool_call_id: str(part.content) for part in messages[-1].parts})
+            replies = [p for m in messages[2:] for p in m.parts if hasattr(p, "tool_call_id")]
+            read.update({part.tool_call_id: str(part.content) for part in replies})
             return ModelResponse([TextPart("done")])
 
         capabilities = [
             SignoffCapability(**self.options),
             *self.agent_options.get("capabilities", ()),
         ]
-        agent = Agent(FunctionModel(model), tools=self.tools, capabilities=capabilities)
-        await agent.run(PROMPT, conversation_id=CONVERSATION)
+        return Agent(
+            FunctionModel(model),
+            tools=self.tools,
+            capabilities=capabilities,
+            output_type=[str, DeferredToolRequests],
+        )
+
+    async def run(self, calls):
+        read = {}
+        await self.agent(calls, read).run(PROMPT, conversation_id=CONVERSATION)
         return read
+
+
+class Durable:
+    """`start` and `resume` each build the agent anew, and return the ids that it paused on."""
+
+    async def start(self, calls):
+        self.options["durable"] = True
+        self.calls, self.results, self.saved = calls, {}, None
+        return await self.write(PROMPT)
+
+    async def run(self, calls):
+        from agent_client import AsyncClient
+
+        ids = await self.start(calls)
+        while ids:
+            waits = [asyncio.create_task(AsyncClient().wait(each)) for each in ids]
+            request = await next(asyncio.as_completed(waits))
+            for wait in waits:
+                wait.cancel()
+            ids = await self.resume(request)
+        return self.results
+
+
+class AdkDurable(Durable, Adk):
+    async def write(self, prompt):
+        from agent_client.integrations.adk import pending_requests
+
+        runner = self.runner(self.calls, self.results, self.saved)
+        self.saved = runner.session_service
+        return pending_requests(await runner.run_debug(prompt, session_id=CONVERSATION, quiet=True))
+
+    async def resume(self, request):
+        from agent_client.integrations.adk import pending_requests, resume_arguments
+
+        runner = self.runner(self.calls, self.results, self.saved)
+        events = runner.run_async(**await resume_arguments(runner, request))
+        return pending_requests([event async for event in events])
+
+
+class LangGraphDurable(Durable, LangChain):
+    async def write(self, prompt):
+        from langgraph.checkpoint.memory import InMemorySaver
+
+        self.saved = self.saved or InMemorySaver()
+        return await self.invoke({"messages": [prompt]}, self.config)
+
+    async def resume(self, request):
+        from agent_client.integrations.langchain import resume_config
+
+        return await self.invoke(None, resume_config(request))
+
+    async def invoke(self, given, config):
+        from agent_client.integrations.langchain import pending_requests
+
+        agent = self.agent(self.calls, checkpointer=self.saved, **self.agent_options)
+        result = await agent.ainvoke(given, config)
+        self.results = self.read(result)
+        return pending_requests(result)
+
+
+class OpenAiDurable(Durable, OpenAiAgents):
+    async def write(self, prompt):
+        return await self.invoke(self.agent(self.calls, self.results), prompt)
+
+    async def resume(self, request):
+        from agents import RunState
+
+        from agent_client.integrations.openai_agents import resume_state
+
+        agent = self.agent(self.calls, self.results)
+        state = await RunState.from_string(agent, self.saved)
+        return await self.invoke(agent, await resume_state(state, request))
+
+    async def invoke(self, agent, given):
+        from agents import RunConfig, Runner
+
+        from agent_client.integrations.openai_agents import pending_requests
+
+        config = RunConfig(tracing_disabled=True, group_id=CONVERSATION)
+        result = await Runner.run(agent, given, run_config=config)
+        if result.interruptions:
+            self.saved = result.to_state().to_string()
+        return pending_requests(result)
+
+
+class PydanticAiDurable(Durable, PydanticAi):
+    async def write(self, prompt):
+        if not self.saved:
+            return await self.invoke(prompt)
+        # Pydantic AI takes no new prompt until each deferred call has an answer.
+        denials = self.saved.output.build_results(approvals={c.id: False for c in self.calls})
+        history = self.saved.all_messages()
+        return await self.invoke(prompt, message_history=history, deferred_tool_results=denials)
+
+    async def resume(self, request):
+        from agent_client.integrations.pydantic_ai import resume_results
+
+        return await self.invoke(
+            message_history=self.saved.all_messages(),
+            deferred_tool_results=resume_results(self.saved.output),
+        )
+
+    async def invoke(self, *prompt, **more):
+        from agent_client.integrations.pydantic_ai import pending_requests
+
+        agent = self.agent(self.calls, self.results)
+        result = await agent.run(*prompt, conversation_id=CONVERSATION, **more)
+        if not isinstance(result.output, str):
+            self.saved = result
+        return pending_requests(result.output)
 
 
 class ClaudeHost(Host):
@@ -264,7 +382,8 @@ class ClaudeCode(ClaudeHost):
         return json.loads(output)
 
 
-FRAMEWORKS = [Adk, LangChain, LangChainSync, LangGraphDurable, OpenAiAgents, PydanticAi]
+DURABLE = [AdkDurable, LangGraphDurable, OpenAiDurable, PydanticAiDurable]
+FRAMEWORKS = [Adk, LangChain, LangChainSync, OpenAiAgents, PydanticAi, *DURABLE]
 IN_PROCESS = [*FRAMEWORKS, ClaudeAgentSdk]
 ALL = [*IN_PROCESS, ClaudeCode]
 

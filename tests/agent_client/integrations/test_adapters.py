@@ -105,12 +105,12 @@ async def test_an_unreachable_server_means_no(desk, host):
     assert ("could not be reached" in read, host.ran) == (True, [])
 
 
-async def test_a_tool_that_fails_is_reported_as_failed(desk, host):
+async def test_a_tool_that_fails_is_reported_as_failed_without_its_text(desk, host):
     with contextlib.suppress(RuntimeError):  # some frameworks raise it, some tell the model
         await host.run([refund("broken", 5)])
     [request] = await desk.requests()
     assert request.outcome.status == "failed"
-    assert "the bank is closed" in request.outcome.detail
+    assert request.outcome.detail in ("RuntimeError", "The tool returned an error.")
 
 
 @each_of(hosts.IN_PROCESS)

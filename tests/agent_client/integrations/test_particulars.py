@@ -161,20 +161,24 @@ async def test_pydantic_ai_validates_an_edit_into_the_tools_own_types():
         await host.run([Call("2", {"day": "2027-01-01"}, "book")])
     assert host.ran == [Booking(day=date(2027, 2, 3))]
     assert read["1"].endswith("[1, 2]]")
-    assert script.requests[1].outcome.status == "failed"
+    assert (script.requests[1].status, script.requests[1].claimed_at) == ("cancelled", None)
 
 
-async def test_an_edit_keeps_what_another_pydantic_ai_capability_set():
+@pytest.mark.parametrize("hook", ["wrap_tool_execute", "before_tool_execute"])
+async def test_an_edit_keeps_what_another_pydantic_ai_capability_set(hook):
     host = hosts.make(hosts.PydanticAi)
     from pydantic_ai.capabilities import AbstractCapability
 
-    class InPounds(AbstractCapability):
-        async def wrap_tool_execute(self, ctx, *, call, tool_def, args, handler):
-            return await handler(args | {"currency": "GBP"})
+    async def in_pounds(self, ctx, *, call, tool_def, args, handler=None):
+        args = args | {"currency": "GBP"}
+        return await handler(args) if handler else args
 
-    host.agent_options = {"capabilities": [InPounds()]}
-    with scripted(approve(), edit(amount=4)):
-        read = [(await host.run([Call(n, REFUND.args)]))[n] for n in "12"]
+    capability = type("InPounds", (AbstractCapability,), {hook: in_pounds})
+    host.agent_options = {"capabilities": [capability()]}
+    with scripted(approve(), edit(amount=4), edit(currency="EUR")) as script:
+        read = [(await host.run([Call(n, REFUND.args)]))[n] for n in "123"]
+    assert script.requests[0].args["currency"] == "GBP"
+    assert "refunded 850 EUR" in read[2]
     assert "refunded 850 GBP" in read[0]
     assert "refunded 4 GBP" in read[1]
 

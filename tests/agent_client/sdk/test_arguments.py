@@ -1,10 +1,11 @@
 """What the decorator shows, and what the function then runs with."""
 
 import asyncio
+import contextlib
 import functools
 import inspect
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -15,7 +16,7 @@ from uuid import UUID
 import pytest
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
-from agent_client import InvalidReply, InvalidRequest, Rejected, requires_approval
+from agent_client import ClaimRefused, InvalidReply, InvalidRequest, Rejected, requires_approval
 from agent_client.testing import approve, edit, reject, scripted
 
 
@@ -170,6 +171,108 @@ def test_excluded_parameters_and_self_pass_through_unseen():
         assert shop.refund(5, session) == (shop, session)
         assert (Shop.close("late"), shop.ping("a")) == (Shop, "a")
     assert [r.args for r in script.requests] == [{"amount": 5}, {"why": "late"}, {"host": "a"}]
+    assert [r.uncovered for r in script.requests] == [["self", "session"], ["cls"], []]
+    assert "uncovered" not in script.requests[2].model_dump()
+
+
+class Purge(BaseModel):
+    table: str
+    cascade: bool = Field(False, exclude=True)
+    force: bool = Field(False, exclude_if=bool, serialization_alias="Force")
+
+
+class Plan(BaseModel):
+    steps: dict[str, list[Purge]]
+
+
+def test_a_field_that_a_model_keeps_out_of_its_dumps_is_shown_at_any_depth():
+    plan = Plan(steps={"first": [Purge(table="orders", cascade=True, force=True)]})
+    with scripted(approve()) as script:
+        assert echo(plan) == plan
+    shown = {"table": "orders", "cascade": True, "Force": True}
+    assert script.requests[0].args == {"value": {"steps": {"first": [shown]}}}
+
+
+@dataclass
+class Transfer:
+    payee: str
+    amount: int
+    tags: list = field(default_factory=list)
+    bank: object = field(default_factory=threading.Lock)
+    pin: str = field(default="1234", repr=False)
+    memo: str = ""
+
+    @requires_approval(exclude="self.memo")
+    def execute(self):
+        self.memo = "paid"
+        return self.amount
+
+    @requires_approval
+    def split(self, ways): ...
+
+
+class Order(BaseModel):
+    amount: int
+    tags: list = []
+
+    @requires_approval
+    async def execute(self):
+        return self.amount
+
+
+def test_where_a_method_has_no_other_argument_the_object_is_the_action():
+    transfer = Transfer("acme", 10)
+    with scripted(approve(), approve()) as script:
+        assert (transfer.execute(), transfer.memo) == (10, "paid")
+        transfer.split(2)
+    whole, split = script.requests
+    assert (whole.action, whole.question) == ("execute", "Approve Transfer.execute?")
+    assert whole.args == {"payee": "acme", "amount": 10, "tags": []}
+    assert whole.uncovered == ["self.bank", "self.pin", "self.memo"]
+    assert whole.json_schema["properties"]["amount"] == {"readOnly": True}
+    assert (split.args, split.uncovered) == ({"ways": 2}, ["self"])
+
+
+@pytest.mark.parametrize("make", [lambda: Transfer("acme", 10), lambda: Order(amount=10)])
+@pytest.mark.parametrize("change", [lambda o: setattr(o, "amount", 9), lambda o: o.tags.append(1)])
+def test_an_object_that_changed_during_the_wait_does_not_run(make, change):
+    subject = make()
+
+    def tamper(request):
+        change(subject)
+        return approve()
+
+    with scripted(tamper) as script, pytest.raises(ClaimRefused, match="changed after"):
+        asyncio.run(subject.execute())
+    assert script.requests[0].outcome.detail.startswith("It did not run")
+
+
+def rows():
+    yield 1
+
+
+async def rows_async():
+    yield 1
+
+
+class Rows:
+    def __call__(self):
+        yield 1
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        functools.wraps(rows)(lambda: rows()),
+        contextlib.contextmanager(rows),
+        contextlib.asynccontextmanager(rows_async),
+        functools.partial(contextlib.contextmanager(rows)),
+        Rows(),
+    ],
+)
+def test_a_generator_in_disguise_is_refused(function):
+    with pytest.raises(TypeError, match="runs after its call returns"):
+        requires_approval("export")(function)
 
 
 def test_edits_arrive_as_the_declared_types():

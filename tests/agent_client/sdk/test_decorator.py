@@ -6,9 +6,10 @@ import signal
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from agent_client import AlreadyClaimed, Client, Rejected, requires_approval
 from tests.agent_client.sdk.support import begin, python
@@ -181,7 +182,44 @@ async def test_its_own_exception_is_reported_and_raised(desk, gated):
         await gated("lookup")("A-17", Decimal(-1))
     [request] = await desk.requests()
     assert request.outcome.status == "failed"
-    assert request.outcome.detail == "ValueError: the bank refused"
+    assert request.outcome.detail == "ValueError"
+
+
+@pytest.mark.parametrize(
+    ("detail", "shown"),
+    [(str, "the bank refused"), (lambda _: None, "ValueError"), (lambda e: e.code, "ValueError")],
+)
+async def test_the_caller_may_word_the_failure(desk, gated, detail, shown):
+    with pytest.raises(ValueError, match="the bank refused"):
+        await gated("lookup", detail=detail)("A-17", Decimal(-1))
+    assert [request.outcome.detail for request in await desk.requests()] == [shown]
+
+
+async def test_the_card_and_details_name_what_the_approval_does_not_cover(desk):
+    class Shop:
+        @requires_approval(exclude=["session"])
+        async def wipe(self, table, session): ...
+
+    call = begin(Shop().wipe("orders", object()))
+    card = await desk.card("orders")
+    assert "Not covered by this approval: self, session" in card.text
+    await desk.reviewer.click(card, "Details")
+    assert "self, session" in (await desk.reviewer.sees_modal()).text
+    await desk.approve("orders")
+    await call
+
+
+async def test_a_bound_holds_for_an_edit_even_if_the_caller_broke_it(desk):
+    @requires_approval
+    async def credit(customer: str, amount: Annotated[int, Field(gt=0, le=500)]):
+        return amount
+
+    call = begin(credit("C-310", 900))
+    await desk.reviewer.click(await desk.card("C-310"), "Edit")
+    labels = {label.lower(): label for label in (await desk.reviewer.sees_modal()).inputs}
+    assert (await desk.reviewer.submit({labels["amount"]: "-50"})).errors
+    await desk.reviewer.submit({labels["amount"]: "50"})
+    assert await call == 50
 
 
 async def test_an_allowed_call_is_created_and_claimed_in_one_trip(gated, proxy):
@@ -256,8 +294,13 @@ async def adeploy(sha): print("it ran")
         "asyncio.run(requires_approval(adeploy)('9f2c'))",
         "threading.Thread(target=requires_approval(deploy), args=['9f2c'], daemon=True).start()\n"
         "threading.Event().wait()",
+        "threading.Thread(target=requires_approval(deploy), args=['9f2c']).start()\n"
+        "threading.Event().wait()",
+        "from concurrent.futures import ThreadPoolExecutor\n"
+        "with ThreadPoolExecutor() as p: p.submit(requires_approval(deploy), '9f2c').result()",
+        "asyncio.run(asyncio.to_thread(requires_approval(deploy), '9f2c'))",
     ],
-    ids=["blocking", "async", "daemon thread"],
+    ids=["blocking", "async", "daemon thread", "thread", "pool", "to_thread"],
 )
 async def test_ctrl_c_withdraws_the_request(desk, spawn, call):
     agent = await spawn(*python(SCRIPT + call))
@@ -266,6 +309,13 @@ async def test_ctrl_c_withdraws_the_request(desk, spawn, call):
     output, errors = await agent.communicate()
     assert (output, b"KeyboardInterrupt" in errors) == (b"", True)
     assert [request.status for request in await desk.requests()] == ["cancelled"]
+
+
+async def test_a_program_that_has_caught_ctrl_c_can_still_ask(desk, spawn):
+    tidy = "try: raise KeyboardInterrupt\nexcept BaseException: requires_approval(deploy)('9f2c')"
+    agent = await spawn(*python(SCRIPT + tidy))
+    await desk.approve("9f2c")
+    assert await agent.communicate() == (b"it ran\n", b"")
 
 
 @pytest.mark.parametrize(
