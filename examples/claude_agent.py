@@ -1,4 +1,7 @@
-"""A coding agent on the Claude Agent SDK, whose commands and edits go through Signoff."""
+"""A coding agent on the Claude Agent SDK, all of whose tools go through Signoff.
+
+claude_policy.yml lets the reading ones through without asking anybody.
+"""
 
 import asyncio
 import os
@@ -8,9 +11,7 @@ from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, ResultMessage
 
 from agent_client.integrations.claude_agent import signoff_hooks
 
-options = ClaudeAgentOptions(
-    model=os.environ.get("MODEL"), hooks=signoff_hooks(only=["Bash", "Write", "Edit"])
-)
+options = ClaudeAgentOptions(model=os.environ.get("MODEL"), hooks=signoff_hooks())
 
 
 async def main() -> None:

@@ -53,8 +53,12 @@ def langchain(tool: str, **args: Any) -> Any:
 def openai_agents(tool: str, **args: Any) -> Any:
     from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
-    repeat = ModelStep.respond(lambda call: [assistant_message(call.input[-1]["output"])])
-    return ScriptedModel([[function_call(tool, args, call_id=_id())], repeat])
+    def respond(call: Any) -> list[Any]:
+        if "output" in call.input[-1]:
+            return [assistant_message(call.input[-1]["output"])]
+        return [function_call(tool, args, call_id=_id())]
+
+    return ScriptedModel([ModelStep.respond(respond) for _ in range(100)])
 
 
 def pydantic_ai(tool: str, **args: Any) -> Any:

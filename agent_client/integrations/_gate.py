@@ -85,7 +85,6 @@ class Gate:
         self, call: ToolCall, *, waits: bool = True, editable: bool = True, **defaults: Any
     ) -> "ToolPermit":
         """The permit for a call, yet to be acquired. `defaults` are fields of the request."""
-        follow_task()
         permit = ToolPermit(self.client, call, self._scope(call), waits, editable, self._failures)
         if permit.refusal:
             return permit
@@ -202,6 +201,7 @@ class ToolPermit(Permit):
         return super().conclude(error)
 
     def __enter__(self) -> Self:
+        follow_task()
         _enclosing.set((*self._outer, self))
         return self
 

@@ -14,6 +14,7 @@ from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai.types import Content, FunctionResponse, Part
 
+from agent_client._interrupts import follow_task
 from agent_client._operations import Operations
 from agent_client.errors import Unreachable
 from agent_client.integrations._adk_sessions import (
@@ -128,6 +129,7 @@ class SignoffPlugin(BasePlugin):
             tool_args.clear()
             tool_args.update(permit.args)
             self._notes[tool_context.invocation_id, call.id] = permit.note
+        follow_task()
         self._running[tool_context] = permit
         return None
 

@@ -74,7 +74,7 @@ def pending_requests(result: RunResult | RunResultStreaming) -> list[str]:
 
 
 async def resume_state(state: RunState[Any, Any], request: Request) -> RunState[Any, Any]:
-    """The state, with the call that paused on this request woken up if the server has a verdict."""
+    """The state, with the calls woken up that the server has a verdict on, such as this one."""
     interruptions = list(_ours(state.get_interruptions()))
     if not interruptions:
         return state
@@ -84,7 +84,7 @@ async def resume_state(state: RunState[Any, Any], request: Request) -> RunState[
     for item, gated, call in interruptions:
         if call in waiting:
             gated.remember(call, waiting[call])
-        elif call == _call_of(request):
+        elif call == _call_of(request) or not gated.has_own_approval:
             state.approve(item)  # that only leads to the guardrail, which asks the server
     return state
 
@@ -152,6 +152,7 @@ class _Gated:
             ToolInputGuardrail(self._ask, name="signoff"),
         ]
         self._parse = _parser(tool)
+        self.has_own_approval = tool.needs_approval is not False
         self.paused: dict[str, str] = {}  # request ids by call, since the SDK's state has no room
         origin = get_function_tool_origin(tool)
         self._is_agent = origin is not None and origin.type == ToolOriginType.AGENT_AS_TOOL

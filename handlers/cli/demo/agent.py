@@ -5,14 +5,17 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Literal
+from typing import Annotated, Any, Literal
 from uuid import uuid4
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 from agent_client import AsyncClient, NotApproved, requires_approval
 
 VOUCHERS = 20
+
+# The bounds reach the Edit form, which then refuses a negative refund.
+Dollars = Annotated[int, Field(gt=0, le=10_000)]
 _ORDERS = count(1300)
 
 
@@ -25,7 +28,13 @@ class Agent:
 Chore = Callable[[Agent], Awaitable[str]]
 
 
-async def refund(order: str, amount: int) -> str:
+def _bounded(subject: str) -> dict[str, Any]:
+    """The schema of a request that is made without the decorator, for a text and an amount."""
+    properties = {subject: {"type": "string"}, "amount": TypeAdapter(Dollars).json_schema()}
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+async def refund(order: str, amount: Dollars) -> str:
     return f"Refunded ${amount} for order {order}."
 
 
@@ -109,7 +118,7 @@ async def generous_credit(agent: Agent) -> str:
         question="Give store credit for a late delivery?",
         evidence="The order was worth $60, and came one day late.",
     )
-    async def give_credit(customer: str, amount: int) -> str:
+    async def give_credit(customer: str, amount: Dollars) -> str:
         return f"Gave {customer} ${amount} of credit."
 
     agent.waits("Waiting for approval to give $200 of credit…")
@@ -137,6 +146,7 @@ async def disputed_invoice(agent: Agent) -> str:
     request = await agent.client.request_approval(
         "waive_invoice",
         {"invoice": "INV-204", "amount": 95},
+        schema=_bounded("invoice"),
         question="Waive this invoice?",
         evidence="The customer says that Sam promised free installation.",
     )
@@ -182,7 +192,9 @@ async def legal_threat(agent: Agent) -> str:
 
 async def vouchers(agent: Agent) -> str:
     asked = [
-        agent.client.request_approval("send_voucher", {"customer": f"C-{400 + n}", "amount": 10})
+        agent.client.request_approval(
+            "send_voucher", {"customer": f"C-{400 + n}", "amount": 10}, schema=_bounded("customer")
+        )
         for n in range(VOUCHERS)
     ]
     decided = sent = 0

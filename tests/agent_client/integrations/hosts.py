@@ -260,6 +260,7 @@ class LangGraphDurable(Durable, LangChain):
 
 class OpenAiDurable(Durable, OpenAiAgents):
     async def write(self, prompt):
+        self.options.setdefault("run_id", CONVERSATION)  # with tracing off, nothing else tells it
         return await self.invoke(self.agent(self.calls, self.results), prompt)
 
     async def resume(self, request):

@@ -78,10 +78,10 @@ def through_pydantic_ai(build):
 @pytest.mark.parametrize(
     ("text", "through"),
     [
-        ("SignoffPlugin(", through_adk),
+        ("SignoffPlugin(only", through_adk),
         ("SignoffMiddleware()", through_langchain),
-        ("gate_tools(", through_openai),
-        ("SignoffCapability(", through_pydantic_ai),
+        ("gate_tools([function_tool", through_openai),
+        ("SignoffCapability()", through_pydantic_ai),
     ],
 )
 def test_the_agent_that_a_sample_builds_is_gated(text, through):
@@ -91,7 +91,7 @@ def test_the_agent_that_a_sample_builds_is_gated(text, through):
 
 
 def test_the_durable_sample_pauses_and_resumes():
-    sample = sample_with("durable=True")
+    sample = sample_with("SignoffMiddleware(durable=True)")
     from langgraph.checkpoint.memory import InMemorySaver
 
     agent = sample["build"](models.langchain("refund", amount=9), refund, InMemorySaver())

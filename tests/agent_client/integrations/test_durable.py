@@ -246,3 +246,9 @@ async def test_an_adk_agent_that_is_a_tool_waits_since_it_cannot_pause(desk, hos
     run = begin(supervisor.start([Call("outer", {"request": PROMPT}, "lookup")]))
     await desk.approve("A-17")
     assert (await run, host.ran) == ([], [("A-17", 850)])
+
+
+@each_of([hosts.OpenAiDurable])
+async def test_openai_pauses_by_itself_on_arguments_that_are_not_json(host):
+    with scripted():
+        assert (await host.start([Call("1", "{broken")]), bool(host.saved)) == ([], True)

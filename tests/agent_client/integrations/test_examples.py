@@ -1,5 +1,6 @@
 """Every example, as a user would start it: on scripted.py and under the examples' own policy."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -88,6 +89,53 @@ async def test_a_callback_resumes_an_agent_that_has_exited(
     await output_of(await start("callback_resume.py"))
     await desk.edit("A-17", amount="6000")
     assert await receiver.stdout.readline() == b"T-981: refunded 6000; write to the customer\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "framework", "on_card", "change", "printed"),
+    [
+        ("adk_durable.py", "google.adk", "A-17", {"amount": "6000"}, b"Refunded 6000"),
+        ("openai_durable.py", "agents", "9f2c", {"sha": "77aa"}, b"Deployed api at 77aa"),
+        ("pydantic_ai_durable.py", "pydantic_ai", "ACC-7", {"account": "ACC-8"}, b"Closed ACC-8"),
+    ],
+)
+async def test_an_agent_exits_and_a_callback_resumes_it(
+    desk, start, monkeypatch, unused_tcp_port, name, framework, on_card, change, printed
+):
+    """The receiver is resuming.py."""
+    need(framework)
+    key = await desk.add_key("shop", f"http://127.0.0.1:{unused_tcp_port}/signoff")
+    monkeypatch.setenv("SIGNOFF_API_KEY", key["key"])
+    monkeypatch.setenv("SIGNOFF_CALLBACK_SECRET", key["callback_secret"])
+    receiver = await start(name, "receive", str(unused_tcp_port))
+    assert (await output_of(await start(name))).startswith("req_")
+    await receiver.stdout.readuntil(b"quit)\n")
+    await desk.edit(on_card, **change)
+    assert await receiver.stdout.readuntil(printed)
+
+
+CLAUDE_CALLS = [
+    ("Read", {"file_path": "/shop/app.py"}, "approved"),
+    ("Grep", {"pattern": "refund"}, "approved"),
+    ("Glob", {"pattern": "*.py", "path": "/shop"}, "approved"),
+    ("Bash", {"command": "git status -s"}, "approved"),
+    ("mcp__signoff__ask_human", {"question": "Which?"}, "approved"),
+    ("Read", {"file_path": "/shop/../home/notes"}, "pending"),
+    ("Read", {"file_path": "/etc/passwd"}, "pending"),
+    ("Glob", {"pattern": "/home/**"}, "pending"),
+    ("Grep", {"pattern": "refund", "path": "/shopping"}, "pending"),
+    ("Bash", {"command": "git status; make deploy"}, "pending"),
+    *[(tool, {}, "pending") for tool in ("Monitor", "PowerShell", "NotebookEdit", "mcp__db__drop")],
+]
+
+
+@pytest.mark.parametrize("policy", [(EXAMPLES / "claude_policy.yml").read_text()], ids=[""])
+async def test_claude_sends_every_tool_to_a_policy_that_allows_only_reading(desk):
+    settings = json.loads((EXAMPLES / "claude_code_settings.json").read_text())
+    assert {each["matcher"] for event in settings["hooks"].values() for each in event} == {"*"}
+    for tool, args, status in CLAUDE_CALLS:
+        request = await desk.client.submit(tool, args, context={"cwd": "/shop"})
+        assert request.status == status, (tool, args)
 
 
 async def test_the_deploy_script(desk, spawn):
