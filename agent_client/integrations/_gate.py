@@ -137,6 +137,7 @@ class ToolPermit(Permit):
     """Once acquired: either a `refusal` for the model, or leave to run the tool with `args`."""
 
     refusal: str | None = None
+    error: SignoffError | None = None  # behind the refusal
     pending = False
     note: str | None = None  # tells the model of an edit
     continues = False  # it goes on after a pause of the tool's own
@@ -272,7 +273,7 @@ class ToolPermit(Permit):
 
     def _refuse(self, error: SignoffError) -> None:
         lead = "" if isinstance(error, AlreadyClaimed) else "The tool did not run. "
-        self.refusal = lead + explain(error)
+        self.refusal, self.error = lead + explain(error), error
         if isinstance(error, NotApproved):
             self.request = error.request
             self.pending = isinstance(error, Pending)
