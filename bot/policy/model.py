@@ -106,6 +106,7 @@ class Policy:
     admins: tuple[str, ...] = ()
     audit_channel: str | None = None
     policy_route: str | None = None
+    link_hosts: tuple[str, ...] = ()
 
     @cached_property
     def limits(self) -> dict[str, Limit]:

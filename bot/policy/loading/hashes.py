@@ -24,6 +24,8 @@ def policy_version(policy: Policy) -> str:
     ]
     if policy.policy_route:
         meaning.append({"policy_route": policy.policy_route})
+    if policy.link_hosts:
+        meaning.append({"link_hosts": policy.link_hosts})
     return digest(meaning)[:12]
 
 

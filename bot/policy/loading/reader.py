@@ -102,6 +102,7 @@ class _Reader:
             admins=self._people(top.admins, ("admins",)),
             audit_channel=top.audit_channel,
             policy_route=top.policy_route,
+            link_hosts=tuple(sorted(set(top.link_hosts))),
         )
 
     def _section(self, key: str) -> Any:

@@ -23,6 +23,7 @@ from agent_client.durations import to_seconds
 from bot.policy.conditions import condition
 from bot.policy.hours import Hours
 from bot.policy.limits import amount_program, group_program
+from bot.policy.links import read_host
 from bot.policy.loading.faults import suggest
 from bot.policy.loading.hours import read_hours
 from bot.policy.model import ANYONE, HOUR, Effect, Quorum
@@ -228,6 +229,9 @@ RouteName = Annotated[str, PlainValidator(_route), WithJsonSchema(_STRING)]
 Arguments = Annotated[tuple[str, ...], PlainValidator(_arguments), WithJsonSchema(_STRINGS)]
 Person = Annotated[str, PlainValidator(_person)]
 People = Annotated[list[Person], BeforeValidator(_items), WithJsonSchema(_STRINGS)]
+Hosts = Annotated[
+    list[Annotated[str, _scalar(read_host)]], BeforeValidator(_items), WithJsonSchema(_STRINGS)
+]
 QuorumValue = Annotated[
     Quorum,
     _scalar(_quorum),
@@ -377,6 +381,8 @@ class PolicyEntry(Entry):
     """The route that approves changes made in Slack. Without one, only the file changes policy."""
     audit_channel: Channel | None = None
     """Where the head of the audit log is posted daily."""
+    link_hosts: Hosts = []
+    """The hosts, such as github.com, whose https links are clickable on a card."""
 
 
 def policy_schema() -> dict[str, Any]:
