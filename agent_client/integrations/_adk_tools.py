@@ -28,7 +28,9 @@ def schema_of(tool: BaseTool) -> dict[str, Any] | None:
 
 def parser_of(tool: BaseTool, schema: dict[str, Any] | None) -> Parse | None:
     """As ADK calls a function: models are validated, and the rest is passed on as it came."""
-    if not isinstance(tool, FunctionTool) or not schema:
+    if not isinstance(tool, FunctionTool) or not (schema and schema.get("properties")):
+        return None
+    if type(tool).run_async is not FunctionTool.run_async:
         return None
     validates_all = is_feature_enabled(FeatureName.FUNCTION_TOOL_ARG_VALIDATION)
     fields: dict[str, Any] = {}

@@ -38,7 +38,14 @@ class ToolArguments:
         self._parse = parse
         self._varying: set[tuple[Any, ...]] = set()
         self._opaque: set[str] = set()
-        self._own = self._view(given, self._values(given))
+        try:
+            self._own = self._view(given, self._values(given))
+        except Unfit:
+            if parsed is None:
+                raise
+            # The host has mended what the model sent, so its values are the ones to start from.
+            given = self.given = self._view({}, parsed)
+            self._own = self._view(given, self._values(given))
         if parse and self._own != given:
             # A default such as a new id or the time cannot be known before the tool runs.
             _compare(self._own, self._view(given, self._values(given)), (), self._varying)

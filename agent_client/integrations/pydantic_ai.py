@@ -34,6 +34,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from agent_client._interrupts import following_task
 from agent_client._json import fields_of
+from agent_client.integrations._defaults import with_defaults
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
 from agent_client.integrations._tool_arguments import values_of
 
@@ -209,16 +210,23 @@ def _parsed(ctx: RunContext[Any], name: str, given: dict[str, Any]) -> dict[str,
 
 
 def _by_parameter(args: dict[str, Any], tool_def: ToolDefinition) -> dict[str, Any]:
-    """The fields of a tool's only parameter are offered to the model as the parameters."""
-    if (
-        len(args) == 1
-        and not args.keys() & tool_def.parameters_json_schema.get("properties", {}).keys()
-    ):
-        [only] = args.values()
+    """The values under the names that the model knows, with what only the schema tells of."""
+    schema = tool_def.parameters_json_schema
+    if len(args) == 1 and not args.keys() & schema.get("properties", {}).keys():
+        [only] = args.values()  # the fields of an only parameter are offered as the parameters
         if isinstance(only, BaseModel):
             return values_of(only)
-        return fields_of(only) or args
-    return args
+        if (fields := fields_of(only)) is not None:
+            return fields
+    if schema.get("additionalProperties") is False:
+        # Validation puts a parameter that has an alias under its Python name, in the same order.
+        properties = schema.get("properties", {})
+        renamed = (name for name in args if name not in properties)
+        aliases = dict(
+            zip(renamed, (name for name in properties if name not in args), strict=False)
+        )
+        args = {aliases.get(name, name): value for name, value in args.items()}
+    return with_defaults(args, schema)  # an MCP server fills its defaults in by itself
 
 
 async def _approved(

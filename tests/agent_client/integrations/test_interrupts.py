@@ -53,6 +53,7 @@ os._exit(0)
     ids=["invoke", "stream", "invoke in a thread", "adk", "openai", "pydantic_ai"],
 )
 async def test_ctrl_c_under_a_blocking_run(desk, spawn, host, calls, run):
+    hosts.make(host)
     agent = await spawn(*python(PROGRAM, host.__name__, str(calls), run))
     for number in range(calls):
         await desk.card(f"A-{number}")
@@ -62,6 +63,36 @@ async def test_ctrl_c_under_a_blocking_run(desk, spawn, host, calls, run):
         for request in await desk.requests():
             assert (await desk.client.wait(request)).status == "cancelled"
     assert (await agent.communicate(b"\n"))[0] == b"[]\n"
+
+
+LATE = """
+import signal, sys, threading
+from langchain.agents.middleware import wrap_tool_call
+from agent_client import _interrupts
+from tests.agent_client.integrations.hosts import PROMPT, Call, LangChain
+
+@wrap_tool_call
+def until_interrupted(request, handler):
+    threading.Event().wait(0.2)  # for the main thread to start waiting for this one
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    while not _interrupts._interruptions():
+        threading.Event().wait(0.01)
+    threading.Event().wait(0.1)
+    return handler(request)
+
+host = LangChain()
+try:
+    agent = host.agent([Call("1", {"order": "A", "amount": 1})], [until_interrupted])
+    agent.invoke({"messages": [PROMPT]})
+except KeyboardInterrupt:
+    print(host.ran)
+"""
+
+
+async def test_a_call_that_starts_after_ctrl_c_does_not_run_though_policy_allows_it(desk, spawn):
+    hosts.make(hosts.LangChain)
+    agent = await spawn(*python(LATE))
+    assert ((await agent.communicate())[0], await desk.requests()) == (b"[]\n", [])
 
 
 @pytest.mark.parametrize("host", [hosts.LangChain, hosts.OpenAiAgents, hosts.PydanticAi])

@@ -1,12 +1,13 @@
 """What is particular to one framework."""
 
 import asyncio
+import importlib
 import json
 from datetime import date
 from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from agent_client.testing import approve, edit, pending, reject, scripted
 from agent_client.tools import ask_human, request_approval
@@ -214,3 +215,67 @@ def test_tools_are_named_not_passed():
 
     with pytest.raises(TypeError, match="names of tools"):
         Gate("any", only=[print])
+
+
+async def test_a_pydantic_ai_tool_with_only_a_schema_shows_that_schemas_defaults():
+    host = hosts.make(hosts.PydanticAi)
+    from pydantic_ai import Tool
+
+    options = {"type": "object", "properties": {"cascade": {"default": True}}}
+    schema = {"type": "object", "properties": {"options": options, "days": {"default": 7}}}
+    host.more_tools = [Tool.from_schema(lambda **given: str(given), "purge", "Purge.", schema)]
+    with scripted(approve(), edit(days=1)) as script:
+        read = [(await host.run([Call(n, {"options": {}}, "purge")]))[n] for n in "12"]
+    assert script.requests[0].args == {"options": {"cascade": True}, "days": 7}
+    assert (read[0], read[1].endswith("{'options': {}, 'days': 1}")) == ("{'options': {}}", True)
+
+
+async def test_arguments_that_a_pydantic_ai_capability_mends_are_shown_mended():
+    host = hosts.make(hosts.PydanticAi)
+    from pydantic_ai.capabilities import AbstractCapability
+
+    class Mends(AbstractCapability):
+        async def before_tool_validate(self, ctx, *, call, tool_def, args):
+            return args | {"amount": 850}
+
+    host.agent_options = {"capabilities": [Mends()]}
+    with scripted(approve()) as script:
+        await host.run([Call("1", {"order": "A-17", "amount": "a lot"})])
+    assert (script.requests[0].args["amount"], host.ran) == (850, [("A-17", 850)])
+
+
+@pytest.mark.parametrize("kind", [hosts.Adk, hosts.LangChain, hosts.OpenAiAgents, hosts.PydanticAi])
+async def test_the_frameworks_own_context_is_no_argument(kind):
+    host = hosts.make(kind)
+    module, name = {
+        hosts.Adk: ("google.adk.tools", "ToolContext"),
+        hosts.LangChain: ("langchain.tools", "ToolRuntime"),
+        hosts.OpenAiAgents: ("agents", "RunContextWrapper"),
+        hosts.PydanticAi: ("pydantic_ai", "RunContext"),
+    }[kind]
+    context = getattr(importlib.import_module(module), name)
+
+    def tag(runtime: context, order: str, labels: list[str] | None = None) -> str:
+        """Label an order."""
+        return f"{order} {labels}"
+
+    host.more_tools = [tag]
+    with scripted(edit(labels=["late"])) as script:
+        assert "A-17 ['late']" in (await host.run([Call("1", {"order": "A-17"}, "tag")]))["1"]
+    assert (script.requests[0].args.keys(), script.requests[0].uncovered) == (
+        {"order", "labels"},
+        [],
+    )
+
+
+async def test_a_pydantic_ai_parameter_goes_by_its_alias():
+    host = hosts.make(hosts.PydanticAi)
+
+    def send(to: str, sender: Annotated[str, Field(alias="from")] = "shop") -> str:
+        return f"{sender} to {to}"
+
+    host.more_tools = [send]
+    with scripted(edit(**{"from": "lee"})) as script:
+        read = await host.run([Call("1", {"to": "ana", "from": "sam"}, "send")])
+    assert script.requests[0].args == {"to": "ana", "from": "lee"}
+    assert "lee to ana" in read["1"]
