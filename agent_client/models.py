@@ -21,12 +21,14 @@ MAX_BODY_BYTES = 1024 * 1024
 MAX_NESTING = 32
 MAX_WAIT_SECONDS = 300
 MAX_WAIT_IDS = 500
+MAX_REPLY = 4000
 
 # Sent with a new request, it holds a claim's idempotency key: what policy approves at once is
 # then claimed in the same trip. The response repeats the header if that key holds the claim.
 CLAIM_HEADER = "Signoff-Claim"
 # "true" lets a repeated request differ in the agent's own state.
 RESUME_HEADER = "Signoff-Resume"
+_OWN_STATE = {"context", "checkpoint", "run_id", "can_revise", "revises", "reply"}
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Score = Annotated[float, Field(ge=0, le=1)]
@@ -104,10 +106,17 @@ class Packet(Model):
     )
     checkpoint: Any = Field(None, description="The agent's own state: returned, never shown.")
     callback_url: str | None = Field(None, max_length=2000)
+    can_revise: bool = Field(
+        False, description="The agent can answer a question, so its card has an Ask button."
+    )
+    revises: Name | None = Field(None, description="The id of a rejected request of this agent.")
+    reply: str | None = Field(
+        None, max_length=MAX_REPLY, description="With `revises`: the answer to the reviewer."
+    )
 
     def repeats(self, first: "Packet", resumed: bool) -> bool:
         """Whether it asks what another did. A resumed agent may differ in its own state."""
-        own = {"context", "checkpoint", "run_id"} if resumed else None
+        own = _OWN_STATE if resumed else None
         one, other = (json.dumps(p.model_dump(exclude=own), sort_keys=True) for p in (self, first))
         return one == other
 
@@ -152,6 +161,8 @@ class Request(Packet):
     digest: str = Field(description="Of `action` and `args`. Empty once they are erased.")
     decided_by: Decider | None = None
     reason: str | None = None
+    sent_back: bool = Field(False, description="Rejected with a question, which is the `reason`.")
+    revised_by: str | None = Field(None, description="The latest request that revises this one.")
     votes: list[Vote] = Field(default_factory=list, description="Those that count, in order.")
     answer: Any = Field(None, description="Text, or an object for kind `information`.")
     alternative: str | None = Field(None, description="The one picked with a rejection.")

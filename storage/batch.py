@@ -13,6 +13,7 @@ from storage.database import Database
 from storage.errors import Tampered
 from storage.prepared import Query, Rows, Write
 from storage.queries.log import REGISTRY
+from storage.queries.rejections import SEALED_BY_CALL
 from storage.queries.requests import REPEATS, SEALED_BY_ID, SEALED_BY_KEY, SEALED_BY_REPEAT
 from storage.rows import (
     CardRow,
@@ -22,6 +23,7 @@ from storage.rows import (
     PolicyRow,
     QueueRow,
     RegistryRow,
+    RejectionRow,
     RepeatRow,
     RequestRow,
     link,
@@ -47,6 +49,7 @@ class Needs(NamedTuple):
     key: str | None = None  # the hash of an idempotency key
     repeat_key: str | None = None
     windows: Collection[Window] = ()
+    call: str | None = None  # to find the request in which people last rejected it
 
 
 class Loaded(NamedTuple):
@@ -55,6 +58,7 @@ class Loaded(NamedTuple):
     requests: Rows  # each with its seal
     repeats: Rows
     totals: dict[Window, Total]
+    rejected: dict[str, str]  # ids, by call
 
 
 class RegistryCopy(NamedTuple):
@@ -82,6 +86,7 @@ class Statements:
         self.put_repeat = Write(database.upsert(tables.repeats, overwrite=False))
         self.drop_repeat = Write(delete(tables.repeats).filter_by(**_own("key", "request_id")))
         self.insert_policy = Write(insert(tables.policies))
+        self.put_rejection = Write(database.upsert(tables.rejections))
         self.put_entry = Write(database.upsert(tables.registry))
         self.drop_entry = Write(delete(tables.registry).filter_by(**_own("kind", "name")))
 
@@ -101,23 +106,27 @@ async def load(
     requests = [query(of=these) for query, these in wanted if these]
     repeats = [REPEATS(of=repeat_keys)] if repeat_keys else []
     totals = usage.reads(database, {window for each in needs for window in each.windows}, now)
-    results = iter(await session.read(_LOCK(), *requests, *repeats, *totals.values()))
+    calls = list({each.call for each in needs if each.call})
+    rejections = [SEALED_BY_CALL(of=calls, now=now)] if calls else []
+    results = iter(await session.read(_LOCK(), *rejections, *requests, *repeats, *totals.values()))
     head = Head(*next(results)[0])
+    rejected = next(results) if calls else []
     if registry.version != head.registry:
         (rows,) = await session.read(REGISTRY())
         registry = RegistryCopy(head.registry, {(k, n): v for k, n, v in rows})
     return Loaded(
         head,
         registry,
-        [row for _ in requests for row in next(results)],
+        [row for _ in requests for row in next(results)] + [row[1:] for row in rejected],
         next(results) if repeats else [],
         usage.totals(totals, results),
+        {call: RequestRow(*columns).id for call, *columns, _ in rejected},
     )
 
 
 class Batch:
     def __init__(self, sql: Statements, loaded: Loaded) -> None:
-        start, self.registry, stored, self._repeats, totals = loaded
+        start, self.registry, stored, self._repeats, totals, self._rejected = loaded
         self._sql, self.start, self._usage = sql, start, usage.Usage(totals)
         self.seq, self._hash, self.job = start.seq, start.hash, start.job
         self.pending: Counter[str] = Counter(json.loads(start.pending))
@@ -158,6 +167,13 @@ class Batch:
     def set_repeatable(self, row: RepeatRow, is_repeatable: bool) -> None:
         self._steps += 1
         self._repeatable[row] = is_repeatable
+
+    def rejected(self, call: str) -> RequestRow | None:
+        """The request in which people had last rejected a call when the batch began."""
+        return self.get(self._rejected.get(call, ""))
+
+    def put_rejection(self, row: RejectionRow) -> None:
+        self._write(self._sql.put_rejection, row)
 
     def used(self, window: Window) -> Decimal:
         return self._usage.used(window)

@@ -75,6 +75,7 @@ class QueueRow(NamedTuple):
     deadline: float
     escalated: bool
     excused: str
+    call: str | None
 
 
 class CardRow(NamedTuple):
@@ -109,6 +110,12 @@ class UsageRow(NamedTuple):
 class RepeatRow(NamedTuple):
     key: str
     request_id: str
+
+
+class RejectionRow(NamedTuple):
+    call: str
+    request_id: str
+    until: float
 
 
 class ReplicaRow(NamedTuple):

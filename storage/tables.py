@@ -109,7 +109,9 @@ queue = Table(
     Column("deadline", Double, nullable=False),
     Column("escalated", Boolean, nullable=False),
     Column("excused", Text, nullable=False),  # the ids of people with nothing left to do here
+    Column("call", Text),  # of an approval: a hash of its agent, action and arguments
     Index("queue_pool", "pool", "deadline"),
+    _sparse("queue_call", "call"),
 )
 
 cards = Table(
@@ -157,6 +159,15 @@ repeats = Table(
     metadata,
     Column("key", Text, primary_key=True),  # a hash of all that a repeat has in common with it
     Column("request_id", Text, primary_key=True),
+)
+
+# The last request in which people rejected a call, while later cards must say so.
+rejections = Table(
+    "rejections",
+    metadata,
+    Column("call", Text, primary_key=True),  # as in the queue
+    Column("request_id", Text, nullable=False),
+    Column("until", Double, nullable=False),
 )
 
 # The servers that share a PostgreSQL database. No part of the history.

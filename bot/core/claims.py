@@ -1,9 +1,12 @@
 """What an agent or an operator does to a request after sending it."""
 
+from dataclasses import replace
+
 from agent_client.models import Outcome, Packet
 from bot.core import events, pauses
 from bot.core.change import Change, Refusal
 from bot.core.flow import resolve
+from bot.core.request import Earlier, Request
 
 
 def claim(change: Change, digest: str, key: str | None) -> None:
@@ -57,7 +60,7 @@ def upgrade(change: Change) -> None:
 def erase(change: Change) -> None:
     """Forget what the agent sent and was told. Who decided what, and why, stays."""
     request = change.request
-    is_in_use = request.pending or request.standing_approval
+    is_in_use = request.pending or request.standing_approval or request.reply_due
     if is_in_use or request.is_claimable(change.context.now) or request.erased:
         return
     request.packet = Packet(action=request.packet.action, kind=request.packet.kind)
@@ -70,5 +73,18 @@ def erase(change: Change) -> None:
     request.answer = request.alternative = request.callback_url = request.claim_key = None
     if request.run_approval:
         request.run_approval.key = ""
+    _erase_exchange(request)
     request.salt, request.erased = "", True
     change.record(events.Erased())
+
+
+def _erase_exchange(request: Request) -> None:
+    """Questions and replies go, and so does all that it has copied from other requests."""
+    if request.sent_back:
+        request.reason = request.votes[-1].reason = None
+    if request.earlier:
+        request.earlier = Earlier(replace(request.earlier.rejection, reason=None))
+    if request.revised_by:
+        request.revised_by.reply = None
+    if request.rejected_before:
+        request.rejected_before.reason = None

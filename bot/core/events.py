@@ -130,6 +130,27 @@ class Confirmed(Event, type="confirmed"):
     reason: str | None
 
 
+class SentBack(Event, type="sent_back"):
+    question: str
+
+
+class Revises(Event, type="revises"):
+    request: str
+    reply: str | None
+
+
+class Revised(Event, type="revised"):
+    request: str
+
+
+class Unanswered(Event, type="unanswered"):
+    pass
+
+
+class RejectedBefore(Event, type="rejected_before"):
+    request: str
+
+
 class Edited(Event, type="edited"):
     revision: int
     digest: str

@@ -202,6 +202,8 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
         return
     if status == "approved" and by == "reviewers":
         repeats.start(change)
+    if (status, by, request.packet.kind) == ("rejected", "reviewers", "approval"):
+        change.jobs.append(jobs.NoteRejections())
     if status in ("expired", "failed") and request.requested_by:
         change.jobs.append(jobs.NotifyRequester(request.requested_by))
     change.jobs += [jobs.CloseIncident(name) for name in request.paged]

@@ -30,6 +30,10 @@ def admit(
             policy=request.policy_version,
         )
     )
+    if request.earlier:
+        reply = request.packet.reply
+        digest = request.salted(reply) if reply else None
+        change.record(events.Revises(request.earlier.rejection.id, digest))
     if request.past_limit:
         change.record(events.LimitReached(request.past_limit.label))
     if ruling.effect == "deny":

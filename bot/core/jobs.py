@@ -84,6 +84,10 @@ class WithdrawPaused(Job, kind="withdraw_paused"):
     """Withdraw what a pause has voided, of the agent that the job's row names."""
 
 
+class NoteRejections(Job, kind="note_rejections"):
+    """If a request's call was rejected of late, say so on each pending request for that call."""
+
+
 class UpgradeApprovals(Job, kind="upgrade_approvals"):
     """Format 1 stored no time at which an unused approval lapses, and its rows are sealed."""
 

@@ -17,6 +17,7 @@ from bot.policy.model import Effect, Repeats, Route, on_duty
 
 DOCTOR = "signoff:doctor"  # the agent, rule and route of a test request: no key can have this name
 POLICY = "signoff:policy"  # nor this one: the agent and rule of a change to the policy
+REPLY_SECONDS = 600  # after which a card says that the agent has not replied
 
 Cause = Literal["timeout", "forward", "fault"]
 RunEnding = Literal["time", "used up", "stopped", "withdrawn", "paused", "rule changed"]
@@ -43,6 +44,7 @@ class Vote:
     seats: dict[str, str] = field(default_factory=dict)  # whose seat it fills, by route
     saw: CardView | None = None  # None in format 1, and once the request is erased
     for_run: bool = False  # it also approves repeats
+    asks: bool = False  # a rejection whose reason is a question for the agent
 
     @property
     def uses(self) -> tuple[str, ...]:
@@ -128,6 +130,38 @@ class RunApproval:
 
 
 @dataclass(slots=True)
+class Rejection:
+    """How another request was rejected, as a later one's card tells it."""
+
+    id: str
+    at: float
+    user: str | None  # None for the policy
+    name: str
+    reason: str | None
+    sent_back: bool = False
+
+
+@dataclass(slots=True)
+class Earlier:
+    """The request that this one revises, as far as the two differ."""
+
+    rejection: Rejection
+    changed: list[str] | None = None  # names of arguments; None if those are erased
+    args: dict[str, Any] = field(default_factory=dict)  # their earlier values
+    action: str | None = None
+
+
+@dataclass(slots=True)
+class Successor:
+    """The request that revises this one."""
+
+    id: str
+    at: float
+    reply: str | None
+    settled: Status | None = None  # if policy decided it
+
+
+@dataclass(slots=True)
 class Request:
     id: str
     agent: str
@@ -142,6 +176,10 @@ class Request:
     run_approval: RunApproval | None = None
     repeat_of: str | None = None  # the request whose approval for the run covered this one
     policy_change: PolicyChange | None = None
+    earlier: Earlier | None = None
+    revised_by: Successor | None = None
+    unanswered: bool = False  # it was sent back, and no reply came in time
+    rejected_before: Rejection | None = None  # of an identical call, in the day before
     key: str = ""  # the id of the key that sent it, whose secret signs the callback
     callback_url: str | None = None
     requested_by: str | None = None  # as the directory spells it
@@ -242,7 +280,18 @@ class Request:
         standing = self.standing_approval
         if self.pending:
             return _earliest(self.deadline, self.remind_at)
-        return _earliest(standing.until if standing else None, self.lapses_at)
+        return _earliest(standing.until if standing else None, self.lapses_at, self.reply_due)
+
+    @property
+    def sent_back(self) -> bool:
+        """Whether a reviewer ended it with a question for the agent."""
+        return bool(self.votes) and self.votes[-1].asks
+
+    @property
+    def reply_due(self) -> float | None:
+        if not self.sent_back or self.revised_by or self.unanswered:
+            return None
+        return self.votes[-1].at + REPLY_SECONDS
 
     @property
     def lapses_at(self) -> float | None:

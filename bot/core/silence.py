@@ -33,6 +33,10 @@ def obstacle(request: Request, round: Round) -> str | None:
         return "a reviewer rejected it"
     if request.doubted:
         return "a reviewer began to object"
+    if request.rejected_before:
+        return "a reviewer has objected to the same call"
+    if request.earlier:
+        return "it revises a request that was rejected or sent back"
     if request.past_limit:
         return "it is past a limit"
     if round.early:

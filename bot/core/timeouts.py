@@ -13,6 +13,9 @@ def apply_deadlines(change: Change) -> None:
     if request.due_at is None or now < request.due_at:
         return
     if not request.pending:
+        if request.reply_due and now >= request.reply_due:
+            request.unanswered = True
+            change.record(events.Unanswered())
         if request.lapses_at and now >= request.lapses_at:
             request.lapsed = True
             change.record(events.Lapsed())

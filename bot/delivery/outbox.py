@@ -17,13 +17,14 @@ from bot.delivery.pagerduty import PagerDuty
 from bot.delivery.posts import Posts
 from bot.delivery.renderer import CardRenderer
 from bot.delivery.updates import Updates
-from bot.errors import SlackFault, Unavailable
+from bot.errors import SlackFault, Tampered, Unavailable
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
 from bot.store import sweeps
 from bot.store.feed import ChangeFeed
 from bot.store.records import from_job_row
+from bot.store.rejections import note_rejections
 from bot.store.requests import RequestStore
 from storage.queries.outbox import JOBS_AT_ONCE, jobs_after
 from storage.rows import JobRow
@@ -85,6 +86,8 @@ class Outbox:
                 return self._callbacks.send, queued.request_id
             case jobs.WithdrawPaused():
                 return self._withdraw_paused, queued.row.agent
+            case jobs.NoteRejections():
+                return self._note_rejections, ""
             case jobs.UpgradeApprovals():
                 return self._upgrade_approvals, ""
             case jobs.OpenIncident() | jobs.CloseIncident():
@@ -199,6 +202,13 @@ class Outbox:
         (queued,) = lane.take()
         await sweeps.withdraw_paused(self._store, queued.row.agent)
         await finish(self._store, [queued])
+
+    async def _note_rejections(self, lane: Lane[jobs.NoteRejections]) -> None:
+        taken = lane.take(_RESOLVED_AT_ONCE)
+        for each in taken:
+            with suppress(Tampered):  # it must not hold up the others
+                await note_rejections(self._store, each.request_id)
+        await finish(self._store, taken)
 
     async def _upgrade_approvals(self, lane: Lane[jobs.UpgradeApprovals]) -> None:
         taken = lane.take()

@@ -13,6 +13,7 @@ from bot.core.jobs import UpdateCards
 from bot.core.request import Request
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
+from bot.slack.cards import exchange
 from bot.slack.cards.card import Message, batch_message, card_message
 from bot.slack.cards.notices import superseded
 from bot.slack.directory import Directory
@@ -45,10 +46,11 @@ class CardRenderer:
             request, route = requests[0], cards[0].route
             link = await self._original(request, route)
             place = cards[0].place or ""
+            permalinks = await self._related(request, cards[0])
 
             def draw_card() -> Message:
                 private = receipts.is_person(place) and is_reviewer(request, context(), place)
-                return card_message(request, context(), route, link, private)
+                return card_message(request, context(), route, link, private, permalinks)
 
             if await self._is_superseded(cards[0], request):
                 message = superseded(request)
@@ -69,6 +71,8 @@ class CardRenderer:
             # A new card may have been overtaken on its way, or may take an older one's place.
             if not old.drawn and row and (from_row(row) != request or _is_asked_again(request)):
                 self._store.enqueue(UpdateCards(final=True), batch, request.id)
+            if not old.drawn and request.earlier:  # its card can now link to this one
+                self._store.enqueue(UpdateCards(), batch, request.earlier.rejection.id)
             waits = request.pending and any(
                 r.on_timeout == "approve" for r in request.routes.values()
             )
@@ -99,6 +103,18 @@ class CardRenderer:
             if card.route in earlier and not receipts.is_person(card.place or ""):
                 return await self._link(card.channel, card.ts)
         return None
+
+    async def _related(self, request: Request, here: CardRow) -> dict[str, str]:
+        """Links to the related requests' cards: in the same place, or else in a channel."""
+        ids = exchange.related(request)
+        cards = await cards_of(self._store.database, ids) if ids else []
+        best = {
+            card.request_id: card
+            for card in sorted(cards, key=lambda card: card.place == here.place)
+            if card.place == here.place or not receipts.is_person(card.place or "")
+        }
+        links = {each: await self._link(card.channel, card.ts) for each, card in best.items()}
+        return {each: link for each, link in links.items() if link}
 
     async def _link(self, channel: str, ts: str) -> str | None:
         if (channel, ts) not in self._links:

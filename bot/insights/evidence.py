@@ -8,7 +8,7 @@ from bot.core.request import Request
 from bot.policy.model import Effect, Route, on_duty
 from bot.policy.quorum import BY_SIZE, approvals_needed
 
-Verdict = Literal["approved", "rejected", "edited", "answered"]
+Verdict = Literal["approved", "rejected", "sent_back", "edited", "answered"]
 Timing = Literal["before", "late", "after_the_fact"]
 
 BAD = ("rejected", "edited")
@@ -18,6 +18,8 @@ def verdict_of(request: Request) -> Verdict | None:
     """None if nobody judged it. Silence and policy's own rulings are no evidence."""
     if request.edits:
         return "edited"  # whatever came of the edit, the original would not do
+    if request.sent_back:
+        return "sent_back"  # a question, which says neither yes nor no
     if request.decided_by == "reviewers":
         if request.status == "answered":
             return "answered"

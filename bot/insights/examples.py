@@ -13,6 +13,7 @@ from bot.times import iso, minute
 _PACKET = (
     *("action", "kind", "args", "question", "goal", "risk", "consequence", "rollback"),
     *("evidence", "alternatives", "context", "risk_score", "confidence", "blast_radius"),
+    *("revises", "reply"),
 )
 _LONGEST = 300  # characters of one line in a report
 
@@ -32,6 +33,7 @@ def example(request: Request) -> dict[str, Any]:
         "route": request.route,
         "status": request.status,
         "decided_by": request.decided_by,
+        "sent_back": request.sent_back,
         "verdict": verdict,
         "timing": verdict and timing_of(request),
         "weight": verdict and weight_of(request),
@@ -50,7 +52,7 @@ def example(request: Request) -> dict[str, Any]:
 def _vote(vote: Vote, timing: Timing) -> dict[str, Any]:
     return {
         "user": vote.user,
-        "choice": vote.choice,
+        "choice": "send_back" if vote.asks else vote.choice,
         "reason": vote.reason and redact(vote.reason),
         "at": iso(vote.at),
         "revision": vote.revision,

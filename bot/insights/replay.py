@@ -16,7 +16,7 @@ from bot.policy.model import Effect, Policy
 from bot.times import minute
 
 _EFFECTS = get_args(Effect)
-_VERDICTS = ("approved", "rejected", "edited", "answered", "unjudged")
+_VERDICTS = ("approved", "rejected", "sent_back", "edited", "answered", "unjudged")
 _MOST_FAULTS = 20
 
 
@@ -126,7 +126,12 @@ class Replay:
             (was, would, f"{counts.total():,}", *(f"{counts[each]:,}" for each in _VERDICTS))
             for was, would, counts in self._ordered
         ]
-        columns = "Was", "Would be", "Requests", *map(str.capitalize, _VERDICTS)
+        columns = (
+            "Was",
+            "Would be",
+            "Requests",
+            *(v.capitalize().replace("_", " ") for v in _VERDICTS),
+        )
         return Figures(f"Requests since {minute(self.span.start)}", columns, rows)
 
     def conclusion(self) -> list[str]:
@@ -149,7 +154,7 @@ class Replay:
     def cautions(self) -> list[str]:
         notes = self.span.cautions() + self._quorums.cautions()
         if unjudged := sum(
-            counts["unjudged"]
+            counts["unjudged"] + counts["sent_back"]
             for was, would, counts in self._ordered
             if would in APPROVING and was not in APPROVING
         ):

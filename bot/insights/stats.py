@@ -11,14 +11,14 @@ from bot.times import DAY, HOUR, iso
 
 # What was asked ends in exactly one of these. The rest of the counts overlap them.
 ENDINGS = (
-    *("approved", "rejected", "answered", "expired"),
+    *("approved", "rejected", "sent_back", "answered", "expired"),
     *("approved_by_timeout", "cancelled", "failed", "pending"),
 )
 _COUNTS = (
     *("requests", "allowed", "denied", "informed", "asked", *ENDINGS, "edited", "escalated"),
     *("sampled", "agreed_afterwards", "objected_afterwards"),
 )
-_DEEDS = ("reviews", "approve", "reject", "edit", "answer", "afterwards")
+_DEEDS = ("reviews", "approve", "reject", "send_back", "edit", "answer", "afterwards")
 
 
 @dataclass(slots=True)
@@ -72,7 +72,8 @@ class Stats:
         editors = {(edit.user, revision) for revision, edit in enumerate(request.edits, 2)}
         for vote in request.votes:
             is_edit = (vote.user, vote.revision) in editors
-            self._credit(vote.user, vote.name, "edit" if is_edit else vote.choice)
+            deed = "send_back" if vote.asks else "edit" if is_edit else vote.choice
+            self._credit(vote.user, vote.name, deed)
         for vote in request.hindsight:
             self._credit(vote.user, vote.name, "afterwards")
 
@@ -134,6 +135,8 @@ def _facts(request: Request) -> list[str]:
         facts += ["allowed", "sampled"] if request.effect == "review" else ["allowed"]
     elif request.packet.kind == "inform":
         facts.append("informed")
+    elif request.sent_back:
+        facts += "asked", "sent_back"
     else:
         by_silence = request.status == "approved" and request.decided_by == "timeout"
         facts += "asked", "approved_by_timeout" if by_silence else request.status

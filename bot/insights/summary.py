@@ -7,6 +7,7 @@ from bot.insights.stats import Stats, Tally
 
 _USUAL = ("approved", "rejected", "expired")
 _SELDOM = {
+    "sent_back": "sent back",
     "answered": "answered",
     "approved_by_timeout": "approved by timeout",
     "cancelled": "withdrawn",
@@ -76,6 +77,8 @@ def breakdown(stats: Stats, what: str) -> Figures:
 def load(stats: Stats) -> Figures:
     total = sum(each["reviews"] for each in stats.loads.values())
     deeds = {"approve": "Approved", "reject": "Rejected", "edit": "Edited", "answer": "Answered"}
+    if stats.total.counts["sent_back"]:
+        deeds["send_back"] = "Sent back"
     deeds["afterwards"] = "Afterwards"
     rows = [
         (

@@ -113,7 +113,7 @@ class Sweep:
         stratum = band.strata[_ASKED if request.effect == "ask" else sample_of(request)]
         stratum.requests += 1
         stratum.shown += request.effect in ("ask", "review") and request.route is not None
-        stratum.judged += verdict is not None
+        stratum.judged += verdict not in (None, "sent_back")
         stratum.bad += verdict in BAD
         if verdict:
             self.route = request.route

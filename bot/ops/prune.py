@@ -15,6 +15,7 @@ from bot.store.records import from_row
 from bot.store.requests import RequestStore
 from storage import upkeep, usage
 from storage.batch import Batch
+from storage.queries import rejections
 from storage.queries.history import History, Progress, Scope, is_sealed
 from storage.rows import JobRow
 
@@ -64,6 +65,7 @@ async def prune(
         progress(seen, total)
     if not dry_run:
         await usage.forget(store.database, min(before, store.clock.now() - LONGEST))
+        await rejections.forget(store.database, store.clock.now())
     if compact and not dry_run:
         pruned.compacted = await upkeep.compact(store.database)
     return pruned

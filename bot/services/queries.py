@@ -21,6 +21,7 @@ from bot.slack.cards.home import Inbox, Overview, as_of, home
 from bot.slack.cards.state import HomeLayout
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
+from bot.store.exchanges import turns_of
 from bot.store.limits import in_use
 from bot.store.requests import RequestStore
 from storage.queries.cards import single_cards_before
@@ -123,6 +124,9 @@ class QueryService:
             return []
         run, _ = await self._store.page(_RUN, agent=request.agent, run_id=request.packet.run_id)
         return await self._those([r for r in reversed(run) if r.id != request.id], can_see, user)
+
+    async def exchange(self, request: Request) -> list[Request]:
+        return await turns_of(self._store, request)
 
     async def is_admin(self, user: str) -> bool:
         route = admins(self._store.policy())

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from agent_client.models import Packet
-from bot.core import intake, limits, repeats
+from bot.core import exchange, intake, jobs, limits, rejections, repeats
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
-from bot.core.request import Request, RunApproval
+from bot.core.request import Request, RunApproval, is_id
 from bot.core.routes import chosen_route
 from bot.forms.schemas import SchemaError, check_schema
 from bot.policy.engine import Ruling, judge
 from bot.policy.model import Policy, Route
 from bot.policy.names import normalise_person
 from bot.store import limits as totals
+from bot.store.records import from_row
 from bot.store.registry import Key, callback_for
 from bot.store.requests import RequestStore
 from storage.batch import Batch, Needs
@@ -33,21 +34,27 @@ class Submission:
     callback_url: str | None
     requested_by: str | None
     run_approval: RunApproval | None
+    call: str | None  # only where people are asked, so that the rest pay for no lookup
 
     def needs(self, key_hash: str | None) -> Needs:
         repeat_key = self.run_approval.key if self.run_approval else None
-        return Needs((), key_hash, repeat_key, totals.windows(self.ruling))
+        ids = [self.packet.revises] if self.packet.revises and is_id(self.packet.revises) else ()
+        return Needs(ids, key_hash, repeat_key, totals.windows(self.ruling), self.call)
 
     def admit(self, store: RequestStore, batch: Batch) -> Change:
         """Start the request inside the transaction that will store it, so that nothing can race."""
         context = store.context(batch, self.policy)
         request = self._request(context.now)
         ruling, route = self.ruling, self.route
+        if revises := self.packet.revises:
+            row = batch.get(revises)
+            request.earlier = exchange.earlier_of(from_row(row) if row else None, request)
+        rejected = batch.rejected(self.call) if self.call else None
         if ruling.charges and request.agent not in context.paused:
             ruling, request.past_limit = limits.apply(ruling, partial(totals.used, batch))
             if request.past_limit:
                 route = _route_for(ruling, self.packet, self.policy)
-        elif original := self._repeat(request, store, batch):
+        elif not (revises or rejected) and (original := self._repeat(request, store, batch)):
             request.repeat_of = original.id
             ruling, route = replace(ruling, reason=repeats.reason(original)), None
         else:
@@ -55,6 +62,12 @@ class Submission:
         change = intake.admit(request, ruling, route, context)
         if ruling.charges and request.status == "approved":
             totals.count(batch, ruling, context.now)
+        if rejected:
+            rejections.note(change, from_row(rejected))
+        elif request.past_limit and request.pending:  # nobody knew that people would be asked
+            change.jobs.append(jobs.NoteRejections())
+        if revises:
+            store.apply(revises, partial(exchange.note_revision, revision=request), batch)
         return change
 
     def _repeat(self, request: Request, store: RequestStore, batch: Batch) -> Request | None:
@@ -86,11 +99,15 @@ def check(key: Key, packet: Packet, policy: Policy, now: float) -> Submission:
         check_schema(packet.kind, packet.json_schema)
     except SchemaError as error:
         raise Refusal("invalid", str(error), "schema") from None
+    if packet.reply is not None and not packet.revises:
+        raise Refusal("invalid", "Give `revises` too: the id of the request it answers.", "reply")
     callback_url = callback_for(key, packet.callback_url)
     requested_by = _requested_by(packet)
     ruling = judge(policy, key.agent, packet, now)
     route, offer = _route_for(ruling, packet, policy), repeats.offer(ruling, key.agent, packet)
-    return Submission(key, packet, policy, ruling, route, callback_url, requested_by, offer)
+    is_asked = ruling.effect == "ask" and packet.kind == "approval"
+    call = rejections.call_key(key.agent, packet.action, packet.args) if is_asked else None
+    return Submission(key, packet, policy, ruling, route, callback_url, requested_by, offer, call)
 
 
 def _route_for(ruling: Ruling, packet: Packet, policy: Policy) -> Route | None:

@@ -10,10 +10,11 @@ from agent_client import models as wire
 from bot.core.eligibility import pools
 from bot.core.events import Event
 from bot.core.jobs import KINDS, Job
+from bot.core.rejections import REMEMBERED_SECONDS, call_key, call_keys
 from bot.core.request import Request
 from bot.policy.model import Route
 from storage.batch import Entry
-from storage.rows import JobRow, QueueRow, RequestRow
+from storage.rows import JobRow, QueueRow, RejectionRow, RequestRow
 
 _REQUEST = TypeAdapter(Request)
 _JOBS = {kind: TypeAdapter(job) for kind, job in KINDS.items()}
@@ -59,8 +60,13 @@ def from_job_row(row: JobRow) -> Job:
 
 def to_queue(request: Request) -> list[QueueRow]:
     """A row for each pool of people that a request waits for."""
-    rows = {}
-    for who, round, excused in pools(request) if request.pending else ():
+    if not request.pending:
+        return []
+    rows, packet = {}, request.packet
+    call = (
+        call_key(request.agent, packet.action, packet.args) if packet.kind == "approval" else None
+    )
+    for who, round, excused in pools(request):
         name = who if isinstance(who, str) else pool_of(who)
         rows[name] = QueueRow(
             request.id,
@@ -70,8 +76,14 @@ def to_queue(request: Request) -> list[QueueRow]:
             request.deadline or _NEVER,
             escalated=round.cause is not None and not isinstance(who, str),
             excused=f" {' '.join(sorted(excused))} ",
+            call=call,
         )
     return list(rows.values())
+
+
+def to_rejections(request: Request) -> list[RejectionRow]:
+    until = (request.resolved_at or 0) + REMEMBERED_SECONDS
+    return [RejectionRow(call, request.id, until) for call in call_keys(request)]
 
 
 @lru_cache(maxsize=4096)
@@ -95,6 +107,8 @@ def to_wire(request: Request, claimable: bool) -> wire.Request:
         "digest": request.digest,
         "decided_by": request.decided_by,
         "reason": request.reason,
+        "sent_back": request.sent_back,
+        "revised_by": request.revised_by and request.revised_by.id,
         "votes": [
             {"user": v.user, "name": v.name, "choice": v.choice, "reason": v.reason, "at": v.at}
             for v in request.counted

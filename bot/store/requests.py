@@ -11,7 +11,7 @@ from bot.core.change import Change
 from bot.core.context import DecisionContext, People, Person, Roster, Unknown
 from bot.core.decide import Command, decide
 from bot.core.eligibility import pools
-from bot.core.jobs import ClickedMessage, Job
+from bot.core.jobs import ClickedMessage, Job, NoteRejections
 from bot.core.pauses import is_voided
 from bot.core.receipts import is_person
 from bot.core.request import Request, is_id
@@ -26,6 +26,7 @@ from bot.store.records import (
     to_entry,
     to_job_row,
     to_queue,
+    to_rejections,
     to_row,
     to_wire_json,
 )
@@ -150,6 +151,9 @@ class RequestStore:
                 batch.set_repeatable(RepeatRow(approval.key, request.id), not approval.ended)
             batch.on_commit += [partial(listen, change, batch) for listen in self.on_change]
         for job in change.jobs:
+            if isinstance(job, NoteRejections) and request.status == "rejected":
+                for rejection in to_rejections(request):
+                    batch.put_rejection(rejection)
             self.enqueue(job, batch, request.id, request.agent)
 
     def enqueue(self, job: Job, batch: Batch, request_id: str = "", agent: str = "") -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bot.core import edits, repeats, votes
+from bot.core import edits, exchange, repeats, votes
 from bot.core.votes import Verdict
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Action, read_handle
@@ -33,6 +33,11 @@ async def edit(it: Interaction) -> None:
     begin = partial(edits.begin_edit, user=it.user, revision=it.revision)
     review = await it.reviews.act(it.click, begin)
     await it.show(modals.edit(review.request, review.seats, it.state, _page(it)))
+
+
+async def ask(it: Interaction) -> None:
+    begin = partial(exchange.begin_question, user=it.user, revision=it.revision)
+    await it.show(modals.ask((await it.reviews.act(it.click, begin)).request, it.state))
 
 
 async def answer(it: Interaction) -> None:
@@ -71,7 +76,9 @@ async def judge(choice: Verdict, it: Interaction) -> None:
 async def details(it: Interaction) -> None:
     request = (await it.reviews.act(it.click, partial(votes.read, user=it.user))).request
     run = await it.queries.same_run(request, it.user)
-    await it.show(await it.queries.read(partial(modals.details, request, run, _page(it))))
+    turns = await it.queries.exchange(request)
+    draw = partial(modals.details, request, run, turns, it.user, _page(it))
+    await it.show(await it.queries.read(draw))
 
 
 async def open_card(it: Interaction) -> None:
@@ -121,6 +128,7 @@ CLICKS: dict[Action, Response] = {
     Action.STOP: stop,
     Action.REJECT: partial(vote, "reject"),
     Action.EDIT: edit,
+    Action.ASK: ask,
     Action.ANSWER: answer,
     Action.FORWARD: forward,
     Action.TAKE_OVER: take_over,

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from bot.core import edits, forwards, votes
+from bot.core import edits, exchange, forwards, votes
 from bot.core.change import Change, Refusal
 from bot.core.decide import Command
 from bot.core.votes import Verdict
@@ -51,6 +51,12 @@ async def edit(it: Interaction) -> None:
         reason=reason,
     )
     await _submit(it, command, names)
+
+
+async def ask(it: Interaction) -> None:
+    question = _text(read_entries(it.body["view"]), "question")
+    command = partial(exchange.send_back, user=it.user, revision=it.revision, question=question)
+    await _submit(it, command)
 
 
 async def answer(it: Interaction) -> None:
@@ -162,6 +168,7 @@ SUBMISSIONS: dict[Action, Response] = {
     Action.REJECT: partial(vote, "reject"),
     Action.YES: agree,
     Action.EDIT: edit,
+    Action.ASK: ask,
     Action.ANSWER: answer,
     Action.FORWARD: forward,
     Action.TOGETHER: together,

@@ -29,6 +29,7 @@ class Action(StrEnum):
     STOP = "stop"
     REJECT = "reject"
     EDIT = "edit"
+    ASK = "ask"
     FORWARD = "forward"
     ANSWER = "answer"
     TAKE_OVER = "take_over"

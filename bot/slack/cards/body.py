@@ -8,6 +8,7 @@ from bot.core.request import Request
 from bot.plurals import count
 from bot.policy.limits import EXACT
 from bot.redaction import show_fields, show_text, suspicious
+from bot.slack.cards import exchange
 from bot.slack.cards.blocks import (
     Block,
     clip,
@@ -76,7 +77,9 @@ def body(
     action = " ".join(show_text(request.packet.action).split())
     if not is_unnamed and (question != _opening(request) or action not in question):
         lead += [words("\nAction: "), *passage(action, "code")]
-    parts = [line(*lead)]
+    earlier, cut = exchange.before(request, show, not private, fit)
+    hidden += cut
+    parts = [line(*lead), *earlier]
     if request.edits:  # the old values go first, so that the last box is always what would run
         before, cut = fit(before_edit(request, show, not private), _BEFORE_SIZE)
         hidden += cut

@@ -1,6 +1,6 @@
 """A request as a card, and several as a batch message."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bot.core.card_limits import is_masked
@@ -12,7 +12,7 @@ from bot.core.request import Request
 from bot.core.votes import invites_hindsight
 from bot.forms import can_edit
 from bot.plurals import count
-from bot.slack.cards import repeats
+from bot.slack.cards import exchange, repeats
 from bot.slack.cards.blocks import (
     Action,
     Block,
@@ -21,6 +21,7 @@ from bot.slack.cards.blocks import (
     escape,
     handle,
     markup,
+    mention,
     moment,
     plain,
     section,
@@ -47,10 +48,12 @@ def card(
     link: str | None = None,
     in_message: bool = False,
     private: bool = False,
+    permalinks: Mapping[str, str] | None = None,
 ) -> list[Block]:
     """`route` is the one whose reviewers get this copy, and `link` leads to the card before it.
 
     `private` is for a reviewer's DM, which shows the personal data in the arguments.
+    `permalinks` lead to the cards of related requests, by their ids.
     """
     show = shown_fields(request, route)
     brief = request.decided_by == "reviewers" or request.status == "cancelled"
@@ -64,6 +67,7 @@ def card(
     return [
         *body(request, show, brief, private=private),
         *standing,
+        *exchange.links(request, permalinks or {}),
         buttons(request, context, show, private),
         footer(request),
     ]
@@ -83,13 +87,21 @@ def card_message(
     route: str | None,
     link: str | None,
     private: bool = False,
+    permalinks: Mapping[str, str] | None = None,
 ) -> Message:
     # After an edit, the agent's question may name a value that would no longer run.
     text = f"Edited: {summary(request)}" if request.edits else question_of(request)
+    if request.earlier:
+        text = f"{'Reply' if request.earlier.rejection.sent_back else 'Revised'}: {text}"
     if any(round.cause and round.route == route for round in request.rounds):
         text = f"Escalated: {text}"
     text = escape(short(text, 150))
-    return Message(text, card(request, context, route, link, in_message=True, private=private))
+    return Message(
+        text,
+        card(
+            request, context, route, link, in_message=True, private=private, permalinks=permalinks
+        ),
+    )
 
 
 def batch_message(requests: Sequence[Request], context: DecisionContext) -> Message:
@@ -106,6 +118,8 @@ def batch_message(requests: Sequence[Request], context: DecisionContext) -> Mess
         section(markup(f"For {'; '.join(people[at : at + _CALLS_A_TEXT])}"))
         for at in range(0, len(people), _CALLS_A_TEXT)
     ]
+    if askers := exchange.askers(pending):
+        needed.append(section(markup(f"↩ With replies for {mention(askers)}")))
     blocks = [section(markup(title)), *needed, *map(row, requests), *together(pending)]
     return Message(count(len(requests), "request"), blocks)
 
@@ -118,11 +132,19 @@ def row(request: Request, done: bool = False, with_id: bool = False) -> Block:
         state = "🙋 Taken over: "
     else:
         state = "✓ Done: " if done else "🚨 " if len(request.rounds) > 1 else ""
-    text = state + summary(request) + (f"\n{request.id}" if with_id else "")
+    text = (
+        state
+        + summary(request)
+        + exchange.row_notes(request)
+        + (f"\n{request.id}" if with_id else "")
+    )
     return section(plain(text), button("Open", Action.OPEN, handle(request)))
 
 
 def ending(request: Request) -> str:
+    if request.sent_back:
+        fate = " and answered" if request.revised_by else ", with no reply" * request.unanswered
+        return f"↩ Sent back{fate}"
     if is_never_used(request):
         return f"{MARKS['expired']} Approved, but never used"
     return f"{MARKS[request.status]} {request.status.capitalize()}"
@@ -140,6 +162,7 @@ def buttons(
     choices: list[tuple[str, Action, str | None]] = []
     vote = [("Approve", Action.APPROVE, "primary"), ("Reject", Action.REJECT, "danger")]
     packet = request.packet
+    ask = [("Ask", Action.ASK, None)] if packet.can_revise else []
     if not request.pending:
         if request.standing_approval:
             choices.append(("Stop", Action.STOP, "danger"))
@@ -155,13 +178,14 @@ def buttons(
             choices += vote
             if is_offered(request, context.policy):
                 choices.insert(1, ("Approve for this run", Action.APPROVE_RUN, None))
+            choices += ask
             lists = {request.routes[round.route].editable for round in request.rounds}
             if any(can_edit(request.args, packet.json_schema, editable) for editable in lists):
                 choices.append(("Edit", Action.EDIT, None))
         elif packet.kind == "handoff":
-            choices.append(("Take over", Action.TAKE_OVER, "primary"))
+            choices += [("Take over", Action.TAKE_OVER, "primary"), *ask]
         else:
-            choices.append(("Answer", Action.ANSWER, "primary"))
+            choices += [("Answer", Action.ANSWER, "primary"), *ask]
         if may_be_forwarded(request, context):
             choices.append(("Forward", Action.FORWARD, None))
     choices.insert(min(len(choices), _UNFOLDED - 1), ("Details", Action.DETAILS, None))

@@ -39,7 +39,7 @@ from bot.slack.cards.body import body, footer, summary, warnings
 from bot.slack.cards.inputs import choice_input, form, person_input, text_input
 from bot.slack.cards.pages import argument_pages, detail_pages
 from bot.slack.cards.state import ModalState
-from bot.slack.cards.timeline import entries
+from bot.slack.cards.timeline import exchange_entries
 
 VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
 _LONGEST_SHARED = MAX_VIEW_BYTES // 5
@@ -91,6 +91,13 @@ def reject(request: Request, rounds: list[RoundState], state: ModalState) -> Blo
         options = [short(text, _OPTION_SIZE) for text in texts]
         blocks.append(choice_input("alternative", "Do this instead", options, required=False))
     return modal("Reject", blocks, state, Action.REJECT, "Reject")
+
+
+def ask(request: Request, state: ModalState) -> Block:
+    note = "This ends the request. The agent gets your words, and can reply with a new one."
+    question = text_input("question", "Your question, or what to change")
+    blocks = [*body(request, brief=True), question, footnote(markup(note))]
+    return modal("Ask the agent", blocks, state, Action.ASK, "Send")
 
 
 def edit(request: Request, rounds: list[RoundState], state: ModalState, page: int = 0) -> Block:
@@ -177,8 +184,15 @@ def forward(request: Request, user: str, state: ModalState, context: DecisionCon
     return modal("Forward", blocks, state, Action.FORWARD, "Forward")
 
 
-def details(request: Request, run: Sequence[Request], page: int, context: DecisionContext) -> Block:
-    pages = detail_pages(request, run, entries(request, context))
+def details(
+    request: Request,
+    run: Sequence[Request],
+    exchange: Sequence[Request],
+    reader: str,
+    page: int,
+    context: DecisionContext,
+) -> Block:
+    pages = detail_pages(request, run, exchange_entries(request, exchange, reader, context))
     page = min(page, len(pages) - 1)
     turns = [
         button(label, f"{Action.TURN_PAGE}:{to}", handle(request))

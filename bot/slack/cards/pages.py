@@ -35,7 +35,7 @@ def detail_pages(
     facts = {
         "id": request.id,
         "agent": request.agent,
-        "status": request.status,
+        "status": "sent back" if request.sent_back else request.status,
         "reason": request.reason,
         "rule": request.rule,
         "route": request.route,

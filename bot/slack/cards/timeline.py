@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.core.context import DecisionContext
-from bot.core.eligibility import round_state
-from bot.core.request import Request, Round, Vote
+from bot.core.eligibility import is_reviewer, round_state
+from bot.core.request import REPLY_SECONDS, Request, Round, Vote
 from bot.redaction import show_text
 from bot.slack.cards.blocks import MAX_MENTIONS, Block, line, local_time, passage, person, words
 from bot.slack.cards.body import changed_names
+from bot.slack.cards.exchange import what_changed
 
 _DID = {"approve": "approved", "reject": "rejected", "answer": "answered"}
 _BY = {"policy": " by policy", "timeout": " at the deadline"}
@@ -27,13 +28,32 @@ class Entry(NamedTuple):
 def entries(request: Request, context: DecisionContext) -> list[Entry]:
     """Among those of one moment, a cause comes before its effect."""
     return [
-        Entry(request.created_at, [words(f"{request.agent} sent the request")]),
+        *_rejected_before(request),
+        *_sending(
+            request, "this request" if request.earlier or request.revised_by else "the request"
+        ),
         *_edits(request),
         *_votes(request),
         *_forwards(request),
         *_escalations(request, context),
         *_ending(request, context),
     ]
+
+
+def exchange_entries(
+    request: Request, turns: Iterable[Request], reader: str, context: DecisionContext
+) -> list[Entry]:
+    """A request's entries, among those of the other requests in its exchange."""
+    found = []
+    for turn in turns:
+        if turn.id == request.id:
+            found += entries(request, context)
+            continue
+        some = [*_sending(turn, turn.id), *_votes(turn), *_ending(turn, context)]
+        if not is_reviewer(turn, context, reader):  # its personal data is not theirs to see
+            some = [each._replace(note=each.note and show_text(each.note)) for each in some]
+        found += some
+    return found
 
 
 def draw(some: Iterable[Entry]) -> list[Block]:
@@ -54,6 +74,20 @@ def _one_line(text: str) -> str:
     return " ".join(show_text(text, personal=False).split())
 
 
+def _sending(request: Request, which: str) -> Iterator[Entry]:
+    at, reply = request.created_at, request.packet.reply
+    if reply:
+        yield Entry(at, [words(f"{request.agent} replied")], reply)
+    changed = f". {what_changed(request.earlier)}" if request.earlier else ""
+    yield Entry(at, [words(f"{request.agent} sent {which}{changed}")])
+
+
+def _rejected_before(request: Request) -> Iterator[Entry]:
+    if (each := request.rejected_before) and each.user:
+        did = f" {'sent back' if each.sent_back else 'rejected'} the same call in {each.id}"
+        yield Entry(each.at, [person(each.user), words(did)], each.reason)
+
+
 def _edits(request: Request) -> Iterator[Entry]:
     before = request.packet.args
     for edit in request.edits:
@@ -66,7 +100,8 @@ def _edits(request: Request) -> Iterator[Entry]:
 
 def _votes(request: Request) -> Iterator[Entry]:
     for vote in request.votes:
-        what = [person(vote.user), words(f" {_DID[vote.choice]}"), *_stood_in_for(vote)]
+        did = " asked the agent" if vote.asks else f" {_DID[vote.choice]}"
+        what = [person(vote.user), words(did), *_stood_in_for(vote)]
         if vote.revision != request.revision:
             what.append(words(" (cleared by an edit)"))
         yield Entry(vote.at, what, vote.reason)
@@ -109,7 +144,10 @@ def _escalations(request: Request, context: DecisionContext) -> Iterator[Entry]:
 def _ending(request: Request, context: DecisionContext) -> Iterator[Entry]:
     if (at := request.resolved_at) is None:
         return
-    if request.status == "expired" and request.rounds and not request.taken_by:
+    if request.sent_back:
+        if request.unanswered and not request.revised_by:
+            yield Entry(at + REPLY_SECONDS, [words(f"No reply from {request.agent}")])
+    elif request.status == "expired" and request.rounds and not request.taken_by:
         silent = _silent(request, context, request.rounds[-1], request.stage, at)
         yield Entry(at, [words("Expired, with no answer from "), *silent])
     elif request.status != "notified":

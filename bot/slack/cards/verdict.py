@@ -5,6 +5,7 @@ from bot.core.timeouts import NOBODY_DECIDED
 from bot.core.votes import invites_hindsight
 from bot.plurals import count
 from bot.redaction import show_fields, show_text
+from bot.slack.cards import exchange
 from bot.slack.cards.blocks import (
     MAX_MENTIONS,
     Block,
@@ -39,6 +40,9 @@ _DID = {"approve": "approved", "reject": "rejected", "answer": "answered"}
 def verdict(request: Request) -> list[Block]:
     """How a request ended, why, and what came of it."""
     headline = f"{MARKS[request.status]} {_headline(request)}"
+    if request.sent_back:
+        asker = request.votes[-1]
+        headline = f"↩ *Sent back* by <@{asker.user}> {moment(asker.at)}"
     if is_never_used(request):
         until = moment(request.valid_until or 0)
         headline = (
@@ -47,7 +51,8 @@ def verdict(request: Request) -> list[Block]:
         )
     if invites_hindsight(request) and not request.hindsight:
         headline += "\nFor the record, would you have approved it?"
-    blocks = [section(markup(headline)), *history(request)]
+    said, then = history(request), exchange.after(request)
+    blocks = [section(markup(headline)), *(then + said if request.sent_back else said + then)]
     if request.status in ("cancelled", "failed", "expired") and request.reason != NOBODY_DECIDED:
         blocks += _remark("Why", request.reason)
     blocks += _remark("Instead", request.alternative)
@@ -101,7 +106,7 @@ def _headline(request: Request) -> str:
 
 def history(request: Request) -> list[Block]:
     """Votes, forwards and hindsight, oldest first. What the headline says already is left out."""
-    votes = [vote for vote in request.counted if _adds_news(request, vote)]
+    votes = [vote for vote in request.counted if not vote.asks and _adds_news(request, vote)]
     entries = [(vote.at, _vote(request, vote)) for vote in votes[-_MAX_VOTES:]]
     if request.pending:
         entries += [(each.at, _forward(each)) for each in request.forwards[-2:]]

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _give_jobs_fields()
     _queue_catching_up()
     _add_views()
+    _add_rejections()
     _add_policies()
     _add_limits_and_repeats()
 
@@ -52,6 +53,18 @@ def _add_policies() -> None:
         Column("data", Text, nullable=False),
         Column("text", Text, nullable=False),
     )
+
+
+def _add_rejections() -> None:
+    op.create_table(
+        "rejections",
+        Column("call", Text, primary_key=True),
+        Column("request_id", Text, nullable=False),
+        Column("until", Double, nullable=False),
+    )
+    op.add_column("queue", Column("call", Text))
+    where = text("call IS NOT NULL")
+    op.create_index("queue_call", "queue", ["call"], sqlite_where=where, postgresql_where=where)
 
 
 def _add_views() -> None:
