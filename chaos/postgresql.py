@@ -23,13 +23,16 @@ class Missing(Exception):
 
 
 class Cluster:
-    """`durable=False` turns fsync off: that survives a crash of PostgreSQL, not of the machine."""
+    """`durable=False` turns fsync off: that survives a crash of PostgreSQL, not of the machine.
 
-    def __init__(self, durable: bool = True) -> None:
+    `tls` is a PEM file with the server's key and certificate.
+    """
+
+    def __init__(self, durable: bool = True, tls: Path | None = None) -> None:
         if not find_spec("asyncpg"):
             raise Missing("asyncpg is not installed: install the `postgres` extra.")
         self._programs = _find_programs()
-        self._durable = durable
+        self._durable, self._tls = durable, tls
         self._password = secrets.token_hex(16)
         self._owner = pwd.getpwnam("nobody") if os.geteuid() == 0 else None  # it refuses root
         self.port = free_port()
@@ -40,8 +43,10 @@ class Cluster:
             self._folder = Path(folder)
             password = self._folder / "password"
             password.write_text(self._password)
+            if self._tls:
+                Path(shutil.copy(self._tls, self._folder / "tls.pem")).chmod(0o600)
             if self._owner:
-                for path in (self._folder, password):
+                for path in (self._folder, *self._folder.iterdir()):
                     os.chown(path, self._owner.pw_uid, self._owner.pw_gid)
             self._run("initdb", "-N", "-EUTF8", "--locale=C", "-Apassword", "--pwfile=password")
             stack.callback(self.stop)
@@ -57,6 +62,8 @@ class Cluster:
         if not self._running:
             fsync = "on" if self._durable else "off"
             options = f"-h 127.0.0.1 -p {self.port} -k '' -N 200 -c fsync={fsync}"
+            if self._tls:
+                options += " -c ssl=on -c ssl_cert_file=../tls.pem -c ssl_key_file=../tls.pem"
             self._run("pg_ctl", "start", "--log=log", "-o", options)
 
     def stop(self) -> None:

@@ -3,13 +3,13 @@
 import asyncio
 import os
 import sqlite3
+import ssl
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
-from urllib.parse import urlencode
 
 import aiosqlite
 from filelock import FileLock, Timeout
@@ -26,9 +26,11 @@ from sqlalchemy import (
     make_url,
     text,
 )
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.dialects.postgresql import insert as postgresql_insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
+from storage import postgresql
 from storage.errors import StorageError, Unavailable
 from storage.prepared import Read, Rows
 from storage.sessions import BEGIN, PostgresqlSession, Session, SqliteSession
@@ -47,9 +49,13 @@ class Database:
         self.url = _parse(url)
         is_file = self.url.get_backend_name() == "sqlite"
         self.path = Path(self.url.database or "").absolute() if is_file else None
+        self.warning = postgresql.warning(self.url)
+        patience = PATIENCE_SECONDS if impatient else None
         # Two pools, so that no flood of reads can keep a vote from being written.
         self.engine, self._reader = (
-            _sqlite(self.url) if is_file else _postgresql(self.url, isolation, impatient)
+            _sqlite(self.url)
+            if is_file
+            else postgresql.engine(self.url, isolation, PATIENCE_SECONDS, patience)
             for isolation in ("READ COMMITTED", "AUTOCOMMIT")
         )
         self._inode: int | None = None
@@ -64,12 +70,20 @@ class Database:
             self._file_writer = await self._hold(self.engine)
             with self._failures():
                 await _use_wal(self._file_writer)
+        else:
+            await self._refuse_shared_connections()
         async with self._connect(self._reader) as connection:
             found = await connection.run_sync(_format)
         if found is None and not create:
             raise StorageError(f"{self} holds no Signoff data. {_USAGE}")
         if found != FORMAT:
             await Database(self.url.render_as_string(hide_password=False))._migrate()
+
+    async def _refuse_shared_connections(self) -> None:
+        async with self._connect(self._reader) as one, self._connect(self._reader) as other:
+            ask = text("SELECT pg_backend_pid()")
+            if await one.scalar(ask) == await other.scalar(ask):
+                raise StorageError(postgresql.TRANSACTION_POOLER)
 
     async def _migrate(self) -> None:
         """On connections of its own, since it may take longer than a server would wait."""
@@ -138,7 +152,7 @@ class Database:
 
     def upsert(self, table: Table, overwrite: bool = True) -> Insert:
         """An insert that overwrites, or else leaves, a row with the same key."""
-        insert = sqlite.insert(table) if self.path else postgresql.insert(table)
+        insert = sqlite.insert(table) if self.path else postgresql_insert(table)
         if not overwrite:
             return insert.on_conflict_do_nothing()
         values = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
@@ -236,9 +250,6 @@ def _parse(text: str) -> URL:
     if backend == "sqlite" and url.database and url.database != ":memory:":
         return url.set(drivername="sqlite+aiosqlite", database=str(Path(url.database).absolute()))
     if backend in ("postgresql", "postgres"):
-        if url.query.get("channel_binding") == "require":
-            raise StorageError("asyncpg has no channel_binding: use sslmode=verify-full instead.")
-        url = url.difference_update_query(["channel_binding", "connect_timeout"])
         return url.set(drivername="postgresql+asyncpg")
     raise StorageError(f"The database has to be a SQLite file or PostgreSQL. {_USAGE}")
 
@@ -277,31 +288,6 @@ async def _use_wal(driver: aiosqlite.Connection) -> None:
         await asyncio.sleep(0.01)
 
 
-def _postgresql(url: URL, isolation: str, impatient: bool) -> AsyncEngine:
-    settings = {"application_name": "signoff", "synchronous_commit": "on"}
-    if impatient:  # a replica that hangs in a transaction must not keep the head locked
-        settings["idle_in_transaction_session_timeout"] = f"{PATIENCE_SECONDS}s"
-    arguments = {
-        "dsn": f"postgresql://?{urlencode(url.query, doseq=True)}",  # where asyncpg reads sslmode
-        "timeout": PATIENCE_SECONDS,
-        "command_timeout": PATIENCE_SECONDS if impatient else None,
-        "server_settings": settings,
-    }
-    try:
-        return create_async_engine(
-            url.set(query={}),
-            hide_parameters=True,
-            isolation_level=isolation,
-            pool_size=6,
-            max_overflow=0,  # those would be opened and closed for each query of a burst
-            connect_args=arguments,
-        )
-    except ModuleNotFoundError:
-        raise StorageError(
-            "PostgreSQL needs asyncpg. In Signoff's clone, run: pipx install --force '.[postgres]'"
-        ) from None
-
-
 def _own_file(path: Path, create: bool) -> int:
     """Make the file for its owner alone. SQLite gives its journal the same mode."""
     try:
@@ -331,4 +317,7 @@ def _upgrade(connection: Connection) -> None:
 
 def _cause(error: Exception) -> str:
     cause = getattr(error, "orig", None) or error
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        remedy = "Check the host's name, and give its provider's root certificate as sslrootcert."
+        return f"its certificate does not verify ({cause.verify_message}). {remedy}"
     return str(cause) or type(cause).__name__

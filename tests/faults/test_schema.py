@@ -14,7 +14,7 @@ from bot.store.requests import open_database
 from storage.database import FORMAT
 from storage.queries.log import read_head
 from storage.tables import metadata
-from tests.faults.support import on_both, on_postgresql, on_sqlite
+from tests.faults.support import on_both, on_sqlite
 
 
 def describe(connection):
@@ -78,26 +78,3 @@ async def test_a_new_file_that_another_is_setting_up_is_waited_for(database_url)
         asyncio.get_running_loop().call_later(0.2, other.rollback)
         async with open_database(database_url, create=True) as database:
             assert await database.read(text("PRAGMA journal_mode")) == [("wal",)]
-
-
-@on_postgresql
-@pytest.mark.parametrize(
-    "form",
-    [
-        "postgres://{}",
-        "postgresql://{}?sslmode=disable&application_name=mine&connect_timeout=10",
-        "postgresql://{}?sslmode=disable&sslrootcert=ca.pem&channel_binding=prefer",
-        "postgresql://{}?options=-c%20search_path%3Dpublic",
-    ],
-)
-async def test_a_url_as_hosting_services_write_it(database_url, form):
-    async with open_database(form.format(database_url.partition("://")[2]), True) as database:
-        assert (await read_head(database)).seq == 0
-
-
-@on_postgresql
-@pytest.mark.parametrize("demand", ["sslmode=require", "channel_binding=require"])
-async def test_a_url_that_demands_protection_never_connects_without(database_url, demand):
-    with pytest.raises(StorageError, match=r"SSL|channel_binding"):
-        async with open_database(f"{database_url}?{demand}", create=True):
-            pass
