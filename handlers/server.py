@@ -70,6 +70,8 @@ async def running(
         database = await stack.enter_async_context(
             open_database(settings.database_url, serving=True)
         )
+        if database.warning:
+            log.warning(database.warning)
         connector = aiohttp.TCPConnector(limit=0)  # a slow receiver must not use up Slack's share
         session = aiohttp.ClientSession(
             connector=connector, timeout=_SLACK_TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()

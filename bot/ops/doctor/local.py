@@ -78,6 +78,8 @@ async def _address(host: str, port: int) -> Finding:
 
 async def _database(store: RequestStore) -> AsyncIterator[Finding]:
     refuse_if_moved(store)
+    if store.database.warning:
+        yield warning("database", store.database.warning)
     if path := store.database.path:
         for finding in privacy(path, Path(f"{path}-wal")):
             yield finding
