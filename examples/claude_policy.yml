@@ -31,4 +31,12 @@ rules:
     action: Bash
     when: args.command.runs("git status") || args.command.runs("git branch --list")
     then: allow
+  # For MCP servers behind `signoff-agent mcp --prefix mcp. -- COMMAND`. A hint is the server's own
+  # word, so give this prefix only to servers that you trust.
+  - name: MCP tools that only read
+    action: mcp.*
+    when: context.annotations.readOnlyHint
+    then: allow
+  # Name those servers gated-... in Claude's settings, or the hook would ask about each call too.
+  - {action: "mcp__gated-*", then: allow}
 default_route: engineers

@@ -20,7 +20,7 @@ from typing import Any, Unpack
 from agent_client._client import AsyncClient
 from agent_client._settings import Settings
 from agent_client._wording import explain
-from agent_client.errors import ApiError, SignoffError
+from agent_client.errors import AlreadyClaimed, ApiError, ClaimRefused, NotApproved, SignoffError
 from agent_client.gateway.callers import Exchange
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
 from agent_client.models import Request
@@ -28,7 +28,7 @@ from agent_client.models import Request
 # Raises if the server is away, since an approval that is claimed then would be wasted.
 Check = Callable[[], Awaitable[object]]
 
-RETRY_SECONDS = 2  # some clients give up after five, and should hear why
+RETRY_SECONDS = 3  # some clients give up after five, and should hear why
 CALLS_KEPT = 10_000
 PROGRESS_SECONDS = 2
 # Progress has to rise, also when the tool's own follows the wait.
@@ -99,10 +99,10 @@ class Approvals:
                     permit = await acquire(request.checkpoint["key"])
         except SignoffError as error:
             raise Refused(f"The tool did not run. {explain(error)}") from None
-        if ended := _request_of(permit):
-            self._next_keys[run_id] = f"{run_id}:{ended.id}"
-            if _is_refusal(ended):
-                self._told.add(ended.id)
+        if not permit.refusal or isinstance(permit.error, NotApproved):
+            self._next_keys[run_id] = f"{run_id}:{permit.request.id}"
+            if _is_refusal(permit.request):
+                self._told.add(permit.request.id)
         if permit.refusal:
             raise Refused(permit.refusal)
         return permit
@@ -130,15 +130,15 @@ class Approvals:
             if last.status == "approved":
                 await check_server()
             permit = await acquire(last.checkpoint["key"])
-            joined = _request_of(permit)
-            if joined is None:  # it is no longer the same request: the tool's schema has changed
+            if _code(permit) == "idempotency_conflict":  # the tool's schema has changed, say
                 with suppress(ApiError):
                     await self._client.cancel(last, "The same call was asked anew.")
-            elif not (joined.status == "approved" and joined.claimed_at is None):  # not lapsed
+            elif _code(permit) not in ("lapsed", "paused"):
                 return permit
         # Callers that race to follow the same request make one new request between them.
         permit = await acquire(f"{run_id}:{last.id if last else ''}")
-        if permit.refusal and _is_used_allowance(permit):
+        if isinstance(permit.error, AlreadyClaimed) and permit.request.decided_by == "policy":
+            # An identical call has just used this one. Calls that policy allows do not join.
             permit = await acquire(f"{run_id}:{secrets.token_hex(16)}")
         return permit
 
@@ -228,8 +228,8 @@ class _Told:
         return Path(tempfile.gettempdir()) / f"signoff-refused-{request_id}"
 
 
-def _request_of(permit: ToolPermit) -> Request | None:
-    return getattr(permit, "request", None)
+def _code(permit: ToolPermit) -> str | None:
+    return permit.error.code if isinstance(permit.error, ApiError | ClaimRefused) else None
 
 
 def _is_refusal(request: Request) -> bool:
@@ -239,13 +239,6 @@ def _is_refusal(request: Request) -> bool:
 
 def _is_outdated(permit: ToolPermit, attempt: str) -> bool:
     """Whether a refusal may only mean that the key belongs to an earlier call."""
-    if not permit.refusal or permit.pending:
-        return False
-    request = _request_of(permit)
-    return request is None or request.checkpoint["attempt"] != attempt
-
-
-def _is_used_allowance(permit: ToolPermit) -> bool:
-    """Whether the policy allowed it, and an identical call at the same moment took that."""
-    request = _request_of(permit)
-    return bool(request and request.decided_by == "policy" and request.claimed_at)
+    if isinstance(permit.error, NotApproved) and not permit.pending:
+        return (permit.request.checkpoint or {}).get("attempt") != attempt
+    return _code(permit) == "idempotency_conflict"

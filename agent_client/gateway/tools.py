@@ -8,9 +8,7 @@ from agent_client.gateway.approvals import Approvals, Refused
 from agent_client.gateway.callers import Exchange
 from agent_client.gateway.revisions import Json
 from agent_client.gateway.upstream import ServerAway, Upstream
-from agent_client.integrations._gate import ToolCall
-
-TOOL_ERROR = "The tool returned an error."
+from agent_client.integrations._gate import TOOL_ERROR, ToolCall
 
 # What the protocol says of a tool that says nothing. With these, a rule always has a value to test.
 DEFAULT_ANNOTATIONS = {

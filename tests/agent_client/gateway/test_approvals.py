@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.core.claims import erase
 from tests.agent_client.gateway.support import (
     LEGACY,
     REFUND,
@@ -61,6 +62,7 @@ async def test_refusals_are_tool_errors_in_words(gateway, desk, shop):
         await desk.pass_an_hour()
         results["Nobody answered"] = await call
         results["Never drop anything"] = await client.call_tool("drop_orders")
+        results["amount"] = await client.call_tool("refund", {"order": "A-17"})
         results["no tool 'refnud'"] = await client.call_tool("refnud", REFUND)
     for words, result in results.items():
         assert (result.is_error, words in said(result)) == (True, True), said(result)
@@ -220,3 +222,19 @@ async def test_the_manuals_policy_allows_what_only_reads(call, signoff):
     await signoff.use_policy(policy.replace("agent-approvals", "approvals"))
     assert await call("lookup", prefix="github.") == "lookup done"
     assert WAITING in await call("restock", prefix="github.")
+
+
+async def test_the_coding_agents_policy_asks_once_and_only_about_what_acts(call, desk, signoff):
+    await signoff.use_policy((Path(__file__).parents[3] / "examples/claude_policy.yml").read_text())
+    assert (await desk.client.submit("mcp__gated-shop__restock")).status == "approved"
+    assert await call("lookup", prefix="mcp.") == "lookup done"
+    assert WAITING in await call("restock", prefix="mcp.")
+    assert WAITING in await call("lookup")
+
+
+async def test_a_call_is_asked_about_anew_once_prune_has_erased_the_last(call, desk, signoff):
+    await call("lookup")
+    [first] = await desk.requests()
+    await signoff.store.run(first.id, erase)
+    assert (await desk.client.get(first)).checkpoint is None
+    assert await call("lookup") == "lookup done"
