@@ -26,9 +26,14 @@ _AWAY = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^>]*)?>\s+until\s+(.+)", re.IGNORECA
 async def reply(context: SlackContext, body: dict[str, Any]) -> list[Block]:
     verb, rest = (*body.get("text", "").split(maxsplit=1), "", "")[:2]
     verb, rest = verb.lower(), rest.strip().strip("`")
-    if act := (VERBS | {"show": partial(show, body["response_url"])}).get(verb):
-        return await act(context, body["user_id"], rest)
-    return _say(_HELP if verb in ("", "help") else f"There is no such command.\n{_HELP}")
+    if verb not in VERBS:
+        return _say(_HELP if verb in ("", "help") else f"There is no such command.\n{_HELP}")
+    blocks = await VERBS[verb](context, body["user_id"], rest)
+    if verb == "show":
+        request = await context.queries.request(rest.lower())
+        if request.pending and not request.taken_by:
+            await context.views.follow_reply(body["user_id"], request.id, body["response_url"])
+    return blocks
 
 
 async def pending(context: SlackContext, user: str, rest: str) -> list[Block]:
@@ -36,17 +41,13 @@ async def pending(context: SlackContext, user: str, rest: str) -> list[Block]:
     return await context.queries.read(partial(pending_list, inbox))
 
 
-async def show(response_url: str, context: SlackContext, user: str, rest: str) -> list[Block]:
+async def show(context: SlackContext, user: str, rest: str) -> list[Block]:
     if not rest:
         raise Refusal("invalid", "Write it as: /signoff show ID. /signoff pending lists the ids.")
     try:
-        request = await context.queries.request(rest.lower())
+        return await context.queries.card(user, rest.lower())
     except NotFound:
         raise Refusal("unseen", "You cannot see a request with that id.") from None
-    blocks = await context.queries.card(user, request.id)
-    if request.pending and not request.taken_by:
-        await context.views.follow_reply(user, request.id, response_url)
-    return blocks
 
 
 async def away(context: SlackContext, user: str, rest: str) -> list[Block]:
@@ -112,6 +113,7 @@ def _say(text: str) -> list[Block]:
 
 VERBS: dict[str, Callable[[SlackContext, str, str], Awaitable[list[Block]]]] = {
     "pending": pending,
+    "show": show,
     "away": away,
     "back": back,
     "stats": stats,
