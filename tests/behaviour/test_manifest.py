@@ -43,4 +43,4 @@ def test_the_events_and_the_command_are_those_that_the_app_hears():
     assert MANIFEST["settings"]["event_subscriptions"]["bot_events"] == [HOME_EVENT]
     (command,) = MANIFEST["features"]["slash_commands"]
     assert (command["command"], command["should_escape"]) == (COMMAND, True)
-    assert {use.split()[0] for use in command["usage_hint"].split("|")} <= {*VERBS, "help"}
+    assert {use.split()[0] for use in command["usage_hint"].split("|")} <= {*VERBS, "show", "help"}

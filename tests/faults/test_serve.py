@@ -45,7 +45,7 @@ async def test_a_second_server_on_one_file_is_refused(signoff):
 
 async def test_a_background_task_that_dies_takes_the_process_down(idle, serve):
     server = await serve(
-        "import os, bot.policy\n"
+        "import os, bot.policy.loading\n"
         "bot.policy.loading.PolicyFile.reload = lambda self: os.path.exists('die') and 1 / 0"
     )
     (idle.folder / "die").touch()

@@ -54,7 +54,7 @@ def test_every_event_is_listed():
 def test_the_image_gets_all_that_the_wheel_needs_and_no_more():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
-    needed = {*wheel["packages"], *wheel["force-include"], project["project"]["readme"]}
+    needed = {*wheel["only-include"], *wheel["force-include"], project["project"]["readme"]}
     needed |= {"pyproject.toml", "constraints.txt"}
     dockerfile = (ROOT / "Dockerfile").read_text()
     copied = " ".join(re.findall(r"^COPY (?!--)(.*) \S+$", dockerfile, re.MULTILINE))
