@@ -106,8 +106,8 @@ def _votes(request: Request) -> Iterator[Entry]:
             what.append(words(" (cleared by an edit)"))
         yield Entry(vote.at, what, vote.reason)
     for vote in request.hindsight:
-        did = words(f" would have {_DID[vote.choice]} it")
-        yield Entry(vote.at, [person(vote.user), did], vote.reason)
+        did = f" would have {_DID[vote.choice]} it"
+        yield Entry(vote.at, [person(vote.user), words(did)], vote.reason)
 
 
 def _stood_in_for(vote: Vote) -> list[Block]:
