@@ -10,6 +10,7 @@ from typing import Any, TypeVar, Unpack, overload
 from agent_client._arguments import Call, Signature
 from agent_client._client import BaseClient
 from agent_client._fields import ComputedFields, check_names, listed
+from agent_client._operations import describe_change
 from agent_client._permit import Permit
 from agent_client.errors import ClaimRefused
 
@@ -83,7 +84,9 @@ def requires_approval(
                 bound = signature.signature.bind(*args, **kwargs)
                 bound.apply_defaults()
                 request.update({field: read(bound) for field, read in computed.items()})
-            return call, Permit(client, request, call.adopt, detail=detail)
+            return call, Permit(
+                client, request, call.adopt, changed=call.changed_field, detail=detail
+            )
 
         def blocking(*args: Any, **kwargs: Any) -> Any:
             if hides_async and _in_event_loop():  # a plain decorator around an `async def`
@@ -111,8 +114,9 @@ def requires_approval(
 
 
 def _check_unchanged(call: Call, permit: Permit) -> None:
+    """Once more, for the moment between the claim and the run."""
     if name := call.changed_field():
-        permit.failure = f"It did not run: {name} changed after the request was made."
+        permit.failure = describe_change(name)
         raise ClaimRefused(permit.failure, permit.request, "digest_mismatch")
 
 

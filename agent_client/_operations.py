@@ -34,6 +34,8 @@ M = TypeVar("M", bound=BaseModel)
 Args = Mapping[str, Any]
 # Takes the arguments as a reviewer edited them, or raises ValueError if they cannot be run.
 Adopt = Callable[[dict[str, Any]], None]
+# Names what is no longer as the request shows it, if anything.
+Changed = Callable[[], str | None]
 
 # Added to a caller's timeout, so that the server's own verdict on it has time to arrive.
 LEEWAY_SECONDS = 1.0
@@ -193,7 +195,11 @@ class Operations:
         return _reply(await self._ask("handoff", "answered", summary, action, args, fields))
 
     async def authorize(
-        self, fields: Mapping[str, Any], adopt: Adopt | None = None, waits: bool = True
+        self,
+        fields: Mapping[str, Any],
+        adopt: Adopt | None = None,
+        waits: bool = True,
+        changed: Changed | None = None,
     ) -> Request:
         """Ask, wait and claim. Unless it `waits`, it raises `Pending` where it would have to."""
         attempt = _Attempt(fields, waits)
@@ -210,6 +216,10 @@ class Operations:
                     message = f"The edit cannot be run: {error}"
                     await self._withdraw(request, message)
                     raise InvalidReply(message, request) from None
+            if changed and not request.claimed_at and (what := changed()):
+                message = describe_change(what)
+                await self._withdraw(request, message)
+                raise ClaimRefused(message, request, "digest_mismatch")
             async with self.within(attempt.time_left()):
                 return await self._claim(request, to_run, claim_key)
 
@@ -327,6 +337,10 @@ class _Attempt:
         if self.submission.timeout is None:
             return None
         return max(0, float(self.submission.timeout) - (time.monotonic() - self._started))
+
+
+def describe_change(what: str) -> str:
+    return f"The value of {what} changed after the request was made."
 
 
 def _id(request: Request | str) -> str:

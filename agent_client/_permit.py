@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from agent_client._client import BaseClient
-from agent_client._operations import Adopt, Operations
+from agent_client._operations import Adopt, Changed, Operations
 from agent_client._portal import Job
 from agent_client._settings import log
 from agent_client.models import Request
@@ -24,8 +24,10 @@ class Permit:
         adopt: Adopt | None = None,
         waits: bool = True,
         *,
+        changed: Changed | None = None,
         detail: Callable[[Exception], str | None] | None = None,
     ) -> None:
+        self._changed = changed
         self._detail = detail
         self._client = client or BaseClient()
         self._fields = fields
@@ -53,7 +55,9 @@ class Permit:
         return describe(error)
 
     async def _acquire(self, operations: Operations) -> Self:
-        self.request = await operations.authorize(self._fields, self._adopt, self._waits)
+        self.request = await operations.authorize(
+            self._fields, self._adopt, self._waits, self._changed
+        )
         return self
 
     def __enter__(self) -> Self:

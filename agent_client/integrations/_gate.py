@@ -159,6 +159,7 @@ class ToolPermit(Permit):
         self._is_paused = self._has_succeeded = False
         try:
             self._arguments = ToolArguments(call.args, call.schema, call.parse, call.parsed)
+            self._changed = self._arguments.changed
             # Some models number their calls afresh in each turn, so the id alone is not enough.
             self._key = scope and f"{scope}:{_fingerprint(call)}"
         except Unfit as error:
@@ -239,10 +240,6 @@ class ToolPermit(Permit):
             self._refuse(error)
             return self
         self.note = describe_edit(self.shown, self.request) if self.request.edited else None
-        if self.request.decided_by != "policy" and self._arguments.have_changed():
-            changed = "a default changed while the request waited"
-            await operations.conclude(self.request, f"It did not run: {changed}.")
-            self.refusal = f"The tool did not run: {changed}. You may call it again."
         return self
 
     async def _authorize(self, operations: Operations) -> None:

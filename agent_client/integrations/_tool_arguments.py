@@ -1,6 +1,5 @@
 """A model's arguments as the tool will get them: validated, converted and with their defaults."""
 
-import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -59,11 +58,10 @@ class ToolArguments:
         paths = {".".join(str(s) for s in path if not isinstance(s, int)) for path in self._varying}
         return sorted(paths | self._opaque)
 
-    def have_changed(self) -> bool:
-        """Whether the tool would now get other values, as from a default that is today's date."""
-        if not self._parse:
-            return False
-        return bool(self._own != self._steady(self.given))
+    def changed(self) -> str | None:
+        """An argument that would now be another, as from a default that is today's date."""
+        now = self._steady(self.given) if self._parse else self._own
+        return next((name for name in now if now[name] != self._own.get(name, _ABSENT)), None)
 
     def adopt(self, edited: dict[str, Any]) -> None:
         """Take a reviewer's values, unless the tool's validation would make others of them."""
@@ -92,7 +90,7 @@ class ToolArguments:
                 raise Unfit(f"{', '.join(absent)}: Field required")
             return with_defaults(given, self._schema)
         try:
-            return self._parse(copy.deepcopy(given))  # a validator may change what it is given
+            return self._parse(to_json(given))  # a copy, since a validator may change it
         except ValidationError as error:
             raise Unfit(": ".join(filter(None, first_fault(error)))) from None
 

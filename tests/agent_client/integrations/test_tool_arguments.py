@@ -116,9 +116,9 @@ async def test_a_default_that_changes_during_the_wait_stops_the_call(host):
         return approve()
 
     purging(host, Dated)
-    with scripted(overnight):
+    with scripted(overnight) as script:
         assert "did not run" in (await host.run(purge()))["1"]
-    assert not host.ran
+    assert (host.ran, script.requests[0].claimed_at) == ([], None)
 
 
 @pytest.mark.parametrize(

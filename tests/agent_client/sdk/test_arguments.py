@@ -244,7 +244,7 @@ def test_an_object_that_changed_during_the_wait_does_not_run(make, change):
 
     with scripted(tamper) as script, pytest.raises(ClaimRefused, match="changed after"):
         asyncio.run(subject.execute())
-    assert script.requests[0].outcome.detail.startswith("It did not run")
+    assert (script.requests[0].status, script.requests[0].claimed_at) == ("cancelled", None)
 
 
 def rows():
