@@ -7,6 +7,7 @@ from typing import Any
 
 from agent_client.models import digest
 from bot.audit.export import Record, Scope, records
+from bot.audit.policy_history import as_they_stood
 from bot.core.request import Request, Vote
 from bot.redaction import redact_value
 from bot.store.requests import RequestStore
@@ -37,6 +38,8 @@ async def dossier(store: RequestStore, request_id: str) -> Record:
     sent = request.packet.model_dump(exclude=_NOT_BACKGROUND, exclude_defaults=True)
     events = [event async for event in records(store.database, Scope(), request.id)]
 
+    change = request.policy_change
+
     def told(vote: Vote) -> Record:
         return {**_vote(vote), "saw": _saw(request, vote, events)}
 
@@ -50,6 +53,8 @@ async def dossier(store: RequestStore, request_id: str) -> Record:
             name: request.route_versions.get(name, request.policy_version)
             for name in request.routes
         },
+        "as_they_stood": await as_they_stood(store.database, request),
+        "policy_change": change and {"words": change.words, "diff": change.diff},
         "deadline": iso(request.deadline),
         "resolved_at": iso(request.resolved_at),
         "valid_until": iso(request.valid_until),

@@ -18,6 +18,7 @@ from handlers.cli import (
     keys,
     outbox,
     policy,
+    policy_versions,
     requests,
     serve,
     stats,
@@ -41,6 +42,11 @@ app.add_typer(audit.app, name="audit")
 app.add_typer(policy.app, name="policy")
 policy.app.command()(tuning.replay)
 policy.app.command()(tuning.tune)
+policy.app.command()(policy_versions.history)
+policy.app.command()(policy_versions.show)
+policy.app.command()(policy_versions.diff)
+policy.app.command()(policy_versions.pull)
+policy.app.command()(policy_versions.push)
 app.command()(stats.stats)
 app.add_typer(export.app, name="export")
 app.add_typer(outbox.app, name="outbox")

@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +15,8 @@ from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
 
 if TYPE_CHECKING:
     from agent_client.models import Packet
-    from bot.policy.loading import Fault
+    from bot.policy.changes.standing import InForce
+    from bot.policy.loading import Fault, Report
     from bot.policy.model import Policy
 
 app = typer.Typer(help="Check the policy, and see what it decides.", no_args_is_help=True)
@@ -30,9 +32,9 @@ def check(
     """Find the faults in a policy, each with its line and remedy."""
     from bot.policy.loading import PolicyError, check_policy
 
-    path = _path(file)
+    path = policy_path(file)
     try:
-        report = check_policy(path)
+        report = _beside_slack(path, check_policy(path))
     except PolicyError as error:
         if not as_json:
             fail(str(error))
@@ -78,6 +80,7 @@ def explain(
 ) -> None:
     """Show which rule a sample request meets, and why. Exits 1 if a condition fails."""
     from bot.policy.explanation import Explanation
+    from bot.policy.loading import parse_policy
 
     options = {
         "action": action,
@@ -91,6 +94,10 @@ def explain(
     }
     packet = _packet(request, {key: value for key, value in options.items() if value is not None})
     policy = open_policy(file)
+    state = _in_force(must_reach=True) if policy.policy_route and not file else None
+    if state and state.file_text and policy.version == state.file_version:
+        print(f"This is version {state.version}, with the changes from Slack.", file=sys.stderr)
+        policy = parse_policy(state.text)
     explanation = Explanation(policy, agent, packet, _moment(now))
     steps = explanation.steps
     if as_json:
@@ -113,6 +120,38 @@ def schema(as_json: JsonFlag = True) -> None:
     print_json(policy_schema())
 
 
+def _beside_slack(path: Path, report: "Report") -> "Report":
+    """Raises PolicyError if a server would not put the file in force."""
+    from bot.policy.changes.document import read_document
+    from bot.policy.changes.standing import is_behind, objection
+    from bot.policy.loading import Fault, PolicyError
+
+    if state := _in_force(must_reach=bool(report.policy.policy_route)):
+        file = read_document(report.text)
+        if why := objection(state, file):
+            raise PolicyError([Fault(str(path), None, why)])
+        if is_behind(state, file):
+            note = "Slack has changed the policy since: `signoff policy pull` writes that in"
+            return replace(report, warnings=(*report.warnings, Fault(str(path), None, note)))
+    return report
+
+
+def _in_force(must_reach: bool) -> "InForce | None":
+    """What the database holds, if there is one. Without `policy_route`, none is needed."""
+    import asyncio
+
+    from bot.errors import StorageError
+    from bot.ops.policy_sync import in_force
+    from bot.settings import SettingsError, load_settings
+
+    try:
+        return asyncio.run(in_force(load_settings().database_url))
+    except (SettingsError, StorageError) as error:
+        if must_reach:
+            fail(f"The file cannot be compared with the changes made in Slack. {error}")
+        return None
+
+
 def _plain(faults: "Iterable[Fault]") -> list[dict[str, Any]]:
     return [{"file": each.file, "line": each.line, "message": each.message} for each in faults]
 
@@ -129,7 +168,7 @@ def _moment(text: str | None) -> float:
     return moment.timestamp()
 
 
-def _path(file: Path | None) -> Path:
+def policy_path(file: Path | None) -> Path:
     """The file that a command was given, or else the one in the settings."""
     if file:
         return file
@@ -146,7 +185,7 @@ def open_policy(file: Path | None) -> "Policy":
     from bot.policy.loading import PolicyError, load_policy
 
     try:
-        return load_policy(_path(file))
+        return load_policy(policy_path(file))
     except PolicyError as error:
         fail(str(error))
 

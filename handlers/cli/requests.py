@@ -121,7 +121,15 @@ def _row(record: Record) -> list[Any]:
 
 
 def _print_dossier(record: Record) -> None:
+    from bot.policy.changes.document import to_yaml
+
     _print_part(record["id"], {name: record[name] for name in _FACTS if record[name] is not None})
+    for part in record["as_they_stood"]:
+        title = f"The {part['kind']} {part['name']}, as it stood in version {part['version']}"
+        print(inert(f"{title}\n  {part['words']}\n{indent(to_yaml(part['written']), '    ')}"))
+    if change := record["policy_change"]:
+        said = indent("\n".join([*change["words"], "", change["diff"]]), "  ")
+        print(inert(f"The change to the policy\n{said}\n"))
     if record["background"]:
         _print_part("What the agent said beside its arguments", record["background"])
     names = {vote["user"]: vote["name"] for vote in record["votes"] + record["hindsight"]}

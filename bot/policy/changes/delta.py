@@ -32,7 +32,7 @@ def compare(old: Document, new: Document) -> list[PartEdit]:
 
 
 def _compare_rules(before: dict[str, Part], after: dict[str, Part]) -> list[PartEdit]:
-    origins = _origins(before, after)
+    origins = rule_origins(before, after)
     order = [origins[key].key if key in origins else "" for key in after]
     blocks = SequenceMatcher(None, list(before), order, autojunk=False).get_matching_blocks()
     in_place = {at for _, start, size in blocks for at in range(start, start + size)}
@@ -50,7 +50,7 @@ def _compare_rules(before: dict[str, Part], after: dict[str, Part]) -> list[Part
     return edits
 
 
-def _origins(before: dict[str, Part], after: dict[str, Part]) -> dict[str, Part]:
+def rule_origins(before: dict[str, Part], after: dict[str, Part]) -> dict[str, Part]:
     """What each rule was. One that is renamed, or has no name, is known by its likeness."""
     origins = {key: before[key] for key in after if key in before}
     likenesses: tuple[Callable[[Part], object], ...] = (

@@ -63,12 +63,12 @@ async def test_filters(signoff, cli):
     async def seqs(*words):
         return [event["seq"] for event in (await cli("audit", "export", *words)).lines]
 
-    assert await seqs("--json") == await seqs("--since", "1 hour") == [1, 2, 3, 4, 5, 6]
-    assert await seqs("--agent", "other") == [2, 5, 6]
-    assert await seqs("--request", first["id"]) == [3, 4]
-    assert await seqs("--since", day, "--until", day) == [3, 4]
-    assert await seqs("--since", f"{day}T13:00") == [5, 6]
-    assert await seqs("--since", f"{day}t13:00+02:00", "--agent", "shop") == [3, 4]
+    assert await seqs("--json") == await seqs("--since", "1 hour") == [1, 2, 3, 4, 5, 6, 7]
+    assert await seqs("--agent", "other") == [3, 6, 7]
+    assert await seqs("--request", first["id"]) == [4, 5]
+    assert await seqs("--since", day, "--until", day) == [4, 5]
+    assert await seqs("--since", f"{day}T13:00") == [6, 7]
+    assert await seqs("--since", f"{day}t13:00+02:00", "--agent", "shop") == [4, 5]
     assert "2027-01-31" in (await cli("audit", "export", "--since", "01/02/27", code=2)).err
     assert "req_0" in (await cli("audit", "export", "--request", "req_0", code=1)).err
 

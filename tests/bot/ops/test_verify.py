@@ -19,7 +19,7 @@ from tests.harness import POLICY
 
 @pytest.fixture(autouse=True)
 async def log(signoff, monkeypatch):
-    """A key, then three requests of two events each: seven events, over several pages."""
+    """A policy, a key and three requests of two events each: eight events, over several pages."""
     monkeypatch.setattr(history, "EVENTS_A_PAGE", 2)
     monkeypatch.setattr(history, "REQUESTS_A_PAGE", 2)
     return [await signoff.ask("refund", args={"amount": amount}) for amount in (10, 20, 30)]
@@ -41,34 +41,37 @@ async def test_an_untouched_log_verifies(signoff, cli, payment):
 @pytest.mark.parametrize(
     ("statements", "expected"),
     [
-        ("UPDATE events SET data = '{}' WHERE seq = 4", [("event_changed", 4)]),
-        ("UPDATE events SET actor = 'U1' WHERE seq = 4", [("event_changed", 4)]),
-        ("UPDATE events SET at = at + 0.001 WHERE seq = 4", [("event_changed", 4)]),
-        ("DELETE FROM events WHERE seq = 4", [("event_missing", 4)]),
-        ("DELETE FROM events WHERE seq = 1", [("event_missing", 1), ("entry_changed", None)]),
+        ("UPDATE events SET data = '{}' WHERE seq = 5", [("event_changed", 5)]),
+        ("UPDATE events SET actor = 'U1' WHERE seq = 5", [("event_changed", 5)]),
+        ("UPDATE events SET at = at + 0.001 WHERE seq = 5", [("event_changed", 5)]),
+        ("DELETE FROM events WHERE seq = 5", [("event_missing", 5)]),
+        ("DELETE FROM events WHERE seq = 2", [("event_missing", 2), ("entry_changed", None)]),
         (
-            "UPDATE events SET seq = -seq WHERE seq IN (2, 4);"
-            "UPDATE events SET seq = 6 + seq WHERE seq < 0",
-            [("event_changed", seq) for seq in (2, 3, 4, 5)] + [("request_unlogged", None)],
+            "UPDATE events SET seq = -seq WHERE seq IN (3, 5);"
+            "UPDATE events SET seq = 8 + seq WHERE seq < 0",
+            [("event_changed", seq) for seq in (3, 4, 5, 6)] + [("request_unlogged", None)],
         ),
         (
-            "DELETE FROM events WHERE seq > 5; DELETE FROM requests WHERE number > 5",
-            [("truncated", 6)],
+            "DELETE FROM events WHERE seq > 6; DELETE FROM requests WHERE number > 6",
+            [("truncated", 7)],
         ),
-        ("UPDATE head SET seq = 6", [("head_changed", 7)]),
-        ("UPDATE requests SET status = 'rejected' WHERE number = 4", [("request_changed", None)]),
+        ("UPDATE head SET seq = 7", [("head_changed", 8)]),
+        ("UPDATE requests SET status = 'rejected' WHERE number = 5", [("request_changed", None)]),
         (
             "UPDATE requests SET body = replace(body, ':20}', ':2000}')",
             [("request_changed", None)],
         ),
-        ("DELETE FROM requests WHERE number = 4", [("request_missing", None)]),
+        ("DELETE FROM requests WHERE number = 5", [("request_missing", None)]),
         (
             "INSERT INTO requests (number, id, agent, status, created_at, erased, body) "
             "SELECT 99, 'req_1', agent, status, created_at, erased, body FROM requests LIMIT 1",
             [("request_unlogged", None)],
         ),
-        ("DELETE FROM registry", [("entry_changed", None)]),
+        ("DELETE FROM registry WHERE kind = 'key'", [("entry_changed", None)]),
         ("UPDATE registry SET value = replace(value, 'shop', 'bank')", [("entry_changed", None)]),
+        ("UPDATE registry SET value = replace(value, '<= 50', '<= 90')", [("entry_changed", None)]),
+        ("UPDATE policies SET text = replace(text, '<= 50', '<= 90')", [("policy_changed", 1)]),
+        ("DELETE FROM policies", [("policy_missing", 1)]),
         ("INSERT INTO registry VALUES ('paused', 'shop', 'true')", [("entry_changed", None)]),
     ],
 )
@@ -80,10 +83,10 @@ async def test_a_change_behind_the_logs_back_is_found(signoff, cli, statements, 
 
 @pytest.mark.parametrize("database", ["sqlite"])
 async def test_values_of_the_wrong_type_are_faults_like_any_other(signoff, cli):
-    await signoff.sql("UPDATE events SET data = x'ff' WHERE seq = 4")
-    await signoff.sql("UPDATE requests SET rule = x'ff' WHERE number = 2")
-    assert await faults(cli) == [("event_changed", 4), ("request_changed", None)]
-    assert "Event 4 cannot be read" in (await cli("audit", "export", code=1)).err
+    await signoff.sql("UPDATE events SET data = x'ff' WHERE seq = 5")
+    await signoff.sql("UPDATE requests SET rule = x'ff' WHERE number = 3")
+    assert await faults(cli) == [("event_changed", 5), ("request_changed", None)]
+    assert "Event 5 cannot be read" in (await cli("audit", "export", code=1)).err
 
 
 async def test_the_registry_is_held_to_its_events(signoff, cli):
@@ -117,9 +120,9 @@ async def test_the_registry_is_held_to_its_events(signoff, cli):
 async def test_only_a_kept_head_shows_a_log_that_was_rewritten_whole(signoff, cli):
     head = (await cli("audit", "verify", "--json")).json["head"]
     await signoff.ask("read_more")
-    assert "up to event 7" in (await cli("audit", "verify", "--head", f" `{head.upper()}`")).out
+    assert "up to event 8" in (await cli("audit", "verify", "--head", f" `{head.upper()}`")).out
 
-    await signoff.sql("UPDATE events SET actor = 'U1' WHERE seq = 4")
+    await signoff.sql("UPDATE events SET actor = 'U1' WHERE seq = 5")
     previous = GENESIS
     for event in map(EventRow._make, await signoff.sql("SELECT * FROM events ORDER BY seq")):
         previous = link(previous, event[:-1])
@@ -127,16 +130,16 @@ async def test_only_a_kept_head_shows_a_log_that_was_rewritten_whole(signoff, cl
     await signoff.sql("UPDATE head SET hash = :h", h=previous)
 
     await cli("audit", "verify")
-    assert await faults(cli, "--head", head) == [("rewritten", 7)]
+    assert await faults(cli, "--head", head) == [("rewritten", 8)]
 
 
 async def test_only_a_kept_head_shows_a_log_that_was_wound_back(signoff, cli):
     head = (await cli("audit", "verify", "--json")).json["head"]
-    await signoff.sql("DELETE FROM events WHERE seq > 5")
-    await signoff.sql("DELETE FROM requests WHERE number > 5")
-    await signoff.sql("UPDATE head SET seq = 5, hash = (SELECT hash FROM events WHERE seq = 5)")
+    await signoff.sql("DELETE FROM events WHERE seq > 6")
+    await signoff.sql("DELETE FROM requests WHERE number > 6")
+    await signoff.sql("UPDATE head SET seq = 6, hash = (SELECT hash FROM events WHERE seq = 6)")
     await cli("audit", "verify")
-    assert await faults(cli, "--head", head) == [("truncated", 6)]
+    assert await faults(cli, "--head", head) == [("truncated", 7)]
 
 
 @pytest.mark.parametrize("head", ["7", "7:abc", f"x:{GENESIS}"])
@@ -153,7 +156,7 @@ async def test_a_missing_database_is_not_a_whole_one(cli, tmp_path):
 async def test_faults_past_the_limit_are_counted(signoff, cli, monkeypatch):
     monkeypatch.setattr(verifying, "MAX_LISTED", 2)
     await signoff.sql("UPDATE events SET actor = 'U1'")
-    assert "And 5 more." in (await cli("audit", "verify", code=1)).out
+    assert "And 6 more." in (await cli("audit", "verify", code=1)).out
 
 
 async def test_writes_during_a_check_are_no_fault(signoff, monkeypatch):
@@ -167,7 +170,7 @@ async def test_writes_during_a_check_are_no_fault(signoff, monkeypatch):
     monkeypatch.setattr(history, "pages", busy_pages)
     async with open_database(signoff.database_url) as database:
         verdict = await verifying.verify(database)
-    assert (verdict.ok, verdict.events) == (True, 7)
+    assert (verdict.ok, verdict.events) == (True, 8)
 
 
 async def test_the_head_goes_to_slack_once_a_day(signoff, cli):
@@ -176,7 +179,7 @@ async def test_the_head_goes_to_slack_once_a_day(signoff, cli):
     await signoff.use_policy(f'{POLICY}audit_channel: "#audit"\n')
     await signoff.advance(60)
     first = await signoff.slack.until(lambda: channel.messages[0])
-    head = re.search(r"--head (7:[0-9a-f]{64})", first.text)[1]
+    head = re.search(r"--head (9:[0-9a-f]{64})", first.text)[1]
     await signoff.delivered()
 
     await signoff.restart()
@@ -186,7 +189,7 @@ async def test_the_head_goes_to_slack_once_a_day(signoff, cli):
     await signoff.advance(86400)
     await signoff.slack.until(lambda: channel.messages[1])
     await signoff.delivered()
-    assert [re.search(r"(\d+):[0-9a-f]{64}", m.text)[1] for m in channel.messages] == ["7", "9"]
+    assert [re.search(r"(\d+):[0-9a-f]{64}", m.text)[1] for m in channel.messages] == ["9", "11"]
 
 
 async def test_an_empty_log_is_called_empty(cli, tmp_path):

@@ -1,0 +1,118 @@
+"""Keeping the policy file and the changes from Slack together: check, pull and push."""
+
+import getpass
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bot.core.change import Refusal
+from bot.ops.database_location import absent
+from bot.policy.changes.delta import Conflict, compare, merge
+from bot.policy.changes.document import Document, read_document
+from bot.policy.changes.rewriting import rewritten
+from bot.policy.changes.standing import InForce, after_file
+from bot.policy.changes.wording import in_words
+from bot.policy.loading import PolicyError
+from bot.store.policies import Origin, put_in_force
+from bot.store.registry import IN_FORCE, read_in_force
+from bot.store.requests import RequestStore
+from storage.batch import Batch
+from storage.database import Database
+from storage.queries.policies import policies_after, policy_named, registry_entry
+
+
+async def in_force(url: str) -> InForce | None:
+    """None if there is no database. It migrates nothing, so a check can precede an upgrade."""
+    if await absent(url):
+        return None
+    database = Database(url)
+    try:
+        return read_in_force(await registry_entry(database, *IN_FORCE))
+    finally:
+        await database.close()
+
+
+async def pull(store: RequestStore, path: Path, file: Document) -> list[str]:
+    """Write what Slack has changed into the file, and say in words what that was."""
+    versions = await _since_file(store, file)
+    try:
+        merged = merge(versions, file) if versions else file
+    except Conflict as conflict:
+        raise Refusal(
+            "conflict",
+            f"Both {path} and Slack have changed {conflict}, so nothing was written. Undo the "
+            "file's change there and pull again, or keep the file's with `signoff policy push`. "
+            f"`signoff policy diff {versions[0].version}` shows Slack's.",
+        ) from None
+    except PolicyError as error:
+        message = f"{path} and the changes from Slack do not fit together, so nothing was written."
+        raise Refusal("conflict", f"{message} {error.faults[0].message}.") from None
+    if merged.version == file.version:
+        return []
+    _replace(path, _checked(file, merged, versions[-1]))
+    return in_words(compare(file, merged), file, merged)
+
+
+async def push(store: RequestStore, path: Path, file: Document) -> list[str]:
+    """Put the file in force, whatever it lacks, and say in words what that changes."""
+    origin = Origin("push", _account(), str(path))
+
+    def write(batch: Batch) -> InForce | None:
+        state = store.registry(batch).in_force
+        put_in_force(batch, store.clock.now(), after_file(state, file), origin)
+        return state
+
+    if before := await store.write(write):
+        old = read_document(before.text)
+        return in_words(compare(old, file), old, file)
+    return []
+
+
+async def _since_file(store: RequestStore, file: Document) -> list[Document]:
+    """The version that the file began as, and each one after it."""
+    state = store.registry().in_force
+    if state is None or file.version == state.version:
+        return []
+    if file.version in state.outdated:
+        return [file, read_document(state.text)]
+    if not state.file_text:
+        return []
+    start = await policy_named(store.database, state.file_version)
+    later = await policies_after(store.database, start.seq) if start else []
+    return [*map(read_document, (state.file_text, *(row.text for row in later[:-1]), state.text))]
+
+
+def _checked(file: Document, merged: Document, current: Document) -> str:
+    with suppress(ValueError):
+        if read_document(text := rewritten(file, merged)).version == merged.version:
+            return text
+    raise Refusal(
+        "layout",
+        "The file's layout cannot be kept, so nothing was written. Copy the changes in by hand: "
+        f"`signoff policy show {current.version}` prints the policy in force.",
+    )
+
+
+def _replace(path: Path, text: str) -> None:
+    """All at once, so that a server never reads half of it. A link stays a link."""
+    real = path.resolve()
+    try:
+        with TemporaryDirectory(prefix=".signoff-", dir=real.parent) as folder:
+            draft, owner = Path(folder, real.name), real.stat()
+            draft.write_bytes(text.encode())
+            shutil.copymode(real, draft)
+            with suppress(OSError, AttributeError):  # only root may, and only on Unix
+                os.chown(draft, owner.st_uid, owner.st_gid)
+            draft.replace(real)
+    except OSError as error:
+        message = f"{path} cannot be written ({error.strerror}). Copy it, and pull into the copy."
+        raise Refusal("unwritable", message) from None
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        return "unknown"

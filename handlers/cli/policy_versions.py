@@ -1,0 +1,127 @@
+"""`signoff policy history`, `show`, `diff`, `pull` and `push`. They need the database."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
+from handlers.cli.policy import FILE_HELP, policy_path
+from handlers.cli.running import with_store
+
+if TYPE_CHECKING:
+    from bot.policy.changes.document import Document
+    from bot.store.requests import RequestStore
+
+File = Annotated[Path | None, typer.Argument(help=FILE_HELP)]
+Version = Annotated[
+    str | None,
+    typer.Argument(metavar="[VERSION]", help="Or its start. By default, the one in force."),
+]
+_NONE_YET = "No policy has been stored yet. `signoff serve` stores the first."
+
+
+def history(as_json: JsonFlag = False) -> None:
+    """List each policy that has come into force, newest first."""
+    from bot.audit import policy_history
+
+    records = with_store(lambda store: policy_history.history(store.database))
+    if as_json:
+        print_json(records)
+    elif records:
+        print_table(["Version", "UTC", "From", "By", "Approved by", "Where"], map(_row, records))
+    else:
+        print(_NONE_YET)
+
+
+def show(version: Version = None, as_json: JsonFlag = False) -> None:
+    """Print a stored policy, as YAML."""
+    from bot.audit.policy_history import stored
+
+    record, text = with_store(lambda store: stored(store.database, version or _current(store)))
+    if as_json:
+        print_json(record | {"text": text})
+    else:
+        lines = text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n").split("\t")
+        print("\t".join(map(inert, lines)))
+
+
+def diff(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A version, or a file.")],
+    new: Annotated[
+        str | None, typer.Argument(metavar="[NEW]", help="The same. By default, the one in force.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say in words how two policies differ."""
+    from bot.audit.policy_history import document
+    from bot.policy.changes.delta import compare
+    from bot.policy.changes.wording import as_diff, in_words
+
+    def find(name: str | None) -> "Document":
+        if name and (Path(name).is_file() or Path(name).suffix):
+            return _open(Path(name))
+        return with_store(lambda store: document(store.database, name or _current(store)))
+
+    before, after = find(old), find(new)
+    edits = compare(before, after)
+    words = in_words(edits, before, after)
+    if as_json:
+        versions = {"from": before.version, "to": after.version}
+        print_json(versions | {"changes": words, "diff": as_diff(edits, before, after)})
+    else:
+        _print(words or ["They mean the same."])
+
+
+def pull(file: File = None, as_json: JsonFlag = False) -> None:
+    """Write the changes made in Slack into the policy file. Its comments and order are kept."""
+    from bot.ops import policy_sync
+
+    path = policy_path(file)
+    document = _open(path)
+    words = with_store(lambda store: policy_sync.pull(store, path, document))
+    if as_json:
+        print_json({"changes": words})
+    else:
+        _print([*words, f"Wrote that into {path}." if words else f"{path} lacks nothing."])
+
+
+def push(file: File = None, as_json: JsonFlag = False) -> None:
+    """Put the policy file in force, and discard any change from Slack that it lacks."""
+    from bot.ops import policy_sync
+
+    path = policy_path(file)
+    document = _open(path)
+    words = with_store(lambda store: policy_sync.push(store, path, document))
+    if as_json:
+        print_json({"version": document.version, "changes": words})
+    else:
+        _print([*words, f"{path} is in force, as version {document.version}."])
+
+
+def _open(path: Path) -> "Document":
+    from bot.policy.changes.document import read_document
+    from bot.policy.loading import PolicyError, check_policy
+
+    try:
+        return read_document(check_policy(path).text)
+    except PolicyError as error:
+        fail(str(error))
+
+
+def _current(store: "RequestStore") -> str:
+    from bot.core.change import Refusal
+
+    if state := store.registry().in_force:
+        return state.version
+    raise Refusal("unknown", _NONE_YET)
+
+
+def _row(record: dict[str, Any]) -> list[str]:
+    time, approvers = record["time"][:16].replace("T", " "), ", ".join(record["approved_by"])
+    return [record["version"], time, record["source"], record["by"], approvers, record["where"]]
+
+
+def _print(paragraphs: Iterable[str]) -> None:
+    print(inert("\n".join(each.replace("\n", "\n  ") for each in paragraphs)))
