@@ -1,5 +1,6 @@
 """`signoff-agent mcp`: the gateway to a server or, with none named, the tools for asking people."""
 
+import gc
 import logging
 import os
 import re
@@ -77,6 +78,8 @@ def _run_gateway(server: "Server", options: Namespace) -> int:
             "--listen needs SIGNOFF_GATEWAY_TOKEN, which clients send as a bearer token. "
             "Make one with: openssl rand -hex 32"
         )
+
+    gc.freeze()  # or each full collection would go through all that was imported
 
     def serve() -> int:
         # On the SDK's own I/O thread, so that no call waits for a switch between threads.

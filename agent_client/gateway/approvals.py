@@ -29,6 +29,7 @@ from agent_client.models import Request
 Check = Callable[[], Awaitable[object]]
 
 RETRY_SECONDS = 3  # some clients give up after five, and should hear why
+REPORT_DELAY_SECONDS = 0.02
 CALLS_KEPT = 10_000
 PROGRESS_SECONDS = 2
 # Progress has to rise, also when the tool's own follows the wait.
@@ -55,6 +56,7 @@ class Approvals:
         self._next_keys: dict[str, str | None] = {}  # None while a call is open
         self._holds: dict[str, list[asyncio.Event]] = {}
         self._told = _Told()
+        self._outcomes: list[ToolPermit] = []
         self._background: set[asyncio.Future[Any]] = set()
 
     def covers(self, name: str) -> bool:
@@ -110,11 +112,19 @@ class Approvals:
     def report(self, permit: ToolPermit, failure: str | None) -> None:
         """Tell the card how the call went, without holding up its result."""
         permit.failure = failure
-        self._keep(permit.conclude().awaited())
+        if not self._outcomes:
+            self._keep(self._send_outcomes())
+        self._outcomes.append(permit)
 
     async def close(self) -> None:
         while self._background:
             await asyncio.wait(self._background)
+
+    async def _send_outcomes(self) -> None:
+        # The result leaves first, and the outcomes of a burst of calls can share a commit.
+        await asyncio.sleep(REPORT_DELAY_SECONDS)
+        permits, self._outcomes = self._outcomes, []
+        await asyncio.gather(*(permit.conclude().awaited() for permit in permits))
 
     def _run_id(self, action: str, args: dict[str, Any]) -> str:
         # Keyed, since a run's id is shown unmasked and a short secret could be guessed from a hash.
