@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 from agent_client.models import Callback
 from bot.core.jobs import SendCallback
 from bot.core.request import Request
-from bot.delivery.lanes import Lane
+from bot.delivery.lanes import Lane, handles
 from bot.delivery.webhooks import post, settle
 from bot.store.feed import ChangeFeed
 from bot.store.records import to_wire
@@ -26,6 +26,7 @@ class Callbacks:
         self._store, self._feed, self._http = store, feed, http
         self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_AT_ONCE))
 
+    @handles(SendCallback, lane=lambda queued: queued.request_id)
     async def send(self, lane: Lane[SendCallback]) -> None:
         (queued,) = lane.take()
         async with self._slots[queued.row.agent]:

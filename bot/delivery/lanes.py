@@ -2,6 +2,7 @@
 
 import asyncio
 import heapq
+import inspect
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -14,6 +15,7 @@ from storage.rows import JobRow
 
 T = TypeVar("T")
 J = TypeVar("J", bound=Job)
+F = TypeVar("F", bound=Callable[..., Awaitable[None]])
 
 
 class NotYet(Exception):
@@ -78,6 +80,27 @@ class Lane(Generic[J]):
 
 # It takes some jobs from a lane and sees them through, or raises to have them tried again.
 JobHandler = Callable[[Lane[Any]], Awaitable[None]]
+LaneName = Callable[[Queued[Any]], str]
+
+
+def handles(*kinds: type[Job], lane: LaneName = lambda _: "") -> Callable[[F], F]:
+    """Mark a method as the handler of some kinds of job. `lane` names a job's destination."""
+
+    def mark(method: F) -> F:
+        vars(method)["handles"] = dict.fromkeys(kinds, lane)
+        return method
+
+    return mark
+
+
+def handlers_of(*owners: object) -> dict[type[Job], tuple[JobHandler, LaneName]]:
+    """The marked methods of some objects, by the kind of job."""
+    return {
+        kind: (method, lane)
+        for owner in owners
+        for _, method in inspect.getmembers(owner, inspect.ismethod)
+        for kind, lane in getattr(method, "handles", {}).items()
+    }
 
 
 async def record(store: RequestStore, work: Callable[[Batch], T], ids: Collection[str] = ()) -> T:

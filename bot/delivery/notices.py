@@ -7,7 +7,7 @@ import structlog
 from bot.core.eligibility import RoundState, coverage, open_rounds
 from bot.core.jobs import NotifyAdmins, NotifyRequester, NotifyStandIn, PostAuditHead, Remind
 from bot.core.receipts import is_person
-from bot.delivery.lanes import Lane, Queued, finish
+from bot.delivery.lanes import Lane, Queued, finish, handles
 from bot.delivery.posts import post
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
@@ -32,6 +32,7 @@ class Notices:
         self._reminded: deque[tuple[str, str, str]] = deque(maxlen=1000)
         self._told: dict[str, tuple[float, float]] = {}  # a requester's last DM, and the next pause
 
+    @handles(Remind, lane=lambda queued: queued.job.route)
     async def remind(self, lane: Lane[Remind]) -> None:
         (queued,) = lane.take()
         request = await self._store.get(queued.request_id)
@@ -66,6 +67,7 @@ class Notices:
                 await self._say(place, message, thread_ts=card.ts, reply_broadcast=not people)
                 self._reminded.append(once)
 
+    @handles(NotifyRequester, lane=lambda queued: queued.job.to)
     async def notify_requester(self, lane: Lane[NotifyRequester]) -> None:
         """One DM for all that has piled up. While they keep coming, each waits twice as long."""
         to, clock = lane.next.job.to, self._store.clock
@@ -86,6 +88,7 @@ class Notices:
             self._told[to] = clock.now(), min(2 * pause or 1, _LONGEST_PAUSE)
         await finish(self._store, taken)
 
+    @handles(NotifyStandIn, lane=lambda queued: queued.job.to)
     async def notify_stand_in(self, lane: Lane[NotifyStandIn]) -> None:
         (queued,) = lane.take()
         job, context = queued.job, self._store.context
@@ -94,6 +97,7 @@ class Notices:
             await self._say(job.to, notices.standing_in(job, covered))
         await finish(self._store, [queued])
 
+    @handles(NotifyAdmins)
     async def notify_admins(self, lane: Lane[NotifyAdmins]) -> None:
         (queued,) = lane.take()
         route = admins(self._store.policy())
@@ -104,6 +108,7 @@ class Notices:
                 self._reminded.append(once)
         await finish(self._store, [queued])
 
+    @handles(PostAuditHead)
     async def audit_head(self, lane: Lane[PostAuditHead]) -> None:
         (queued,) = lane.take()
         route = auditors(self._store.policy())

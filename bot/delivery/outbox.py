@@ -3,28 +3,26 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
-from functools import partial
 from typing import Any
 
 import structlog
 
-from bot.core import flow, jobs
+from bot.core import jobs
 from bot.core.receipts import is_person
 from bot.delivery.callbacks import Callbacks
-from bot.delivery.lanes import JobHandler, Lane, NotYet, Queued, finish, record
+from bot.delivery.follow_ups import FollowUps
+from bot.delivery.lanes import JobHandler, Lane, NotYet, Queued, handlers_of, record
 from bot.delivery.notices import Notices
 from bot.delivery.pagerduty import PagerDuty
 from bot.delivery.posts import Posts
 from bot.delivery.renderer import CardRenderer
 from bot.delivery.updates import Updates
-from bot.errors import SlackFault, Tampered, Unavailable
+from bot.errors import SlackFault, Unavailable
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
-from bot.store import sweeps
 from bot.store.feed import ChangeFeed
 from bot.store.records import from_job_row
-from bot.store.rejections import note_rejections
 from bot.store.requests import RequestStore
 from storage.queries.outbox import JOBS_AT_ONCE, jobs_after
 from storage.rows import JobRow
@@ -33,7 +31,6 @@ _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 8
 _LONGEST_WEBHOOK_PAUSE = 600
 _DRAIN_SECONDS = 3
-_RESOLVED_AT_ONCE = 50
 _DMS_AT_ONCE = 8  # so that a route of many DMs leaves turns for the channels
 
 log = structlog.get_logger()
@@ -48,51 +45,19 @@ class Outbox:
         feed: ChangeFeed,
         settings: Settings,
     ) -> None:
-        self._store, self._directory, self._feed = store, directory, feed
+        self._store, self._feed = store, feed
         renderer = CardRenderer(store, directory, slack)
-        self._posts = Posts(store, slack, renderer)
-        self._updates = Updates(store, directory, slack, renderer, self._add)
-        self._notices = Notices(store, directory, slack)
-        self._callbacks = Callbacks(store, feed, slack.http)
-        self._pagerduty = PagerDuty(store, slack, settings)
+        self._handlers = handlers_of(
+            Posts(store, slack, renderer),
+            Updates(store, directory, slack, renderer, self._add),
+            Notices(store, directory, slack),
+            Callbacks(store, feed, slack.http),
+            PagerDuty(store, slack, settings),
+            FollowUps(store, directory),
+        )
         self._dms = asyncio.Semaphore(_DMS_AT_ONCE)
         self._lanes: dict[tuple[JobHandler, str], Lane[Any]] = {}
         self._draining = False
-
-    def _lane_for(self, queued: Queued[Any]) -> tuple[JobHandler, str]:
-        """Who does a job, and the destination whose lane it waits in."""
-        match job := queued.job:
-            case jobs.PostCard():
-                return self._posts.deliver, job.to
-            case jobs.UpdateCards(clicked=None):
-                return self._updates.update, ""
-            case jobs.UpdateCards():
-                return self._updates.update_clicked, queued.request_id
-            case jobs.VerifyCard():
-                return self._updates.verify, queued.request_id
-            case jobs.ResolveReviewers():
-                return self._resolve_reviewers, job.route
-            case jobs.Remind():
-                return self._notices.remind, job.route
-            case jobs.NotifyRequester():
-                return self._notices.notify_requester, job.to
-            case jobs.NotifyStandIn():
-                return self._notices.notify_stand_in, job.to
-            case jobs.NotifyAdmins():
-                return self._notices.notify_admins, ""
-            case jobs.PostAuditHead():
-                return self._notices.audit_head, ""
-            case jobs.SendCallback():
-                return self._callbacks.send, queued.request_id
-            case jobs.WithdrawPaused():
-                return self._withdraw_paused, queued.row.agent
-            case jobs.NoteRejections():
-                return self._note_rejections, ""
-            case jobs.UpgradeApprovals():
-                return self._upgrade_approvals, ""
-            case jobs.OpenIncident() | jobs.CloseIncident():
-                return self._pagerduty.send, queued.request_id
-        raise TypeError(f"No handler takes {job.kind}")
 
     async def run(self, *beside: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Deliver while this process holds the lease, so that pacing stays in one place.
@@ -145,7 +110,8 @@ class Outbox:
                 rows = self._feed.newest_jobs
 
     def _add(self, queued: Queued[Any]) -> None:
-        key = self._lane_for(queued)
+        handler, lane_name = self._handlers[type(queued.job)]
+        key = handler, lane_name(queued)
         if key not in self._lanes:
             self._lanes[key] = Lane(lambda: self._draining)
             self._tasks.create_task(self._drive(key), name=f"lane {queued.row.kind}")
@@ -185,32 +151,3 @@ class Outbox:
 
     def _slot(self, job: jobs.Job) -> AbstractAsyncContextManager[None]:
         return self._dms if isinstance(job, jobs.PostCard) and is_person(job.to) else nullcontext()
-
-    async def _resolve_reviewers(self, lane: Lane[jobs.ResolveReviewers]) -> None:
-        """Go on with requests that came, or moved on, while Slack could not say who is who."""
-        taken = lane.take(_RESOLVED_AT_ONCE)
-        runs = (partial(self._store.run, each.request_id, flow.proceed) for each in taken)
-        results = await asyncio.gather(
-            *map(self._directory.with_lookups, runs), return_exceptions=True
-        )
-        for result in results:
-            if isinstance(result, BaseException):
-                raise result
-        await finish(self._store, taken)
-
-    async def _withdraw_paused(self, lane: Lane[jobs.WithdrawPaused]) -> None:
-        (queued,) = lane.take()
-        await sweeps.withdraw_paused(self._store, queued.row.agent)
-        await finish(self._store, [queued])
-
-    async def _note_rejections(self, lane: Lane[jobs.NoteRejections]) -> None:
-        taken = lane.take(_RESOLVED_AT_ONCE)
-        for each in taken:
-            with suppress(Tampered):  # it must not hold up the others
-                await note_rejections(self._store, each.request_id)
-        await finish(self._store, taken)
-
-    async def _upgrade_approvals(self, lane: Lane[jobs.UpgradeApprovals]) -> None:
-        taken = lane.take()
-        await sweeps.upgrade_approvals(self._store)
-        await finish(self._store, taken)

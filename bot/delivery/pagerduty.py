@@ -4,7 +4,7 @@ from typing import Any
 
 from bot.core.jobs import CloseIncident, OpenIncident
 from bot.core.receipts import is_person
-from bot.delivery.lanes import Lane, NotYet
+from bot.delivery.lanes import Lane, NotYet, handles
 from bot.delivery.webhooks import post, settle
 from bot.errors import SlackFault
 from bot.settings import Settings
@@ -21,6 +21,7 @@ class PagerDuty:
     def __init__(self, store: RequestStore, slack: SlackApi, settings: Settings) -> None:
         self._store, self._slack, self._settings = store, slack, settings
 
+    @handles(OpenIncident, CloseIncident, lane=lambda queued: queued.request_id)
     async def send(self, lane: Lane[OpenIncident | CloseIncident]) -> None:
         (queued,) = lane.take()
         row, job = queued.row, queued.job

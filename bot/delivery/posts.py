@@ -8,7 +8,7 @@ import structlog
 from bot.core import receipts
 from bot.core.jobs import PostCard
 from bot.core.request import Request
-from bot.delivery.lanes import Lane, Queued, finish, record
+from bot.delivery.lanes import Lane, Queued, finish, handles, record
 from bot.delivery.renderer import CardRenderer
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
@@ -36,6 +36,7 @@ class Posts:
     def __init__(self, store: RequestStore, slack: SlackApi, renderer: CardRenderer) -> None:
         self._store, self._slack, self._renderer = store, slack, renderer
 
+    @handles(PostCard, lane=lambda queued: queued.job.to)
     async def deliver(self, lane: Lane[PostCard]) -> None:
         place = lane.next.job.to
         if await self._is_posted(lane.next):  # and so it needs no turn

@@ -11,7 +11,7 @@ import structlog
 
 from bot.core import silence
 from bot.core.jobs import PostCard, UpdateCards, VerifyCard
-from bot.delivery.lanes import Lane, Queued, finish, record
+from bot.delivery.lanes import Lane, Queued, finish, handles, record
 from bot.delivery.posts import REFUSED_BLOCKS
 from bot.delivery.renderer import CardRenderer, Drawing
 from bot.errors import SlackFault
@@ -44,7 +44,11 @@ class Updates:
         self._slack, self._renderer, self._pass_on = slack, renderer, pass_on
         self._locks: WeakValueDictionary[Message, asyncio.Lock] = WeakValueDictionary()
 
+    @handles(UpdateCards, lane=lambda queued: queued.request_id if queued.job.clicked else "")
     async def update(self, lane: Lane[UpdateCards]) -> None:
+        await (self._update_clicked if lane.next.job.clicked else self._update_rationed)(lane)
+
+    async def _update_rationed(self, lane: Lane[UpdateCards]) -> None:
         """Bring the messages of some requests up to date. What is not done stays in the lane."""
         jobs = lane.take(_AT_ONCE if lane.next.can_wait else _FINAL_AT_ONCE)
         cards = await cards_of(self._store.database, {each.request_id for each in jobs})
@@ -77,7 +81,7 @@ class Updates:
                     del left[message]
         return faults
 
-    async def update_clicked(self, lane: Lane[UpdateCards]) -> None:
+    async def _update_clicked(self, lane: Lane[UpdateCards]) -> None:
         """Redraw a clicked card through the click's own address, which Slack does not ration.
 
         If that fails, or the request has other cards, the job moves on to the rationed lane.
@@ -105,6 +109,7 @@ class Updates:
         else:
             self._pass_on(Queued(queued.row, replace(queued.job, clicked=None)))
 
+    @handles(VerifyCard, lane=lambda queued: queued.request_id)
     async def verify(self, lane: Lane[VerifyCard]) -> None:
         """Before silence approves, see that no click was lost and nobody has deleted the card."""
         (queued,) = lane.take()

@@ -42,7 +42,7 @@ def spoil():
         await lanes.finish(self._store, lane.take())
 
     forgotten = set()
-    updates.Updates.update = updates.Updates.update_clicked = leave_stale
+    updates.Updates._update_rationed = updates.Updates._update_clicked = leave_stale
     approvals = eligibility.RoundState.approvals
     eligibility.RoundState.approvals = property(lambda table: 2 * approvals.__get__(table))
     batch.Batch.use = lambda *_: None
