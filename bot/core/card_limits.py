@@ -9,6 +9,8 @@ from pydantic_core import to_json
 from agent_client.models import Packet
 from bot.core.change import Refusal
 from bot.redaction import redact_value, show_fields, show_text, show_value
+from bot.redaction.languages import is_code
+from bot.redaction.parts import Part, argument_parts, code_parts
 
 MAX_SHOWN = 100_000
 _MOST_GROWTH = 50  # spelt-out characters and indentation cannot stretch JSON further
@@ -25,8 +27,16 @@ def size(text: str) -> int:
 
 def is_cut(args: dict[str, Any]) -> bool:
     """Whether the arguments are too long for a card."""
-    text = show_fields(args, personal=False)
-    return size(text[: CARD_ARGS_SIZE + 1]) > CARD_ARGS_SIZE or text.count("\n") >= CARD_ARGS_LINES
+    parts = argument_parts(args, personal=False)
+    room, lines = room_for(parts)
+    text = "\n".join(f"{part.name}\n{part.text}" if part.name else part.text for part in parts)
+    return size(text[: room + 1]) > room or text.count("\n") >= lines
+
+
+def room_for(parts: list[Part]) -> tuple[int, int]:
+    """A size and a number of lines. A diff has each changed line twice, and so gets more."""
+    scale = 1.5 if any(part.diff for part in parts) else 1
+    return int(CARD_ARGS_SIZE * scale), int(CARD_ARGS_LINES * scale)
 
 
 def is_masked(args: dict[str, Any], show: Collection[str] = ()) -> bool:
@@ -42,10 +52,16 @@ def must_open(args: dict[str, Any], unmasked: bool = False) -> bool:
 def background(
     packet: Packet, personal: bool, show: Collection[str] = ()
 ) -> Iterator[tuple[str, str]]:
-    """All that the agent says beside its question, action and arguments, as (label, text)."""
-    for label, part in _background(packet).items():
+    """All that the agent says beside its question, its call and `code_evidence`, by label."""
+    prose = [item for item in _evidence(packet) if not _is_code(item)]
+    for label, part in (_background(packet) | {"Evidence": prose}).items():
         if part:
             yield label, _shown(part, personal and label.lower() not in show, show)
+
+
+def code_evidence(packet: Packet, personal: bool, show: Collection[str] = ()) -> list[Part]:
+    items = list(filter(_is_code, _evidence(packet)))
+    return code_parts("Evidence", items, personal and "evidence" not in show, show)
 
 
 def check_length(packet: Packet, args: dict[str, Any]) -> None:
@@ -76,6 +92,15 @@ def _background(packet: Packet) -> dict[str, Any]:
         "Rollback": packet.rollback,
         "Context": packet.context,
     }
+
+
+def _evidence(packet: Packet) -> list[Any]:
+    evidence = packet.evidence or []
+    return [evidence] if isinstance(evidence, str) else evidence
+
+
+def _is_code(item: Any) -> bool:
+    return is_code(item) if isinstance(item, str) else isinstance(item, dict | list)
 
 
 def _shown(part: Any, personal: bool, show: Collection[str]) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from bot.redaction.invisible import visible
@@ -43,6 +43,11 @@ def lay_out(redacted: Any) -> str:
     return visible(_line(redacted, 0) or "\n".join(_block(redacted, 0)))
 
 
+def lay_out_field(name: str, redacted: Any) -> str:
+    """One field of `show_fields`, under a name that is shown already."""
+    return visible("\n".join(_rows([(f"{name}:", redacted)], 0)))
+
+
 def _line(value: Any, depth: int) -> str | None:
     """The value on one line, or None if it reads better as a block."""
     if isinstance(value, str):
@@ -69,9 +74,13 @@ def _block(value: Any, depth: int) -> Iterator[str]:
         yield margin + _GUTTER + visible(value).replace("\n", f"\n{margin}{_GUTTER}")
         return
     if isinstance(value, dict):
-        rows = ((f"{_name(name)}:", item) for name, item in value.items())
+        yield from _rows(((f"{show_name(name)}:", item) for name, item in value.items()), depth)
     else:
-        rows = (("-", item) for item in value)
+        yield from _rows((("-", item) for item in value), depth)
+
+
+def _rows(rows: Iterable[tuple[str, Any]], depth: int) -> Iterator[str]:
+    margin = _INDENT * depth
     for head, item in rows:
         if line := _line(item, depth + 1):
             yield f"{margin}{head} {line}"
@@ -80,5 +89,5 @@ def _block(value: Any, depth: int) -> Iterator[str]:
             yield from _block(item, depth + 1)
 
 
-def _name(name: str) -> str:
+def show_name(name: str) -> str:
     return name if _PLAIN_NAME.fullmatch(name) else _compact(name)

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from bot.core.card_limits import CARD_ARGS_LINES, CARD_ARGS_SIZE, background, is_cut
+from bot.core.card_limits import background, code_evidence, is_cut, room_for
 from bot.core.request import Request
 from bot.plurals import count
 from bot.policy.limits import EXACT
 from bot.redaction import show_fields, show_text, suspicious
-from bot.slack.cards import exchange
+from bot.redaction.parts import Part, argument_parts, as_text
+from bot.slack.cards import boxes, exchange
 from bot.slack.cards.blocks import (
     Block,
-    clip,
     code,
     footnote,
     line,
@@ -30,6 +30,8 @@ _QUESTION_SIZE = 400
 _PART_SIZES = {"Consequence": 500, "Evidence": 600, "Context": 600, "Alternatives": 400}
 _PART_SIZE = 300
 _BEFORE_SIZE = 500
+_CODE_EVIDENCE_ROOM = 1000, 16  # a size and a number of lines
+_CUT = "✂"
 _OPENINGS = {
     "approval": "Approve {}?",
     "feedback": "Feedback wanted on {}",
@@ -67,7 +69,7 @@ def body(
     """
 
     def fit(text: str, size: int) -> tuple[str, int]:
-        return (text, 0) if whole else clip(text, size)
+        return (text, 0) if whole else boxes.head_and_tail(text, size)
 
     question = question_of(request, "question" not in show)
     # On one line, so that it cannot pass for the bot's own lines below.
@@ -91,11 +93,10 @@ def body(
             parts += [line(words("Before the edit")), code(before)]
         parts.append(line(words("After the edit", "bold")))
     if request.args:
-        args = show_fields(request.args, not private, show)
-        if is_cut(request.args):
-            args, cut = clip(args, CARD_ARGS_SIZE // 2, CARD_ARGS_LINES // 2)
-            hidden += cut
-        parts.append(code(args))
+        args = argument_parts(request.args, not private, show)
+        kept, cut = _fit_arguments(request, args)
+        hidden += cut
+        parts += [*boxes.total(args), *boxes.draw(kept)]
     said: list[Block] = []
     for label, text in () if brief else background(request.packet, True, show):
         text, cut = fit(text, _PART_SIZES.get(label, _PART_SIZE))
@@ -104,8 +105,51 @@ def body(
         said += [words(f"\n{label}:" if said else f"{label}:", "bold"), *passage(f"{gap}{text}")]
     if said:
         parts.append(quote(*said))
-    cut_note = footnote(plain(f"✂ {count(hidden, 'more character')} hidden. Details shows it all."))
-    return [rich(*parts), *([cut_note] if hidden else []), *warnings(request)]
+    if not brief and (evidence := code_evidence(request.packet, True, show)):
+        kept, cut = (evidence, 0) if whole else boxes.share(evidence, *_CODE_EVIDENCE_ROOM)
+        hidden += cut
+        parts += boxes.draw(kept)
+    note = f"{_CUT} {count(hidden, 'more character')} hidden. Details shows it all."
+    return [rich(*parts), *([footnote(plain(note))] if hidden else []), *warnings(request)]
+
+
+def _fit_arguments(request: Request, parts: list[Part]) -> tuple[list[Part], int]:
+    """Arguments that are cut are read elsewhere in any case, so they take less than the most."""
+    if not is_cut(request.args):
+        return parts, 0
+    room, lines = room_for(parts)
+    return boxes.share(parts, room // 2, lines // 2)
+
+
+def has_cut(blocks: list[Block]) -> bool:
+    """Whether a drawn card says that it hides something."""
+    notes = (block["elements"][0]["text"] for block in blocks if block["type"] == "context")
+    return any(note.startswith(_CUT) for note in notes)
+
+
+def cut_arguments(request: Request, show: Collection[str]) -> list[Part]:
+    """The arguments that a card cuts, whole and as one part, with the card's masks."""
+    parts = argument_parts(request.args, True, show)
+    return _overflow("Arguments", parts, _fit_arguments(request, parts)[0])
+
+
+def cut_background(request: Request, show: Collection[str]) -> list[Part]:
+    """All else that it cuts."""
+    evidence = code_evidence(request.packet, True, show)
+    found = _overflow("Evidence", evidence, boxes.share(evidence, *_CODE_EVIDENCE_ROOM)[0])
+    sizes = _PART_SIZES | {"Question": _QUESTION_SIZE}
+    question = " ".join(question_of(request, "question" not in show).split())
+    for label, text in [("Question", question), *background(request.packet, True, show)]:
+        if boxes.head_and_tail(text, sizes.get(label, _PART_SIZE))[1]:
+            found.append(Part(text, label))
+    return found
+
+
+def _overflow(name: str, parts: list[Part], kept: list[Part]) -> list[Part]:
+    cut = [part for part in parts if part not in kept]
+    if not cut or (len(cut) == 1 and cut[0].name):
+        return cut
+    return [Part(as_text(parts), name)]
 
 
 def changed_names(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from bot.core.card_limits import background
+from bot.core.card_limits import background, code_evidence
 from bot.core.request import Request
 from bot.redaction import show_fields, show_text
-from bot.slack.cards.blocks import MAX_VIEW_BYTES, Block, code, line, rich, weight, words
+from bot.redaction.parts import Part, argument_parts
+from bot.slack.cards import boxes
+from bot.slack.cards.blocks import MAX_VIEW_BYTES, Block, line, rich, weight, words
 from bot.slack.cards.body import before_edit, question_of, summary
 from bot.slack.cards.timeline import Entry, draw
 
 PAGE = 30_000  # the characters that fill a page
 _PIECE = 2500
+_LEAST = 400  # what a box counts for, so that a page has at most 82 of a modal's 100 blocks
 _PAGE_BYTES = MAX_VIEW_BYTES - 25_000  # the rest is for a reason and the buttons
 
-_Part = tuple[Block, int]  # with about as many characters as it shows
+_Sized = tuple[Block, int]  # with about as many characters as it shows
 
 
 def argument_pages(request: Request) -> list[list[Block]]:
@@ -24,7 +27,12 @@ def detail_pages(
     request: Request, run: Sequence[Request], entries: Iterable[Entry]
 ) -> list[list[Block]]:
     """`run` holds the other requests of the same run that the reader may see."""
-    parts = [*_call(request), *background(request.packet, personal=False)]
+    call = _call(request)
+    if any(part.diff and part.diff.skipped for part in call):
+        call.append(Part(show_fields(request.args, personal=False), "Arguments in full"))
+    call += _named(background(request.packet, personal=False))
+    call += code_evidence(request.packet, personal=False)
+    parts = []
     if request.answer is not None:
         answer = request.answer
         shown = show_fields(answer, False) if isinstance(answer, dict) else show_text(answer, False)
@@ -44,21 +52,30 @@ def detail_pages(
         "revision": request.revision,
     }
     after.append(("Request", show_fields({k: v for k, v in facts.items() if v}, personal=False)))
-    return _pages([*_boxes(parts), *_timeline(entries), *_boxes(after)])
+    return _pages([*_boxes(call + _named(parts)), *_timeline(entries), *_boxes(_named(after))])
 
 
-def _call(request: Request) -> list[tuple[str, str]]:
+def _call(request: Request) -> list[Part]:
     edited = bool(request.edits)
-    args = show_fields(request.args, personal=False) if request.args else ""
-    return [
+    args = argument_parts(request.args, personal=False)
+    code = [part for part in args if part.name]
+    fields = "\n".join(part.text for part in args if not part.name)
+    if edited:
+        code = [part._replace(name=f"After the edit: {part.name}") for part in code]
+    texts = [
         ("Question, from before the edit" if edited else "Question", question_of(request, False)),
         ("Action", show_text(request.packet.action, personal=False)),
         ("Before the edit", before_edit(request, personal=False)),
-        ("After the edit" if edited else "Arguments", args),
+        ("After the edit" if edited else "Arguments", fields),
     ]
+    return _named(texts) + code
 
 
-def _timeline(entries: Iterable[Entry]) -> Iterator[_Part]:
+def _named(texts: Iterable[tuple[str, str]]) -> list[Part]:
+    return [Part(text, name) for name, text in texts]
+
+
+def _timeline(entries: Iterable[Entry]) -> Iterator[_Sized]:
     lines, taken = [line(words("Timeline", "bold"))], 0
     for each in draw(entries):
         if taken > 2 * _PIECE:
@@ -69,14 +86,14 @@ def _timeline(entries: Iterable[Entry]) -> Iterator[_Part]:
     yield rich(*lines), taken // 2
 
 
-def _boxes(parts: Iterable[tuple[str, str]]) -> Iterator[_Part]:
-    for label, text in parts:
-        for at, piece in enumerate(_pieces(text)):
-            title = [] if at else [line(words(label, "bold"))]
-            yield rich(*title, code(piece)), len(piece)
+def _boxes(parts: Iterable[Part]) -> Iterator[_Sized]:
+    for part in parts:
+        for at, piece in enumerate(_pieces(part.text)):
+            title = [] if at else [boxes.caption(part)]
+            yield rich(*title, boxes.box(piece, part.language)), max(len(piece), _LEAST)
 
 
-def _pages(parts: Iterable[_Part]) -> list[list[Block]]:
+def _pages(parts: Iterable[_Sized]) -> list[list[Block]]:
     pages: list[list[Block]] = [[]]
     characters = taken = 0
     for block, length in parts:

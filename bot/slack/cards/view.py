@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from bot.core.card_limits import background, is_cut
+from bot.core.card_limits import background, code_evidence, is_cut
 from bot.core.request import CardView, Request, Vote
 from bot.redaction import redact_value
 from bot.slack.cards.body import body, question_of
@@ -24,6 +24,8 @@ def _masked(request: Request, show: Collection[str], unmasked: bool) -> list[str
             *redact_value(request.args, personal and not unmasked, show).items(),
             ("question", question_of(request, personal and "question" not in show)),
             *((label.lower(), text) for label, text in said),
+            ("evidence", code_evidence(request.packet, personal, show)),
         ]
 
-    return [card[0] for card, whole in zip(parts(True), parts(False), strict=True) if card != whole]
+    both = zip(parts(True), parts(False), strict=True)
+    return list(dict.fromkeys(card[0] for card, whole in both if card != whole))
