@@ -21,7 +21,10 @@ from bot.services.admin import AdminService
 from bot.services.agents import AgentService
 from bot.services.deadlines import Deadlines
 from bot.services.gaps import follow_gaps
+from bot.services.policy_changes import PolicyChanges
 from bot.services.policy_file import FileFollower
+from bot.services.policy_names import NameService
+from bot.services.policy_page import PolicyPages
 from bot.services.queries import QueryService
 from bot.services.reassignment import Reassigner
 from bot.services.reviews import ReviewService
@@ -91,8 +94,13 @@ async def running(
         agents, deadlines = AgentService(store, directory, feed), Deadlines(store, feed)
         queries = QueryService(store, directory, policy_file)
         reviews = ReviewService(store, directory, queries)
-        views = ViewService(store, queries, slack)
-        context = SlackContext(reviews, queries, AdminService(store), views, slack)
+        changes = PolicyChanges(store, directory, queries, feed)
+        pages, names = PolicyPages(store, changes, policy_file), NameService(directory, slack)
+        stack.callback(pages.close)
+        views = ViewService(store, queries, pages, slack)
+        context = SlackContext(
+            reviews, queries, AdminService(store), views, slack, changes, pages, names
+        )
         await feed.catch_up()
         refuse_if_moved(store)
         await policy_file.check()

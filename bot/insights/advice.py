@@ -11,7 +11,7 @@ from bot.insights.window import Span
 from bot.times import minute
 
 _COLUMNS = ("Let through", "Asked", "Reviews", "People", "Bad", "At most + unjudged", "Verdicts")
-_SAMPLE = 0.05
+SAMPLE = 0.05
 
 
 class Advice:
@@ -71,7 +71,7 @@ class Advice:
         sweep = self.sweep
         texts = {"action": sweep.action, "agent": sweep.agent, "when": self.condition}
         texts = {key: text for key, text in texts.items() if text != "*"}
-        keys = {**texts, "then": "review", "route": sweep.route, "sample": _SAMPLE}
+        keys = {**texts, "then": "review", "route": sweep.route, "sample": SAMPLE}
         first, *rest = (f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in keys.items())
         return [
             "Put this above the rule that asks, and try it with `signoff policy replay FILE`:",

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import ValidationError
 
-from bot.core.request import DOCTOR, Request
+from bot.core.request import DOCTOR, POLICY, Request
 from bot.insights.stats import Stats
 from bot.insights.window import Span, Window
 from bot.store.records import from_row
@@ -18,6 +18,7 @@ from storage.errors import Tampered
 from storage.queries import time_ranges as stored
 from storage.queries.history import Progress
 
+_OWN = (DOCTOR, POLICY)
 _LITERAL = re.compile(r"[\w.:/ -]+", re.ASCII)  # no glob, and the same once it is JSON
 
 # One count at a time, or a few impatient admins would hold every connection that reads.
@@ -58,15 +59,15 @@ class Excerpt:
 
 
 async def open_excerpt(database: Database, window: Window) -> Excerpt:
-    """The doctor's tests are left out: they say nothing about the gate."""
-    time_range = await stored.find_range(database, window.since, window.until, without=DOCTOR)
+    """The doctor's tests and changes of policy are left out: they say nothing about the gate."""
+    time_range = await stored.find_range(database, window.since, window.until, without=_OWN)
     end = min(window.until, window.now)
     if time_range is None:
         return Excerpt(
             database, None, Span(end if window.since == -inf else window.since, end, end)
         )
     # Days before the first request of all were not quiet days: Signoff was not there.
-    is_older = await stored.began_before(database, window.since, without=DOCTOR)
+    is_older = await stored.began_before(database, window.since, without=_OWN)
     start = window.since if is_older else time_range.first_at
     return Excerpt(
         database, time_range, Span(start, max(end, time_range.last_at), time_range.last_at)

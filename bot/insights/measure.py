@@ -126,6 +126,13 @@ class Measure:
         test = f"{f'double({value})' if self._saw_text else value} {self.comparison(threshold)}"
         return " && ".join([*guards, test] if self.missing else [test])
 
+    def above_zero(self, threshold: float) -> str:
+        """The same condition, which lets no negative amount through."""
+        condition = self.condition(threshold)
+        *guards, test = condition.split(" && ")
+        lower = f"{test.rpartition(' <= ')[0]} > 0"
+        return " && ".join([*guards, lower, test]) if self.admits_negatives else condition
+
     def cautions(self) -> list[str]:
         if not self.missing:
             return []

@@ -9,7 +9,9 @@ from contextlib import suppress
 
 import structlog
 
+from bot.core.change import Refusal
 from bot.errors import SlackFault, Unavailable
+from bot.services.policy_page import PolicyPages
 from bot.services.queries import QueryService
 from bot.slack.api import SlackApi
 from bot.slack.cards.blocks import Block
@@ -31,13 +33,15 @@ log = structlog.get_logger()
 
 
 class ViewService:
-    def __init__(self, store: RequestStore, queries: QueryService, slack: SlackApi) -> None:
-        self._store, self._queries, self._slack = store, queries, slack
+    def __init__(
+        self, store: RequestStore, queries: QueryService, pages: PolicyPages, slack: SlackApi
+    ) -> None:
+        self._store, self._queries, self._pages, self._slack = store, queries, pages, slack
 
     async def publish_home(self, user: str, layout: HomeLayout | None = None) -> None:
         """Draw a person's Home. With a layout, each request keeps the place that it has."""
         seq = (await read_head(self._store.database)).seq
-        view, layout = await self._queries.home(user, layout)
+        view, layout = await self._home(user, layout)
         address = await self._publish(user, view)
         until = self._store.clock.now() + _HOME_SECONDS
         await self._note(
@@ -57,6 +61,13 @@ class ViewService:
                     await replace_view(self._store.database, row, await self._redraw(row, seq))
             except (SlackFault, Unavailable):
                 await self._store.clock.sleep(_RETRY_SECONDS)
+
+    async def _home(self, user: str, layout: HomeLayout | None) -> tuple[Block, HomeLayout]:
+        if layout and layout.policy:
+            with suppress(Refusal):  # someone who is no longer an admin gets their own Home
+                return await self._pages.page(user, layout.policy)
+            layout = None
+        return await self._queries.home(user, layout)
 
     async def _note(self, row: ViewRow) -> None:
         with suppress(Unavailable):  # the person has their view, and it was true when drawn
@@ -90,7 +101,7 @@ class ViewService:
 
     async def _redraw_home(self, row: ViewRow) -> ViewRow:
         layout = HomeLayout.model_validate_json(row.layout)
-        view, _ = await self._queries.home(row.person, layout)
+        view, _ = await self._home(row.person, layout)
         if _hash(view) == row.drawn:
             return row
         await self._slack.turn("views.publish")

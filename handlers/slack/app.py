@@ -14,7 +14,7 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.core.change import Refusal
 from bot.errors import NotFound, SlackFault, Unavailable
 from bot.slack.cards.blocks import weight
-from handlers.slack import commands
+from handlers.slack import commands, policy
 from handlers.slack.clicks import CLICKS
 from handlers.slack.interaction import Interaction, Response, SlackContext, explain, private_reply
 from handlers.slack.submissions import SUBMISSIONS
@@ -41,9 +41,9 @@ def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
         ignoring_self_events_enabled=False,
         ssl_check_enabled=signing_secret is not None,
     )
-    for action, click in CLICKS.items():
+    for action, click in (*CLICKS.items(), *policy.CLICKS.items()):
         app.action(re.compile(rf"^{action}(:\d+)?$"))(_listener(context, click))
-    for purpose, submit in SUBMISSIONS.items():
+    for purpose, submit in (*SUBMISSIONS.items(), *policy.SUBMISSIONS.items()):
         app.view(str(purpose))(_listener(context, submit))
 
     @app.event(HOME_EVENT)

@@ -12,6 +12,9 @@ from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.errors import NotFound, SlackFault, Tampered, Unavailable
 from bot.services.admin import AdminService
+from bot.services.policy_changes import PolicyChanges
+from bot.services.policy_names import NameService
+from bot.services.policy_page import PolicyPages
 from bot.services.queries import QueryService
 from bot.services.reviews import Click, ReviewService
 from bot.services.views import ViewService
@@ -34,6 +37,9 @@ class SlackContext:
     admin: AdminService
     views: ViewService
     slack: SlackApi
+    policy: PolicyChanges
+    pages: PolicyPages
+    names: NameService
     at_work: set[asyncio.Task[Any]] = field(default_factory=set)
 
     def note_listener(self) -> None:

@@ -22,21 +22,21 @@ class TimeRange(NamedTuple):
     last_number: int
     first_at: float
     last_at: float
-    without: str  # an agent whose requests are no part of it
+    without: tuple[str, ...]  # agents whose requests are no part of it
 
 
 async def find_range(
-    database: Database, since: float, until: float, without: str
+    database: Database, since: float, until: float, without: tuple[str, ...]
 ) -> TimeRange | None:
     # Asking by number keeps to the indexes, where asking for the agent would read every row.
-    theirs = select(_number).where(requests.c.agent == without).correlate(None)
+    theirs = select(_number).where(requests.c.agent.in_(without)).correlate(None)
     query = select(func.min(_number), func.max(_number), func.min(_at), func.max(_at))
     [found] = await database.read(query.where(_at >= since, _at < until, _number.not_in(theirs)))
     return None if found[0] is None else TimeRange._make((*found, without))
 
 
-async def began_before(database: Database, moment: float, without: str) -> bool:
-    query = select(_at).where(requests.c.agent != without).order_by(_number).limit(1)
+async def began_before(database: Database, moment: float, without: tuple[str, ...]) -> bool:
+    query = select(_at).where(requests.c.agent.not_in(without)).order_by(_number).limit(1)
     return any(at < moment for (at,) in await database.read(query))
 
 
@@ -80,5 +80,5 @@ def _within(time_range: TimeRange) -> tuple[ColumnElement[bool], ...]:
     return (
         _number.between(time_range.first_number, time_range.last_number),
         (_at + 0.0).between(time_range.first_at, time_range.last_at),
-        requests.c.agent != time_range.without,
+        requests.c.agent.not_in(time_range.without),
     )

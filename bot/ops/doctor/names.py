@@ -1,6 +1,6 @@
 """The policy's channels, people and groups, as the server would find them in Slack."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from functools import partial
 from itertools import combinations
 
@@ -17,9 +17,9 @@ _LONGEST_CHAIN = 10
 
 
 class Names:
-    def __init__(self, slack: SlackApi, policy: Policy) -> None:
+    def __init__(self, slack: SlackApi, policy: Policy, directory: Directory | None = None) -> None:
         self._slack, self._policy = slack, policy
-        self._directory = Directory(slack, Clock())
+        self._directory = directory or Directory(slack, Clock())
         self._routes = [route for route in policy.routes.values() if route.enabled]
 
     async def check(self) -> AsyncIterator[Finding]:
@@ -39,6 +39,27 @@ class Names:
             yield await self._quorum(route)
         if not policy.audit_channel:
             yield warning("audit head", "It is kept nowhere else. Set the policy's audit_channel.")
+
+    async def faults_of(self, names: Collection[str]) -> dict[str, str]:
+        """What is wrong with some "people" and "groups", for a form."""
+        await self._roster(Route("", tuple(names)))
+        faults = {}
+        for name in names:
+            key = "groups" if name.startswith("@") else "people"
+            finding = await (self._group(name) if key == "groups" else self._person(name))
+            if finding.status == "fault":
+                faults[key] = f"{name}: {finding.detail}"
+        return faults
+
+    async def faults_of_route(self, route: Route, before: Route | None) -> dict[str, str]:
+        """The same for a route's new names, and else for its "channel" or its "quorum"."""
+        known = (ANYONE, *(before.reviewers if before else ()))
+        faults = await self.faults_of([name for name in route.reviewers if name not in known])
+        if route.channel and (found := await self._channel(route.channel)).status == "fault":
+            faults["channel"] = found.detail
+        if not faults and (found := await self._quorum(route)).status == "fault":
+            faults["quorum"] = f"Route {route.name}: {found.detail}"
+        return faults
 
     async def _roster(self, route: Route) -> Roster:
         return await self._directory.with_lookups(partial(self._directory.roster, route))

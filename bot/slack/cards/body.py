@@ -24,6 +24,7 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
+from bot.slack.cards.policy.change import change_body
 
 # With the arguments and the votes, these keep a message near 10,000 characters at most.
 _QUESTION_SIZE = 400
@@ -67,6 +68,8 @@ def body(
 
     `private` is for a reviewer's eyes alone, and shows the personal data in the arguments.
     """
+    if request.policy_change:
+        return change_body(request, request.policy_change, brief, whole)
 
     def fit(text: str, size: int) -> tuple[str, int]:
         return (text, 0) if whole else boxes.head_and_tail(text, size)

@@ -35,6 +35,7 @@ from bot.slack.cards.blocks import (
 )
 from bot.slack.cards.body import body, footer, limit_note
 from bot.slack.cards.card import buttons, ending, row, shown_fields, together
+from bot.slack.cards.policy.state import PolicyAction
 from bot.slack.cards.progress import deadline_line
 from bot.slack.cards.state import HomeLayout, ModalState
 from bot.slack.cards.verdict import history
@@ -68,6 +69,8 @@ def home(inbox: Inbox, layout: HomeLayout, user: str, context: DecisionContext) 
         below += _overview(inbox.overview, context)
     below.append(footnote(markup("`/signoff help` lists what else you can do.")))
     top = actions([*_together(inbox.listed), button("Refresh", Action.REFRESH, "home")])
+    if inbox.overview and context.policy.policy_route:
+        top["elements"].append(button("Policy", PolicyAction.PAGE, "{}"))
     if inbox.listed:
         waiting = [request.id for request in inbox.listed if awaits(request, context, user)]
         groups = _groups(inbox, layout, waiting, context)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from bot.core.jobs import NotifyStandIn, Remind
 from bot.core.request import Request
 from bot.redaction import show_text
-from bot.slack.cards import policy_change
 from bot.slack.cards.blocks import (
     escape,
     line,
@@ -20,6 +19,7 @@ from bot.slack.cards.blocks import (
 )
 from bot.slack.cards.body import action_of, footer
 from bot.slack.cards.card import Message
+from bot.slack.cards.policy import change as policy_change
 
 _MAX_MENTIONED = 100
 _MAX_KINDS = 10

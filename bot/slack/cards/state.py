@@ -1,9 +1,21 @@
 """What a modal or Home remembers, in the private metadata that Slack sends back with a click."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from bot.core.forwards import Way
 from bot.core.votes import Verdict
+
+Tab = Literal["Rules", "Routes", "Roles", "History"]
+
+
+class PolicyPlace(BaseModel):
+    """Where an admin is in the Policy page."""
+
+    tab: Tab = "Rules"
+    start: int = 0
+    find: str = ""
 
 
 class HomeLayout(BaseModel):
@@ -12,6 +24,7 @@ class HomeLayout(BaseModel):
     opened_at: float = 0
     ids: list[str] = []
     escalated: int = 0  # how many of the first ids had escalated
+    policy: PolicyPlace | None = None  # Home shows that instead, and the ids are its changes
 
 
 class ModalState(BaseModel):

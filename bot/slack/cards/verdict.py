@@ -83,6 +83,11 @@ def _headline(request: Request) -> str:
     by = f"by {who} {when}"
     if len(request.rounds) > 1:
         by += f", after it escalated to {name(request.rounds[-1].route)}"
+    if (change := request.policy_change) and change.version:
+        by = by if request.decided_by == "reviewers" else f"by timeout {when}"
+        return f"*Approved* {by}. It came into force as version {change.version}."
+    if change and change.refused:
+        return f"*Not made* {when}: it was approved, but no longer fits the policy."
     match request.status, request.decided_by:
         case "approved", "policy":
             return f"*Approved by policy* {when}. The agent did not wait."

@@ -53,7 +53,14 @@ class Directory:
         except SlackFault:  # a bad token or a missing scope, of which the roster tells
             return None
 
-    async def look_up(self, route: Route, person: str | None, patience: float) -> None:
+    def groups(self) -> list[str]:
+        """The handles of the user groups, which a free workspace does not have."""
+        try:
+            return list(self._facts.get(("groups", ""), MAX_AGE).value)
+        except SlackFault:
+            return []
+
+    async def look_up(self, route: Route, person: str | None, patience: float | None) -> None:
         """Have a route's roster, and a person, ready in memory."""
         await self.with_lookups(
             lambda: (person and self.find(person), self.roster(route)), patience

@@ -30,7 +30,7 @@ def change_body(request: Request, change: PolicyChange, brief: bool, whole: bool
     said, diff = visible("\n\n".join(change.words)), visible(change.diff)
     author = short(show_text(request.requester.name), 80) if request.requester else "An admin"
     parts = [line(words(f"{author} proposes a change to the policy", "bold"))]
-    parts += [line(*_labelled(fit(said))), code(fit(diff))]
+    parts += [line(*labelled(fit(said))), code(fit(diff))]
     if request.packet.goal:
         parts.append(
             quote(words("Why: ", "bold"), *passage(fit(show_text(request.packet.goal), 500)))
@@ -42,7 +42,7 @@ def change_body(request: Request, change: PolicyChange, brief: bool, whole: bool
     return [rich(*parts), *([footnote(plain("✂ Details shows the whole change."))] * is_cut)]
 
 
-def _labelled(text: str) -> list[Block]:
+def labelled(text: str) -> list[Block]:
     elements = []
     for row in text.splitlines(keepends=True):
         if label := next((each for each in _LABELS if row.startswith(each)), ""):
@@ -57,7 +57,7 @@ def outcome(request: Request, change: PolicyChange) -> tuple[str, list[Block]]:
     why = "" if change.version else f"\n{short(show_text(request.reason or ''), 600)}"
     said = clip(visible("\n\n".join(change.words)), 1500)[0]
     lead = line(words(f"{title}.", "bold"), *passage(why.rstrip()))
-    return title, [rich(lead, quote(*_labelled(said))), footnote(plain(request.id))]
+    return title, [rich(lead, quote(*labelled(said))), footnote(plain(request.id))]
 
 
 _ENDINGS = {"approved": "is in force", "rejected": "was rejected", "expired": "has expired"}

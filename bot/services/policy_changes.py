@@ -1,0 +1,125 @@
+"""What an admin can do to the policy in Slack: propose a change, and withdraw one."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, replace
+from functools import partial
+
+from agent_client.models import Packet
+from bot.audit import policy_history
+from bot.core import claims, intake
+from bot.core.card_limits import MAX_SHOWN, is_cut
+from bot.core.change import Refusal
+from bot.core.request import POLICY, Request
+from bot.insights.forecast import forecast
+from bot.policy.changes.delta import compare, labels
+from bot.policy.changes.document import Document, read_document
+from bot.policy.changes.model import PolicyChange
+from bot.policy.changes.wording import as_diff, in_words
+from bot.policy.engine import Ruling
+from bot.services.queries import QueryService
+from bot.slack.directory import Directory
+from bot.store.feed import ChangeFeed
+from bot.store.policies import Misfit, changed
+from bot.store.requests import RequestStore
+from storage.batch import Batch
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A change that fits the policy in force, and has yet to be sent."""
+
+    change: PolicyChange
+    current: Document
+    result: Document
+
+
+class PolicyChanges:
+    def __init__(
+        self, store: RequestStore, directory: Directory, queries: QueryService, feed: ChangeFeed
+    ) -> None:
+        self._store, self._directory, self._queries, self._feed = store, directory, queries, feed
+
+    async def current(self, user: str) -> Document:
+        """The policy in force, for someone who may propose changes to it."""
+        await self._feed.catch_up()
+        state = self._store.registry().in_force
+        if not (state and self._store.policy().policy_route and await self._queries.is_admin(user)):
+            raise Refusal(
+                "not_admin",
+                "Only the policy's admins can do that, once its file names a policy_route.",
+            )
+        return read_document(state.text)
+
+    async def version(self, version: str, current: Document) -> Document:
+        if version == current.version:
+            return current
+        return await policy_history.document(self._store.database, version)
+
+    async def check(self, user: str, base: Document, draft: Document) -> Proposal:
+        """What a draft changes of its base, carried over to the policy in force."""
+        return await asyncio.to_thread(_proposal, await self.current(user), base, draft)
+
+    async def propose(self, user: str, proposal: Proposal, why: str) -> Request:
+        change, now = proposal.change, self._store.clock.now()
+        args = {"changes": labels(change.edits)}
+        whole = args | {"words": "\n\n".join(change.words), "diff": change.diff}
+        packet = Packet(
+            action="change_policy",
+            args=whole if is_cut(whole) else args,  # approving then takes reading it all
+            question=f"Change the policy: {args['changes']}?",
+            goal=why or None,
+            evidence=await forecast(self._store.database, proposal.result.policy, now),
+            requested_by=user,
+        )
+        policy = (await self.current(user)).policy
+        await self._directory.look_up(policy.routes[policy.policy_route or ""], user, None)
+        attempt = partial(self._store.write, partial(self._admit, packet, change))
+        return await self._directory.with_lookups(attempt)
+
+    def _admit(self, packet: Packet, change: PolicyChange, batch: Batch) -> Request:
+        policy = self._store.registry(batch).policy
+        # A reviewer approves the change that its author made, or rejects it.
+        routes = {name: replace(route, editable=()) for name, route in policy.routes.items()}
+        route = routes.get(policy.policy_route or "")
+        if route is None or not route.enabled:
+            raise Refusal(
+                "disabled", "The route that approves changes is switched off in the file."
+            )
+        context = self._store.context(batch, replace(policy, routes=routes))
+        request = Request(
+            f"req_{int(context.now * 1000):011x}{secrets.token_hex(6)}",
+            POLICY,
+            packet,
+            context.now,
+            secrets.token_hex(16),
+            policy_version=policy.version,
+            policy_change=replace(change),
+            requested_by=packet.requested_by,
+            requester=context.people.find(packet.requested_by or ""),
+        )
+        admitted = intake.admit(request, Ruling("ask", POLICY, route.name), route, context)
+        self._store.save(admitted, batch)
+        return request
+
+    async def withdraw(self, user: str, request_id: str) -> None:
+        await self.current(user)
+        await self._store.get(request_id, POLICY)
+        person = await self._queries.read(lambda context: context.people.find(user))
+        cancel = partial(claims.cancel, reason=f"Withdrawn by {person.name if person else user}.")
+        (await self._store.run(request_id, cancel)).accepted()
+
+
+def _proposal(current: Document, base: Document, draft: Document) -> Proposal:
+    if not (edits := compare(base, draft)):
+        raise Refusal(
+            "unchanged", "That leaves the policy as it is, so there is nothing to approve."
+        )
+    try:
+        result = changed(current, edits)
+    except Misfit as misfit:
+        raise Refusal("misfit", str(misfit)) from None
+    words, diff = in_words(edits, current, result), as_diff(edits, current, result)
+    if len(diff) + sum(map(len, words)) > MAX_SHOWN:
+        raise Refusal("too_long", "That is more than a reviewer can read. Make it in the file.")
+    return Proposal(PolicyChange(current.version, edits, words, diff), current, result)

@@ -1,0 +1,1 @@
+"""The Policy page, its forms, and the card of a change."""
