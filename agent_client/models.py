@@ -35,12 +35,12 @@ Score = Annotated[float, Field(ge=0, le=1)]
 # A float, except for an integer that a float would round.
 Size = Annotated[float, Field(ge=0)] | Annotated[int, Field(gt=2**53)]
 
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
+
 
 def digest(action: str, args: dict[str, Any]) -> str:
     """The SHA-256 that binds an approval to an action and its arguments, in any key order."""
-    call = {"action": action, "args": args}
-    text = json.dumps(call, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(_canonical({"action": action, "args": args}).encode()).hexdigest()
 
 
 def check_json(value: Any, depth: int = 1) -> None:

@@ -64,7 +64,7 @@ def reads(database: Database, windows: Iterable[Window], now: float) -> dict[flo
     for key, seconds in windows:
         keys[seconds].append(key)
     query = _totals(bool(database.path))
-    return {each: query(keys=json.dumps(keys[each]), since=now - each) for each in keys}
+    return {each: query(keys=json.dumps(sorted(keys[each])), since=now - each) for each in keys}
 
 
 def totals(lengths: Iterable[float], results: Iterable[Rows]) -> dict[Window, Total]:

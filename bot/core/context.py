@@ -57,7 +57,7 @@ class Gap(NamedTuple):
     cause: GapCause
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would slow every request
 class DecisionContext:
     now: float
     policy: Policy

@@ -9,17 +9,17 @@ from typing import Any, ClassVar, dataclass_transform
 from agent_client.models import Choice, Decider, Kind, Status
 
 
-@dataclass_transform(frozen_default=True)
-@dataclass(frozen=True)
+@dataclass_transform()
+@dataclass
 class Event:
-    """Each subclass is a frozen dataclass. `on_card` says whether it can change a card."""
+    """Each subclass is a dataclass. `on_card` says whether it can change a card."""
 
     type: ClassVar[str]
     on_card: ClassVar[bool]
 
     def __init_subclass__(cls, type: str, on_card: bool = True) -> None:
         cls.type, cls.on_card = type, on_card
-        dataclass(frozen=True)(cls)
+        dataclass(cls)
 
     @property
     def data(self) -> dict[str, Any]:

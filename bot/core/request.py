@@ -209,6 +209,10 @@ class Request:
     erased: bool = False
     # Its place in the log, once it is stored. The row holds it, not the body.
     number: Annotated[int | None, Field(exclude=True)] = field(default=None, compare=False)
+    # The arguments that `digest` last hashed, and its result. An edit brings new ones.
+    hashed: Annotated[tuple[Any, str] | None, Field(exclude=True)] = field(
+        default=None, compare=False, repr=False
+    )
 
     @property
     def pending(self) -> bool:
@@ -229,7 +233,11 @@ class Request:
 
     @property
     def digest(self) -> str:
-        return "" if self.erased else digest(self.packet.action, self.args)
+        if self.erased:
+            return ""
+        if self.hashed is None or self.hashed[0] is not self.args:
+            self.hashed = self.args, digest(self.packet.action, self.args)
+        return self.hashed[1]
 
     @property
     def counted(self) -> list[Vote]:
@@ -239,8 +247,10 @@ class Request:
     @property
     def stage(self) -> int:
         """The index of the stage in progress, or of the one that it ended in."""
-        unpassed = (index for index, stage in enumerate(self.stages) if not stage.passed_by)
-        return next(unpassed, len(self.stages) - 1)
+        for index, stage in enumerate(self.stages):
+            if not stage.passed_by:
+                return index
+        return len(self.stages) - 1
 
     @property
     def rounds(self) -> list[Round]:
@@ -331,4 +341,5 @@ def is_id(text: str) -> bool:
 
 
 def _earliest(*moments: float | None) -> float | None:
-    return min((moment for moment in moments if moment is not None), default=None)
+    given = [moment for moment in moments if moment is not None]
+    return min(given) if given else None
