@@ -1,6 +1,6 @@
 """Drawing a message from the present state of its requests, and noting that Slack has it."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from bot.core import receipts, silence
+from bot.core.context import DecisionContext
 from bot.core.eligibility import is_reviewer
 from bot.core.jobs import UpdateCards
 from bot.core.request import Request
@@ -17,6 +18,7 @@ from bot.slack.cards import exchange
 from bot.slack.cards.card import Message, batch_message, card_message
 from bot.slack.cards.notices import superseded
 from bot.slack.directory import Directory
+from bot.store import large
 from bot.store.records import from_row, short_hash
 from bot.store.requests import RequestStore
 from storage.batch import Batch
@@ -39,23 +41,27 @@ class CardRenderer:
 
     async def draw(self, cards: Sequence[CardRow], requests: list[Request]) -> Drawing:
         """`cards` are the rows of one message, and `requests` theirs, in the same order."""
-        context = self._store.context
+        place = cards[0].place or ""
+
+        def drawn_by(look: Callable[[DecisionContext], Message]) -> Awaitable[Message]:
+            attempt = partial(large.read, self._store, place, requests, look)
+            return self._directory.with_lookups(attempt)
+
         if cards[0].in_batch or len(cards) > 1:
-            message = await self._directory.with_lookups(lambda: batch_message(requests, context()))
+            message = await drawn_by(partial(batch_message, requests))
         else:
             request, route = requests[0], cards[0].route
             link = await self._original(request, route)
-            place = cards[0].place or ""
             permalinks = await self._related(request, cards[0])
 
-            def draw_card() -> Message:
-                private = receipts.is_person(place) and is_reviewer(request, context(), place)
-                return card_message(request, context(), route, link, private, permalinks)
+            def draw_card(context: DecisionContext) -> Message:
+                private = receipts.is_person(place) and is_reviewer(request, context, place)
+                return card_message(request, context, route, link, private, permalinks)
 
             if await self._is_superseded(cards[0], request):
                 message = superseded(request)
             else:
-                message = await self._directory.with_lookups(draw_card)
+                message = await drawn_by(draw_card)
         drawn = short_hash(to_json(message.blocks).decode())
         rows = [
             card._replace(revision=request.revision, drawn=drawn)

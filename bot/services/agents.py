@@ -18,6 +18,7 @@ from bot.store.feed import ChangeFeed
 from bot.store.records import short_hash
 from bot.store.registry import Key
 from bot.store.requests import RequestStore
+from bot.workers import offload
 from storage.batch import Batch, Needs
 
 MAX_PENDING = 20_000  # an agent
@@ -115,10 +116,12 @@ class AgentService:
 
     async def _check(self, key: Key, packet: Packet) -> Submission | Refusal:
         """A refusal is held back, since a repeat stands whatever the policy has become."""
+        check = partial(
+            submissions.check, key, packet, self._store.policy(), self._store.clock.now()
+        )
+        size = len(packet.__pydantic_serializer__.to_json(packet, exclude_unset=True))
         try:
-            submission = submissions.check(
-                key, packet, self._store.policy(), self._store.clock.now()
-            )
+            submission = await offload(key.agent, size, check)
         except Refusal as refusal:
             return refusal
         if route := submission.route:

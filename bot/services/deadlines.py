@@ -8,6 +8,7 @@ import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.errors import Unavailable
+from bot.store import large
 from bot.store.feed import ChangeFeed
 from bot.store.requests import RequestStore
 from storage.queries.requests import next_due
@@ -64,7 +65,7 @@ class Deadlines:
                 self.expect(min(upcoming.values(), default=None))
                 return
             # Every command first applies what is due, so this one has nothing to add.
-            runs = [store.run(each, lambda change: None) for each in due]
+            runs = [large.run(store, each, lambda change: None) for each in due]
             results = await asyncio.gather(*runs, return_exceptions=True)
             for each, result in zip(due, results, strict=True):
                 if isinstance(result, Unavailable):

@@ -1,6 +1,6 @@
 """What a person can look at in Slack. Nothing here writes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -21,6 +21,7 @@ from bot.slack.cards.home import Inbox, Overview, as_of, home
 from bot.slack.cards.state import HomeLayout
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
+from bot.store import large
 from bot.store.exchanges import turns_of
 from bot.store.limits import in_use
 from bot.store.requests import RequestStore
@@ -47,6 +48,13 @@ class QueryService:
         """Work something out from the present state, asking Slack for what that needs."""
         return await self._directory.with_lookups(lambda: look(self._store.context()), PATIENCE)
 
+    async def draw(
+        self, user: str, requests: Sequence[Request], look: Callable[[DecisionContext], T]
+    ) -> T:
+        """`read`, for work that lays out or masks the content of some requests."""
+        attempt = partial(large.read, self._store, user, requests, look)
+        return await self._directory.with_lookups(attempt, PATIENCE)
+
     async def request(self, request_id: str) -> Request:
         return await self._store.get(request_id)
 
@@ -55,15 +63,16 @@ class QueryService:
         request = await self._store.get(request_id)
         if not await self.read(partial(can_see, request, user=user)):
             raise Refusal("unseen", "You cannot see a request with that id.")
-        return await self.read(
-            lambda context: [*card(request, context), *as_of(context, [request])]
+        return await self.draw(
+            user, [request], lambda context: [*card(request, context), *as_of(context, [request])]
         )
 
     async def decidable_together(
         self, user: str, ids: list[str]
     ) -> list[tuple[Request, list[RoundState]]]:
         """Those that wait for a person and fit on a card, each with the person's seats."""
-        whole = [each for each in await self._store.get_many(ids) if not is_cut(each.args)]
+        found = await self._store.get_many(ids)
+        whole = await self.draw(user, found, lambda _: [r for r in found if not is_cut(r.args)])
         return await self.read(
             lambda context: [
                 (each, rounds_of(each, context, user))
@@ -117,7 +126,8 @@ class QueryService:
                 await queue_by_route(database), await in_use(self._store), self._policy_file.error
             )
             inbox = replace(inbox, overview=overview)
-        return await self.read(partial(home, inbox, layout, user)), layout
+        shown = [*inbox.listed, *decided]
+        return await self.draw(user, shown, partial(home, inbox, layout, user)), layout
 
     async def same_run(self, request: Request, user: str) -> list[Request]:
         if request.packet.run_id is None:

@@ -20,6 +20,7 @@ from bot.services.queries import QueryService
 from bot.services.reassignment import set_absence
 from bot.slack.cards.view import card_view
 from bot.slack.directory import PATIENCE, Directory
+from bot.store import large
 from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.queries.cards import cards_in
@@ -66,15 +67,16 @@ class ReviewService:
             for vote in (*request.votes[cast:], *request.hindsight[judged:]):
                 vote.saw = card_view(request, vote, click.unmasked)
 
-        def write(batch: Batch) -> tuple[Change, list[RoundState]]:
-            change = self._store.apply(request_id, run, batch, user, message)
+        seats: list[RoundState] = []
+
+        def then(change: Change, batch: Batch) -> None:
             if message:  # a lost reply from Slack may have kept this card from the database
                 batch.put_card(CardRow(message.channel, message.ts, request_id), overwrite=False)
-            return change, _seats(change, user)
+            seats[:] = _seats(change, user)
 
         try:
-            attempt = partial(self._store.write, write, [request_id])
-            change, seats = await self._directory.with_lookups(attempt, PATIENCE)
+            attempt = partial(large.run, self._store, request_id, run, then, user, message)
+            change = await self._directory.with_lookups(attempt, PATIENCE)
         except (SlackFault, Unavailable):
             self._store.connectivity.note_gap("click")
             raise
@@ -86,7 +88,11 @@ class ReviewService:
         """Those that a person can decide together. Seeing personal data is noted, as in Details."""
         found = await self._queries.decidable_together(user, ids)
         read = partial(votes.read, user=user)
-        clicks = (Click(user, request.id) for request, _ in found if is_masked(request.args))
+        requests = [request for request, _ in found]
+        masked = await self._queries.draw(
+            user, requests, lambda _: [each for each in requests if is_masked(each.args)]
+        )
+        clicks = (Click(user, request.id) for request in masked)
         await asyncio.gather(*(self.act(click, read) for click in clicks))
         return found
 

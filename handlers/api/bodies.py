@@ -13,6 +13,7 @@ from agent_client.models import MAX_BODY_BYTES
 from bot.core.change import Refusal
 from bot.errors import Busy
 from bot.services.parsing import M, parse_body
+from bot.workers import offload
 from handlers.api.problems import TOO_LARGE
 
 MAX_HELD_BYTES = 32 * 1024 * 1024  # one agent gets half, so that it cannot shut the others out
@@ -42,7 +43,7 @@ class Bodies:
         try:
             body = _inflate(await _receive(http, hold), http.headers.get("Content-Encoding", ""))
             hold(max(0, len(body) - mine) + _BYTES_A_VALUE * sum(map(body.count, b",:[{")))
-            yield parse_body(body, model)
+            yield await offload(agent, len(body), lambda: parse_body(body, model))
         finally:
             self._held[agent] -= mine
 

@@ -24,32 +24,34 @@ async def vote(choice: Verdict, it: Interaction, for_run: bool = False) -> None:
     request, seats, needs_form = await it.reviews.act(it.click, cast)
     if needs_form:
         draw = partial(modals.approve, page=_page(it)) if choice == "approve" else modals.reject
-        await it.show(draw(request, seats, it.state))
+        await it.draw([request], lambda: draw(request, seats, it.state))
     else:
         await it.done(request)
 
 
 async def edit(it: Interaction) -> None:
     begin = partial(edits.begin_edit, user=it.user, revision=it.revision)
-    review = await it.reviews.act(it.click, begin)
-    await it.show(modals.edit(review.request, review.seats, it.state, _page(it)))
+    request, seats, _ = await it.reviews.act(it.click, begin)
+    await it.draw([request], partial(modals.edit, request, seats, it.state, _page(it)))
 
 
 async def ask(it: Interaction) -> None:
     begin = partial(exchange.begin_question, user=it.user, revision=it.revision)
-    await it.show(modals.ask((await it.reviews.act(it.click, begin)).request, it.state))
+    request = (await it.reviews.act(it.click, begin)).request
+    await it.draw([request], partial(modals.ask, request, it.state))
 
 
 async def answer(it: Interaction) -> None:
     check = partial(votes.check_seat, user=it.user, revision=it.revision)
-    review = await it.reviews.act(it.click, check)
-    await it.show(modals.answer(review.request, it.state))
+    request = (await it.reviews.act(it.click, check)).request
+    await it.draw([request], partial(modals.answer, request, it.state))
 
 
 async def forward(it: Interaction) -> None:
     check = partial(votes.check_seat, user=it.user, revision=it.revision)
-    review = await it.reviews.act(it.click, check)
-    await it.show(await it.queries.read(partial(modals.forward, review.request, it.user, it.state)))
+    request = (await it.reviews.act(it.click, check)).request
+    draw = partial(modals.forward, request, it.user, it.state)
+    await it.show(await it.queries.draw(it.user, [request], draw))
 
 
 async def take_over(it: Interaction) -> None:
@@ -70,7 +72,8 @@ async def judge(choice: Verdict, it: Interaction) -> None:
         votes.judge_afterwards, user=it.user, choice=choice, unmasked=it.click.unmasked
     )
     request, _, needs_form = await it.reviews.act(it.click, verdict)
-    await (it.show(modals.agree(request, it.state, _page(it))) if needs_form else it.done(request))
+    draw = partial(modals.agree, request, it.state, _page(it))
+    await (it.draw([request], draw) if needs_form else it.done(request))
 
 
 async def details(it: Interaction) -> None:
@@ -78,7 +81,7 @@ async def details(it: Interaction) -> None:
     run = await it.queries.same_run(request, it.user)
     turns = await it.queries.exchange(request)
     draw = partial(modals.details, request, run, turns, it.user, _page(it))
-    await it.show(await it.queries.read(draw))
+    await it.show(await it.queries.draw(it.user, [request, *run, *turns], draw))
 
 
 async def open_card(it: Interaction) -> None:
@@ -93,7 +96,8 @@ async def together(it: Interaction) -> None:
         ids = await it.queries.start_of_burst(it.user, it.click.message, ids) + ids
     requests = await it.reviews.open_together(it.user, ids)
     waiting = (await it.queries.waiting_for(it.user)).total
-    await it.show(modals.together(requests, len(ids), waiting, _without_message(it)))
+    draw = partial(modals.together, requests, len(ids), waiting, _without_message(it))
+    await it.draw([request for request, _ in requests], draw)
     await _adopt_batch(it)
 
 

@@ -38,7 +38,7 @@ async def reply(context: SlackContext, body: dict[str, Any]) -> list[Block]:
 
 async def pending(context: SlackContext, user: str, rest: str) -> list[Block]:
     inbox = await context.queries.waiting_for(user)
-    return await context.queries.read(partial(pending_list, inbox))
+    return await context.queries.draw(user, inbox.listed, partial(pending_list, inbox))
 
 
 async def show(context: SlackContext, user: str, rest: str) -> list[Block]:

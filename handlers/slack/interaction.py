@@ -1,7 +1,7 @@
 """One click or submission, and the ways to answer it: in a modal, a private reply or Home."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -96,6 +96,10 @@ class Interaction:
             await self.context.slack.call(
                 "views.open", trigger_id=self.body["trigger_id"], view=view
             )
+
+    async def draw(self, requests: Sequence[Request], view: Callable[[], Block]) -> None:
+        """`show`, for a view that lays out the content of some requests."""
+        await self.show(await self.queries.draw(self.user, requests, lambda _: view()))
 
     async def done(self, request: Request | None = None) -> None:
         """Redraw the modal, private card or Home that was clicked. The outbox does the rest."""
