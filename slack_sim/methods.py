@@ -20,6 +20,7 @@ READ_SCOPES = {
     "im": "im:read",
     "mpim": "mpim:read",
 }
+BY_TYPE = "the scope in READ_SCOPES for each type of conversation that is read"
 
 T = TypeVar("T")
 Handler = Callable[[Workspace, Json], Json]
@@ -33,7 +34,7 @@ class Method:
     required: tuple[str, ...]
 
     def __call__(self, slack: Workspace, args: Json) -> Json:
-        if self.scope:
+        if self.scope and self.scope != BY_TYPE:
             _need(slack, self.scope)
         for name in self.required:
             if not args.get(name):
@@ -117,23 +118,23 @@ def open_conversation(slack: Workspace, args: Json) -> Json:
     return {"channel": {"id": user.dm.id}}
 
 
-@method("conversations.info", TIER_3, None, ("channel",))
+@method("conversations.info", TIER_3, BY_TYPE, ("channel",))
 def conversation_info(slack: Workspace, args: Json) -> Json:
     return {"channel": _channel_json(_readable(slack, args["channel"]))}
 
 
-@method("conversations.members", TIER_4, None, ("channel",))
+@method("conversations.members", TIER_4, BY_TYPE, ("channel",))
 def conversation_members(slack: Workspace, args: Json) -> Json:
     members = _members(slack, _readable(slack, args["channel"]))
     return _page(slack, args, "members", members, lambda user: user.id)
 
 
-@method("conversations.list", TIER_2)
+@method("conversations.list", TIER_2, BY_TYPE)
 def list_conversations(slack: Workspace, args: Json) -> Json:
     return _page(slack, args, "channels", _listed(slack, args), _channel_json)
 
 
-@method("users.conversations", TIER_3)
+@method("users.conversations", TIER_3, BY_TYPE)
 def list_joined(slack: Workspace, args: Json) -> Json:
     user = _user(slack, args.get("user", slack.bot_user_id))
     joined = [channel for channel in _listed(slack, args) if user in _members(slack, channel)]

@@ -7,35 +7,19 @@ import yaml
 
 from handlers.slack.app import HOME_EVENT
 from handlers.slack.commands import COMMAND, VERBS
+from slack_sim.methods import BY_TYPE, METHODS, READ_SCOPES
 
 ROOT = Path(__file__).parents[2]
 MANIFEST = yaml.safe_load((ROOT / "manifest.yml").read_text())
-CONVERSATIONS = {"channels:read", "groups:read"}
-SCOPES_OF = {
-    "apps.connections.open": set(),
-    "auth.test": set(),
-    "chat.getPermalink": set(),
-    "chat.postMessage": {"chat:write"},
-    "chat.update": {"chat:write"},
-    "conversations.info": CONVERSATIONS,
-    "conversations.list": CONVERSATIONS,
-    "conversations.members": CONVERSATIONS,
-    "usergroups.list": {"usergroups:read"},
-    "users.info": {"users:read"},
-    "users.list": {"users:read", "users:read.email"},
-    "users.lookupByEmail": {"users:read.email"},
-    "views.open": set(),
-    "views.publish": set(),
-    "views.update": set(),
-}
+CHANNELS = {READ_SCOPES["public_channel"], READ_SCOPES["private_channel"]}
 
 
 def test_the_scopes_are_those_of_the_methods_in_the_source():
     files = [path for folder in ("bot", "handlers") for path in (ROOT / folder).rglob("*.py")]
     source = "".join(path.read_text() for path in files)
     methods = set(re.findall(r'\.(?:call|ask|ask_all)\(\s*"([a-z]+\.[a-zA-Z.]+)"', source))
-    assert methods == set(SCOPES_OF)
-    needed = {"commands"}.union(*SCOPES_OF.values())
+    scopes = {METHODS[name].scope for name in methods} - {None}
+    needed = {"commands"}.union(*(CHANNELS if scope == BY_TYPE else {scope} for scope in scopes))
     assert set(MANIFEST["oauth_config"]["scopes"]["bot"]) == needed
 
 
