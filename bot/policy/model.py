@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 from bot.policy.hours import Hours
 
@@ -14,38 +14,68 @@ HOUR = 3600.0
 Effect = Literal["allow", "deny", "notify", "review", "ask"]
 Quorum = Literal["any", "all", "majority"] | int
 
+# A route's option is read from the policy file by its type.
+People = Annotated[tuple[str, ...], "lower-case e-mails, user ids and @groups, with roles expanded"]
+Arguments = Annotated[tuple[str, ...], "names of a request's arguments"]
+Channel = Annotated[str, "a lower-case #name, or an id"]
+Duration = Annotated[float, "seconds"]
+RouteName = Annotated[str, "a route of the same policy"]
+Variable = Annotated[str, "the name of an environment variable"]
+Owners = Annotated[str, "CEL that gives people"]
+
 
 @dataclass(frozen=True, slots=True)
 class Route:
     """Who is asked, where, and for how long. Requests store copies: keep the defaults as they are.
 
-    People are named by lower-case e-mail, user id or "@group", with roles already expanded.
-    A channel is a lower-case "#name" or an id. Durations are in seconds.
+    Each field after the name is a key of the policy file, and its docstring is an editor's help.
     """
 
     name: str
-    reviewers: tuple[str, ...] = ()
-    channel: str | None = None
+    reviewers: People = ()
+    """E-mail addresses, user ids, "@groups" and role:NAME; or `anyone` in the channel."""
+    channel: Channel | None = None
+    """A "#name" in quotes, or an id. Without one, each reviewer gets a DM."""
     quorum: Quorum = "any"
+    """How many reviewers must approve."""
     veto: bool = True
+    """Whether one rejection ends a request. By default it does, except under `majority`."""
     require_reason: Literal["always", "reject", "never"] = "reject"
-    timeout: float = HOUR
-    remind: float | None = None
+    """Which votes need a reason."""
+    timeout: Duration = HOUR
+    """How long reviewers have, with a unit: 90s, 1h30m, 3 days. By default 1h."""
+    remind: Duration | None = None
+    """When to remind those who have not voted. Shorter than `timeout`."""
     on_timeout: Literal["block", "escalate", "approve"] = "block"
-    escalate_to: str | None = None
-    next: str | None = None
-    valid_for: float = HOUR
-    editable: tuple[str, ...] | None = None
-    show: tuple[str, ...] = ()
+    """What silence means."""
+    escalate_to: RouteName | None = None
+    """The route that opens beside this one on an escalation."""
+    next: RouteName | None = None
+    """A further stage, which other people must approve too."""
+    valid_for: Duration = HOUR
+    """How long an approval can be claimed. By default 1h."""
+    editable: Arguments | None = None
+    """The arguments that a reviewer may change. By default all; [] for none."""
+    show: Arguments = ()
+    """Fields whose personal data the card leaves unmasked."""
     allow_self_approval: bool = False
+    """Whether the person in `requested_by` may vote."""
     agent_may_choose: bool = False
-    delegates: tuple[str, ...] = ()
-    page: str | None = None  # the environment variable that holds a PagerDuty routing key
+    """Whether a request may name its own `channel` and `reviewers`."""
+    delegates: People = ()
+    """Those to whom a reviewer may hand their seat."""
+    page: Variable | None = None
+    """The environment variable that holds a PagerDuty routing key."""
     enabled: bool = True
+    """A disabled route denies what is sent to it."""
     description: str | None = None
+    """What the route is for."""
     hours: Hours | None = None
-    after_hours: str | None = None
-    reviewers_from: str | None = None  # CEL
+    """When `timeout` and `remind` count, such as Mon-Fri 09:00-18:00 Europe/Berlin."""
+    after_hours: RouteName | None = None
+    """The route that is asked instead outside `hours`. Without one, a request waits."""
+    reviewers_from: Owners | None = None
+    """CEL that gives e-mails or ids, and narrows `reviewers` to those whom it names."""
 
     @property
     def links(self) -> dict[str, str]:

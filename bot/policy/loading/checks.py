@@ -1,17 +1,17 @@
 """Faults and warnings that depend on more than one key."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from agent_client.durations import LONGEST
 from bot.policy.engine import APPROVING
-from bot.policy.loading.schema import RouteEntry, RuleEntry
+from bot.policy.loading.schema import RuleEntry
 from bot.policy.loading.source import Source
 from bot.policy.model import ANYONE, Limit, Policy, Route, Rule, reachable
 from bot.policy.quorum import BY_SIZE, approvals_needed
 
 
-def check_route(source: Source, route: Route, entry: RouteEntry) -> None:
+def check_route(source: Source, route: Route, written: Collection[str]) -> None:
     def fault(key: str, message: str) -> None:
         source.fault(("routes", route.name, key), message)
 
@@ -32,7 +32,7 @@ def check_route(source: Source, route: Route, entry: RouteEntry) -> None:
         fault("remind", "would come too late: make it shorter than `timeout` (1h by default)")
     if route.on_timeout == "escalate" and not route.escalate_to:
         fault("on_timeout", "escalates to nowhere: add `escalate_to` with the name of a route")
-    if route.escalate_to and "on_timeout" not in entry.model_fields_set:
+    if route.escalate_to and "on_timeout" not in written:
         fault(
             "escalate_to",
             "does not say what silence means: add `on_timeout: escalate`, or `on_timeout: block` "

@@ -9,8 +9,9 @@ from bot.policy.cel import tokens_of
 from bot.policy.model import Limit, Policy, Route, Rule
 
 _EXPRESSIONS = ("when", "sum", "by", "reviewers_from")
-# These count only where they are set, so a policy without them keeps the version on its requests.
-_OPTIONAL = ("hours", "after_hours", "reviewers_from", "limits", "repeats")
+# Fields that come after these count only where they are set, so that a policy without a new option
+# keeps the version on its requests.
+_LAST_COUNTED = {Route: "description", Rule: "enabled", Limit: "id"}
 
 
 def policy_version(policy: Policy) -> str:
@@ -44,9 +45,11 @@ def limit_id(limit: Limit, rule: Rule, named: bool) -> str:
 
 def meaning_of(part: Route | Rule | Limit) -> dict[str, Any]:
     meaning: dict[str, Any] = {}
-    for key in (field.name for field in fields(part)):
-        value = getattr(part, key)
-        if (key in _OPTIONAL and not value) or key == "label":
+    keys = [field.name for field in fields(part)]
+    last = keys.index(_LAST_COUNTED[type(part)])
+    for at, field in enumerate(fields(part)):
+        key, value = field.name, getattr(part, field.name)
+        if (at > last and value == field.default) or key == "label":
             continue
         if key in _EXPRESSIONS:
             value = tokens_of(value or "")

@@ -131,15 +131,14 @@ class _Reader:
         entry = self._entry(RouteEntry, keys, place)
         if entry is None:
             return None
-        anyone = set(entry.reviewers) == {ANYONE}
-        reviewers = (ANYONE,) if anyone else self._people(entry.reviewers, (*place, "reviewers"))
-        settled: dict[str, Any] = {
-            "reviewers": reviewers,
-            "delegates": self._people(entry.delegates, (*place, "delegates")),
-            "veto": entry.quorum != "majority" if entry.veto is None else entry.veto,
-        }
-        route = Route(name, **dict(entry) | settled)
-        checks.check_route(self._source, route, entry)
+        given = {key: getattr(entry, key) for key in entry.model_fields_set}
+        for key in ("reviewers", "delegates"):
+            names = given.get(key, [])
+            is_open = key == "reviewers" and set(names) == {ANYONE}
+            given[key] = (ANYONE,) if is_open else self._people(names, (*place, key))
+        given.setdefault("veto", given.get("quorum") != "majority")
+        route = Route(name, **given)
+        checks.check_route(self._source, route, given)
         return route
 
     def _rule(self, at: int, keys: Any) -> Rule | None:

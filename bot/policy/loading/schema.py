@@ -3,11 +3,16 @@
 Validators find the file's own route and role names in the validation context.
 """
 
+import ast
+import inspect
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from dataclasses import fields
 from decimal import Decimal
-from typing import Annotated, Any, Literal, get_args
+from itertools import pairwise
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -17,16 +22,18 @@ from pydantic import (
     PlainValidator,
     ValidationInfo,
     WithJsonSchema,
+    create_model,
 )
 
 from agent_client.durations import to_seconds
+from bot.policy import model
 from bot.policy.conditions import condition
 from bot.policy.hours import Hours
 from bot.policy.limits import amount_program, group_program
 from bot.policy.links import read_host
 from bot.policy.loading.faults import suggest
 from bot.policy.loading.hours import read_hours
-from bot.policy.model import ANYONE, HOUR, Effect, Quorum
+from bot.policy.model import ANYONE, Effect, Quorum, Route
 from bot.policy.names import normalise_channel, normalise_person, quoted
 from bot.policy.owners import owners_program
 
@@ -36,9 +43,6 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 _STRING = {"type": "string", "minLength": 1}
 _DURATION = {"type": "string", "pattern": "[A-Za-z]"}
 _STRINGS = {"anyOf": [_STRING, {"type": "array", "items": _STRING}]}
-
-ReasonRule = Literal["always", "reject", "never"]
-OnTimeout = Literal["block", "escalate", "approve"]
 
 
 def _text(value: Any) -> str:
@@ -249,53 +253,54 @@ class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
 
 
-class RouteEntry(Entry):
-    """Who is asked, where, and for how long."""
+_SPELLINGS: dict[Any, Any] = {
+    bool: Flag,
+    str: Text,
+    Hours: Annotated[Hours, PlainValidator(_hours), WithJsonSchema(_STRINGS)],
+    Quorum: QuorumValue,
+    model.Arguments: Arguments,
+    model.Channel: Channel,
+    model.Duration: Duration,
+    model.Owners: Annotated[str, _cel(owners_program), WithJsonSchema(_STRING)],
+    model.People: People,
+    model.RouteName: RouteName,
+    model.Variable: Annotated[str, _scalar(_variable), WithJsonSchema(_STRING)],
+}
 
-    reviewers: People
-    """E-mail addresses, user ids, "@groups" and role:NAME; or `anyone` in the channel."""
-    channel: Channel | None = None
-    """A "#name" in quotes, or an id. Without one, each reviewer gets a DM."""
-    quorum: QuorumValue = "any"
-    """How many reviewers must approve."""
-    veto: Flag | None = None
-    """Whether one rejection ends a request. By default it does, except under `majority`."""
-    require_reason: Annotated[ReasonRule, _word(ReasonRule), _choice(ReasonRule)] = "reject"
-    """Which votes need a reason."""
-    timeout: Duration = Field(default_factory=lambda: HOUR)
-    """How long reviewers have, with a unit: 90s, 1h30m, 3 days. By default 1h."""
-    remind: Duration | None = None
-    """When to remind those who have not voted. Shorter than `timeout`."""
-    on_timeout: Annotated[OnTimeout, _word(OnTimeout), _choice(OnTimeout)] = "block"
-    """What silence means."""
-    escalate_to: RouteName | None = None
-    """The route that opens beside this one on an escalation."""
-    hours: Annotated[Hours, PlainValidator(_hours), WithJsonSchema(_STRINGS)] | None = None
-    """When `timeout` and `remind` count, such as Mon-Fri 09:00-18:00 Europe/Berlin."""
-    after_hours: RouteName | None = None
-    """The route that is asked instead outside `hours`. Without one, a request waits."""
-    reviewers_from: Annotated[str, _cel(owners_program), WithJsonSchema(_STRING)] | None = None
-    """CEL that gives e-mails or ids, and narrows `reviewers` to those whom it names."""
-    next: RouteName | None = None
-    """A further stage, which other people must approve too."""
-    valid_for: Duration = Field(default_factory=lambda: HOUR)
-    """How long an approval can be claimed. By default 1h."""
-    editable: Arguments | None = None
-    """The arguments that a reviewer may change. By default all; [] for none."""
-    show: Arguments = ()
-    """Fields whose personal data the card leaves unmasked."""
-    allow_self_approval: Flag = False
-    """Whether the person in `requested_by` may vote."""
-    agent_may_choose: Flag = False
-    """Whether a request may name its own `channel` and `reviewers`."""
-    delegates: People = []
-    """Those to whom a reviewer may hand their seat."""
-    page: Annotated[str, _scalar(_variable), WithJsonSchema(_STRING)] | None = None
-    """The environment variable that holds a PagerDuty routing key."""
-    enabled: Flag = True
-    """A disabled route denies what is sent to it."""
-    description: Text | None = None
-    """What the route is for."""
+
+def _spelling(kind: Any) -> Any:
+    if NoneType in get_args(kind):
+        return _spelling(get_args(kind)[0]) | None
+    if get_origin(kind) is Literal:
+        return Annotated[kind, _word(kind), _choice(kind)]
+    return _SPELLINGS[kind]
+
+
+def _route_keys() -> dict[str, Any]:
+    """The fields of `Route` as a file spells them. Only the keys that a file gives are read."""
+    statements = list(ast.iter_child_nodes(ast.parse(inspect.getsource(Route)).body[0]))
+    docstrings = {
+        ast.unparse(field.target): ast.literal_eval(after.value)
+        for field, after in pairwise(statements)
+        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
+    }
+    keys = {}
+    for field in fields(Route)[1:]:
+        default: dict[str, Any] = {"default": field.default}
+        if field.name == "reviewers":
+            default = {}
+        elif isinstance(field.default, float):  # an editor would offer it without its unit
+            default = {"default_factory": NoneType}
+        keys[field.name] = (
+            _spelling(field.type),
+            Field(description=docstrings[field.name], **default),
+        )
+    return keys
+
+
+RouteEntry = create_model(
+    "RouteEntry", __base__=Entry, __doc__="Who is asked, where, and for how long.", **_route_keys()
+)
 
 
 class LimitEntry(Entry):
