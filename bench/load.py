@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from bench.processes import open_files
 from bench.systems.base import Json, System
-from bench.workload import CLIENTS, DESKS, POLL_SECONDS, desk
+from bench.workload import CLIENTS, POLL_SECONDS, TEAM_CHANNELS, team_channel
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ def ids_of(requests: Iterable[Json]) -> list[str]:
 
 async def cards(system: System, count: int) -> list[str]:
     """Requests whose cards are in Slack, each one click away from its approval."""
-    ids = ids_of([await system.ask(desk(number)) for number in range(count)])
+    ids = ids_of([await system.ask(team_channel(number)) for number in range(count)])
     await system.slack("shown", ids)
     for each in ids:
         await system.reach_last_click(each)
@@ -169,15 +169,15 @@ async def parked(system: System, ids: Sequence[str]) -> AsyncIterator[list[async
 
 async def dropped(waiters: Sequence[asyncio.Task[T]], woken: int) -> list[str]:
     """What went wrong, for each waiter. The first few should end well, and the rest go on."""
-    done, deaf = await asyncio.wait(waiters[:woken], timeout=10)
+    done, unwoken = await asyncio.wait(waiters[:woken], timeout=10)
     faults = [repr(each.exception()) for each in done if each.exception()]
     faults += [f"ended early: {each.exception()!r}" for each in waiters[woken:] if each.done()]
-    return faults + ["was not woken"] * len(deaf)
+    return faults + ["was not woken"] * len(unwoken)
 
 
 async def warm_up(system: System) -> None:
     """Run each path once, so that no figure includes an import or a first look-up."""
     await many(CLIENTS, lambda _: system.allow())
-    for each in await cards(system, len(DESKS)):
+    for each in await cards(system, len(TEAM_CHANNELS)):
         await system.last_click(each)
         await system.wait(each, "approved")

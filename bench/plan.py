@@ -12,7 +12,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Sizes:
     runs: int = 3
-    seconds: float = 3  # of each stretch of load, or of rest
+    seconds: float = 3  # of each period of load, or of rest
     clicks: int = 100
     cards: int = 44  # few enough that Signoff's pace lets them out in seconds
     waiting: int = 2000

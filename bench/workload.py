@@ -10,7 +10,7 @@ ALLOWED, ASKED = 20, 400  # amounts
 CHANNEL = "#approvals"
 # A channel gets about a post a second, so cards that are to be clicked go to several. With more
 # than these, Signoff would wait its turn to look them up.
-DESKS = [f"#desk-{number}" for number in range(11)]
+TEAM_CHANNELS = [f"#team-{number}" for number in range(11)]
 CLIENTS = 32
 POLL_SECONDS = 25  # as both SDKs ask
 
@@ -55,5 +55,5 @@ def email(reviewer: int) -> str:
     return f"reviewer{reviewer}@example.com"
 
 
-def desk(number: int) -> str:
-    return DESKS[number % len(DESKS)]
+def team_channel(number: int) -> str:
+    return TEAM_CHANNELS[number % len(TEAM_CHANNELS)]

@@ -63,7 +63,7 @@ def _print_figures(run: Run) -> None:
     print(f"Clicks: {_listed(clicks)}; {sum(len(r.votes) for r in evidence.listed):,} votes")
     lost = {card.ts for card in cards if not card.known}
     print(
-        f"Cards and digest rows: {len(cards):,}, of which {second_cards(evidence):,} second "
+        f"Cards and batch rows: {len(cards):,}, of which {second_cards(evidence):,} second "
         f"cards; {sum(card.shows == 'pending' for card in cards):,} still look open, in "
         f"{len(lost):,} messages that the bot does not know"
     )

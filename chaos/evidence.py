@@ -17,7 +17,7 @@ class Click:
 @dataclass
 class Card:
     channel: str
-    ts: str  # the rows of a digest share theirs
+    ts: str  # the rows of a batch message share theirs
     shows: str  # a status
     known: bool  # the bot has stored its address
 

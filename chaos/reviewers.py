@@ -106,7 +106,7 @@ def _is_for(message: Message, person: User) -> bool:
 
 
 def _rows(message: Message) -> dict[str, str]:
-    """A digest's lines, by request id."""
+    """A batch message's lines, by request id."""
     return {
         found[0]: block["text"]["text"]
         for block in message.blocks

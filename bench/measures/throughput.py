@@ -6,7 +6,7 @@ import time
 from bench import load
 from bench.plan import Plan
 from bench.systems.base import System
-from bench.workload import desk
+from bench.workload import team_channel
 
 
 async def measure(plan: Plan) -> None:
@@ -28,13 +28,13 @@ async def measure(plan: Plan) -> None:
 
 
 async def _cpu_with_card(system: System, cards: int) -> float:
-    """The same mix, counted until Slack has every card: so few that none is folded in a digest."""
+    """The same mix, counted until Slack has every card: so few that none is batched."""
     asked: list[str] = []
 
     async def make(number: int) -> dict[str, object]:
         if number % 2:
             return await system.allow()
-        asked.append((request := await system.ask(desk(number // 2)))["id"])
+        asked.append((request := await system.ask(team_channel(number // 2)))["id"])
         return request
 
     await asyncio.sleep(0.2)

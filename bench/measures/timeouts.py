@@ -17,11 +17,11 @@ _PEER_SWEEP_SECONDS = 5
 async def measure(plan: Plan) -> None:
     """The peer's shortest timeout is a minute, so the runs share one wait.
 
-    Each run is a stretch of deadlines as long as the peer's sweep, on servers that all but idle.
+    Each run is a series of deadlines as long as the peer's sweep, on servers that all but idle.
     """
     kinds = [kind for kind in plan.systems if kind is not Bare]
     timeout = max(kind.shortest_timeout for kind in kinds)
-    stretch = _PEER_SWEEP_SECONDS if len(kinds) > 1 else plan.sizes.seconds
+    seconds = _PEER_SWEEP_SECONDS if len(kinds) > 1 else plan.sizes.seconds
     chance = random.Random(0)
 
     async def one_run(system: System, start: float) -> list[float]:
@@ -30,7 +30,7 @@ async def measure(plan: Plan) -> None:
                 start + number / _A_SECOND,
                 partial(load.lateness, system, timeout, lead=0.1 + chance.random()),
             )
-            for number in range(round(stretch * _A_SECOND))
+            for number in range(round(seconds * _A_SECOND))
         )
 
     async with AsyncExitStack() as stack:
@@ -38,7 +38,7 @@ async def measure(plan: Plan) -> None:
         for system in systems:
             await load.warm_up(await stack.enter_async_context(system.running()))
         runs = [
-            (system, run * stretch + turn / len(systems) / _A_SECOND)
+            (system, run * seconds + turn / len(systems) / _A_SECOND)
             for run in range(plan.sizes.runs)
             for turn, system in enumerate(systems)
         ]

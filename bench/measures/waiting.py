@@ -11,7 +11,7 @@ from bench.processes import Failure, memory
 from bench.systems.base import System
 from bench.systems.peer import Peer
 from bench.systems.signoff import Signoff
-from bench.workload import desk
+from bench.workload import team_channel
 
 
 async def measure(plan: Plan) -> None:
@@ -29,7 +29,7 @@ async def _stock(system: System, count: int) -> list[str]:
         await load.warm_up(system)
         if isinstance(system, Peer):  # it is slow to post, and a request waits as well without
             return load.ids_of(await load.many(count, lambda _: system.allow()))
-        ids = load.ids_of(await load.many(count, lambda n: system.ask(desk(n))))
+        ids = load.ids_of(await load.many(count, lambda n: system.ask(team_channel(n))))
         await system.slack("shown", ids)
         await asyncio.sleep(0.2)
         return ids

@@ -11,7 +11,7 @@ import uvloop
 from pydantic_core import to_json
 
 from bench.remote import serve
-from bench.workload import CHANNEL, DESKS, email
+from bench.workload import CHANNEL, TEAM_CHANNELS, email
 from slack_sim import Message, Slack, StoryError, View
 
 _REQUEST_ID = re.compile(r'"value":"([\w-]+)')
@@ -31,7 +31,7 @@ class Workspace:
         people = [slack.add_user(f"reviewer{n}", email(n)) for n in range(reviewers)]
         self._reviewer = people[0]
         slack.add_group("reviewers", people)
-        for name in (CHANNEL, *DESKS):
+        for name in (CHANNEL, *TEAM_CHANNELS):
             slack.add_channel(name, people)
         names = ("api_url", "bot_token", "app_token", "signing_secret", "team_id")
         return {"reviewer": self._reviewer.id, **{name: getattr(slack, name) for name in names}}
@@ -48,7 +48,7 @@ class Workspace:
             self._slack.fail("*", delay=seconds)
 
     async def shown(self, ids: list[str]) -> None:
-        """Wait until each request has a card, or a row in a digest."""
+        """Wait until each request has a card, or a row in a batch message."""
 
         def all_there() -> bool:
             while ids and ids[-1] in self._cards:

@@ -9,7 +9,7 @@ from bench import load
 from bench.programs.frameworks import PACKAGES
 from bench.remote import Call
 from bench.wide.cases import Cells
-from bench.workload import ALLOWED, desk
+from bench.workload import ALLOWED, team_channel
 
 _SDK = (
     "Client.request_approval",
@@ -64,7 +64,7 @@ async def slack(cells: Cells, transport: str) -> None:
     ids: list[str] = []
 
     async def card(turn: int) -> None:
-        ids.append((await signoff.ask(desk(turn)))["id"])
+        ids.append((await signoff.ask(team_channel(turn)))["id"])
         await signoff.slack("shown", ids[-1:])
 
     def act(*what: Any) -> Awaitable[float]:

@@ -1,4 +1,4 @@
-"""The stretch of time that a report is about, and its rates by the day."""
+"""The time range that a report is about, and its rates by the day."""
 
 from dataclasses import dataclass
 from math import inf

@@ -199,7 +199,7 @@ class RequestStore:
         return [from_row(row) for row in rows], more
 
     async def each_of(self, ids: Collection[str]) -> AsyncIterator[Request]:
-        """Those that exist, read a portion at a time."""
+        """Those that exist, read a page at a time."""
         async for row in paging.each_of(self.database, [each for each in ids if is_id(each)]):
             yield from_row(row)
 

@@ -20,7 +20,7 @@ async def read_registry(database: Database) -> dict[tuple[str, str], str]:
 
 
 async def changed_since(database: Database, seq: int, until: int) -> list[tuple[str, float | None]]:
-    """The requests that have events in this stretch of the log, each with its next due time."""
+    """The requests that have events in this range of the log, each with its next due time."""
     changed = select(events.c.request_id).where(events.c.seq > seq, events.c.seq <= until)
     query = select(requests.c.id, requests.c.due_at).where(requests.c.id.in_(changed))
     return [(request_id, at) for request_id, at in await database.read(query)]

@@ -1,4 +1,4 @@
-"""Reading a stretch of time's requests, in short queries that hold no transaction open."""
+"""Reading a time range's requests, in short queries that hold no transaction open."""
 
 from collections.abc import AsyncIterator
 from typing import NamedTuple

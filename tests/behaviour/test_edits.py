@@ -65,8 +65,8 @@ async def test_lowering_an_amount_clears_votes_and_still_needs_the_quorum(signof
     await signoff.fill(signoff.ben, card, "Edit", {"amount": amount, "Reason": "A slip"})
     answer = await signoff.get(request)
     assert (answer["status"], [v["user"] for v in answer["votes"]]) == ("pending", [signoff.ben.id])
-    nudge = await signoff.slack.until(lambda: card.replies[0])
-    assert nudge.pinged == {signoff.ana.id, signoff.cy.id}
+    reminder = await signoff.slack.until(lambda: card.replies[0])
+    assert reminder.pinged == {signoff.ana.id, signoff.cy.id}
 
     await signoff.sees(card, "Edited by @ben")
     assert "Stage" not in card.text

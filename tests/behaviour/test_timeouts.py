@@ -127,7 +127,7 @@ async def test_an_agents_timeout_cannot_lengthen_the_wait(signoff):
     assert await signoff.status(request) == "expired"
 
 
-async def test_silence_approves_where_the_card_stood_in_sight(signoff):
+async def test_silence_approves_where_the_card_was_shown_throughout(signoff):
     await signoff.use_routes(team=LENIENT)
     request = await signoff.ask()
     card = await signoff.card(request)
@@ -210,7 +210,7 @@ async def test_silence_is_counted_from_when_the_card_appears(signoff):
     assert (await signoff.decided(request))["status"] == "approved"
 
 
-async def test_a_reminder_nudges_only_those_who_have_not_voted(signoff):
+async def test_a_reminder_mentions_only_those_who_have_not_voted(signoff):
     team = {"reviewers": names(signoff.ana, signoff.ben), "quorum": 2, "remind": "5m"}
     await signoff.use_routes([{"action": "dm", "route": "dms"}], team=OPEN | team, dms=team)
     in_channel, by_dm = await signoff.ask(), await signoff.ask("dm")

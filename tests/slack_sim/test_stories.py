@@ -101,10 +101,10 @@ async def test_an_older_copy_keeps_its_buttons(ana, client, finance, card, click
 
 async def test_near_picks_among_equal_buttons(ana, post, clicks):
     rows = [{**section(f"Order {n}"), "accessory": button("Open", value=n)} for n in "123"]
-    digest = await post(*rows)
+    batch = await post(*rows)
     with pytest.raises(StoryError, match="3 times"):
-        await ana.click(digest, "Open")
-    await ana.click(digest, "Open", near="Order 2")
+        await ana.click(batch, "Open")
+    await ana.click(batch, "Open", near="Order 2")
     assert clicks[0][0]["actions"][0]["value"] == "2"
 
 

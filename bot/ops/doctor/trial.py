@@ -28,7 +28,7 @@ from storage.batch import Batch
 from storage.queries.cards import cards_of
 
 CHECK = "test card"
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 _PACKET = Packet(
     action="signoff_test",
     question="Can Signoff hear you? Click Approve.",
@@ -76,12 +76,12 @@ async def why_not_listen(settings: Settings) -> str | None:
 
 
 async def send_test(store: RequestStore, route: Route) -> Finding:
-    """Needs a server on the ledger's database."""
+    """Needs a server on the store's database."""
     request_id = await store.write(lambda batch: _submit(store, route, batch))
     try:
         until = store.clock.now() + route.timeout
         while (request := await store.get(request_id)).pending and store.clock.now() < until:
-            await store.clock.sleep(_LOOK_SECONDS)
+            await store.clock.sleep(_POLL_SECONDS)
     finally:
         if (await store.get(request_id)).pending:
             await store.run(request_id, lambda change: claims.cancel(change, "The test is over."))

@@ -17,7 +17,7 @@ from bot.services.agents import MAX_PENDING
 from bot.services.long_polls import MAX_REPLY_BYTES
 from handlers.api import bodies, problems, requests
 from handlers.listening import SILENT_SECONDS
-from storage.queries.paging import PORTION
+from storage.queries.paging import PAGE_SIZE
 from storage.writer import MAX_QUEUED
 from tests.handlers.api.support import approve, submit
 
@@ -81,7 +81,7 @@ def test_every_problem_is_listed_with_its_status():
 
 
 def test_the_limits_are_those_of_the_code():
-    assert PORTION == MAX_REPLY_BYTES
+    assert PAGE_SIZE == MAX_REPLY_BYTES
     assert [int(row[1].replace(",", "")) for row in table("Limits")] == [
         models.MAX_BODY_BYTES,
         SILENT_SECONDS,
@@ -94,7 +94,7 @@ def test_the_limits_are_those_of_the_code():
         models.MAX_WAIT_IDS,
         models.MAX_WAIT_SECONDS,
         requests.MAX_PAGE,
-        PORTION,
+        PAGE_SIZE,
         MAX_PENDING,
         MAX_QUEUED,
         bodies.MAX_HELD_BYTES / 2**20,

@@ -125,7 +125,7 @@ async def test_unsent_jobs_of_every_kind_are_sent(install):
     slack.fail("users.*", status=503)
     slack.fail("conversations.*", status=503)
     await signoff.advance(600)
-    unseated = await signoff.ask("refund", args={"amount": 900})
+    unresolved = await signoff.ask("refund", args={"amount": 900})
     await signoff.eventually(lambda: unsent_are(FORMAT_1_JOBS))
     head = await head_of(signoff)
 
@@ -135,7 +135,7 @@ async def test_unsent_jobs_of_every_kind_are_sent(install):
     assert "Approved" in cards[0].text
     assert "withdrawn" in cards[1].text
     assert "Approve" in (await signoff.card(paged)).buttons
-    assert "Approve" in (await signoff.card(unseated, signoff.finance)).buttons
+    assert "Approve" in (await signoff.card(unresolved, signoff.finance)).buttons
     assert [reply.pinged for reply in reminded_card.replies] == [{signoff.ana.id, signoff.ben.id}]
     assert await signoff.status(reminded) == "pending"
     assert [unanswered["id"] in dm.text for dm in signoff.cy.dms] == [True]
