@@ -1,0 +1,3 @@
+from tests.bot.ops.conftest import cli, payment
+
+__all__ = ["cli", "payment"]
