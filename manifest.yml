@@ -21,6 +21,7 @@ oauth_config:
     bot: # none of these reads messages
       - commands # /signoff
       - chat:write # cards and DMs
+      - files:write # attachments, and what a card cuts; all else works without it
       - users:read # who clicked, and whether they are a full member
       - users:read.email # reviewers named by e-mail
       - usergroups:read # reviewers named by user group

@@ -1,12 +1,14 @@
 """What travels between an agent and the server. Both sides use these definitions."""
 
+import binascii
 import hashlib
 import json
 import math
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from agent_client.durations import to_seconds
 
@@ -18,6 +20,8 @@ Choice = Literal["approve", "reject", "answer"]
 Decider = Literal["reviewers", "policy", "timeout"]
 
 MAX_BODY_BYTES = 1024 * 1024
+MAX_ATTACHED_BYTES = 10 * 1024 * 1024
+MAX_SUBMISSION_BYTES = MAX_BODY_BYTES + 3 * MAX_ATTACHED_BYTES  # JSON can escape text to thrice
 MAX_NESTING = 32
 MAX_WAIT_SECONDS = 300
 MAX_WAIT_IDS = 500
@@ -55,6 +59,13 @@ def check_json(value: Any, depth: int = 1) -> None:
         raise ValueError("holds NaN or an infinite number: send it as a string or null")
 
 
+def image_type(content: bytes) -> str | None:
+    """Going by its first bytes, if it is PNG or JPEG."""
+    if content.startswith(b"\x89PNG\r\n\x1a\n"):
+        return "image/png"
+    return "image/jpeg" if content.startswith(b"\xff\xd8\xff") else None
+
+
 class Model(BaseModel):
     model_config = ConfigDict(defer_build=True, serialize_by_alias=True)
 
@@ -63,6 +74,68 @@ class Input(Model):
     """A body that an agent sends. Nothing in it is coerced or ignored."""
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Link(Input):
+    """Clickable only if it is https, and its host is in the policy's `link_hosts`."""
+
+    url: str = Field(min_length=1, max_length=2000)
+    label: Name | None = None
+
+
+class Attachment(Input):
+    """A file for reviewers: its `text`, or its `base64` and `media_type`."""
+
+    name: Name
+    text: str | None = None
+    base64: str | None = None
+    media_type: Name | None = Field(None, description="image/png, image/jpeg, or that of a text.")
+
+    @cached_property
+    def content(self) -> bytes:
+        if self.text is not None:
+            return self.text.encode()
+        return binascii.a2b_base64("".join((self.base64 or "").split()), strict_mode=True)
+
+    @property
+    def is_image(self) -> bool:
+        return (self.media_type or "").lower().startswith("image/")
+
+    @model_validator(mode="after")
+    def _can_be_shown(self) -> "Attachment":
+        if (self.text is None) == (self.base64 is None) or (self.base64 and not self.media_type):
+            raise ValueError("needs `text`, or else `base64` and `media_type`")
+        try:
+            content = self.content
+        except ValueError:
+            raise ValueError("is not base64: use the standard alphabet, with padding") from None
+        if self.is_image and not image_type(content):
+            raise ValueError("is not a PNG or a JPEG: convert it, or send a link")
+        try:
+            if not self.is_image:
+                content.decode()
+        except ValueError:
+            raise ValueError("is not text in UTF-8, PNG or JPEG: send a link instead") from None
+        return self
+
+    def describe(self) -> "Attached":
+        content = self.content
+        media_type = (image_type(content) if self.is_image else None) or "text/plain"
+        sha256 = hashlib.sha256(content).hexdigest()
+        return Attached(name=self.name, media_type=media_type, size=len(content), sha256=sha256)
+
+
+class Attached(Model):
+    """What a request tells of an attachment. Its content is never returned."""
+
+    name: str
+    media_type: str
+    size: int = Field(description="In bytes.")
+    sha256: str = Field(description="Of the content as it was sent.")
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
 
 
 class Packet(Model):
@@ -83,6 +156,8 @@ class Packet(Model):
     consequence: str | None = None
     rollback: str | None = None
     evidence: str | list[Any] | None = None
+    links: list[Link] = Field(default_factory=list, max_length=10, exclude_if=lambda v: not v)
+    attachments: list[Attached] = Field(default_factory=list, exclude_if=lambda v: not v)
     alternatives: list[Annotated[str, Field(min_length=1)]] = Field(
         default_factory=list, max_length=100, description="A reviewer who rejects may pick one."
     )
@@ -123,6 +198,27 @@ class Packet(Model):
 
 class Submission(Packet, Input):
     """The body of `POST /v1/requests`."""
+
+    attachments: list[Attachment] = Field(  # type: ignore[assignment]
+        default_factory=list,
+        max_length=5,
+        exclude_if=lambda v: not v,
+        description="A plan, a log or a screenshot: 10 MB together.",
+    )
+
+    def to_packet(self) -> Packet:
+        """As it is stored and returned: with each attachment described, not held."""
+        if not self.attachments:
+            return self
+        described = [each.describe() for each in self.attachments]
+        return Packet.model_construct(**{**dict(self), "attachments": described})
+
+    @field_validator("attachments")
+    @classmethod
+    def _fit_together(cls, value: list[Attachment]) -> list[Attachment]:
+        if sum(len(each.content) for each in value) > MAX_ATTACHED_BYTES:
+            raise ValueError("are larger than 10 MB together: send a link in place of one")
+        return value
 
     @field_validator("args", "context", "evidence", "json_schema", "checkpoint")
     @classmethod

@@ -16,6 +16,7 @@ from storage.queries.log import REGISTRY
 from storage.queries.rejections import SEALED_BY_CALL
 from storage.queries.requests import REPEATS, SEALED_BY_ID, SEALED_BY_KEY, SEALED_BY_REPEAT
 from storage.rows import (
+    AttachmentRow,
     CardRow,
     EventRow,
     Head,
@@ -73,6 +74,8 @@ class Statements:
         self.head = Write(update(tables.head))
         self.insert_request = Write(insert(requests))
         self.update_request = Write(update(requests).filter_by(**_own("number")).values(changing))
+        self.attach = Write(insert(tables.attachments))
+        self.detach = Write(delete(tables.attachments).filter_by(request_id=bindparam("id")))
         self.insert_event = Write(insert(tables.events))
         self.insert_queue = Write(insert(tables.queue))
         self.clear_queue = Write(delete(tables.queue).filter_by(request_id=bindparam("id")))
@@ -208,6 +211,14 @@ class Batch:
         fields = (self.seq, float(at), entry.type, request_id, agent, entry.actor, entry.data, seal)
         self._hash = link(self._hash, fields)
         self._write(self._sql.insert_event, EventRow(*fields, self._hash))
+
+    def attach(self, request_id: str, contents: Sequence[bytes]) -> None:
+        rows = (AttachmentRow(request_id, at, each) for at, each in enumerate(contents))
+        self._write(self._sql.attach, *rows)
+
+    def detach(self, request_id: str) -> None:
+        """Delete the content of a request's attachments."""
+        self._write(self._sql.detach, self._rows[request_id])
 
     def enqueue(self, job: JobRow) -> None:
         """Add a job to the outbox, under the next id."""

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Double,
     Insert,
     Integer,
+    LargeBinary,
     Select,
     Text,
     Update,
@@ -74,7 +75,7 @@ class Write:
 def _check_types(columns: Iterable[ColumnElement[Any]]) -> None:
     """Values go straight to the driver, so a type that SQLAlchemy would convert is not safe."""
     for column in columns:
-        if type(column.type) not in (BigInteger, Boolean, Double, Integer, Text):
+        if type(column.type) not in (BigInteger, Boolean, Double, Integer, LargeBinary, Text):
             raise TypeError(f"A prepared statement cannot bind {column}, of type {column.type}")
 
 

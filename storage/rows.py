@@ -36,6 +36,12 @@ class RequestRow(NamedTuple):
         return hashlib.sha256(f"{json.dumps(self[:-1])}\n{self.body}".encode()).hexdigest()
 
 
+class AttachmentRow(NamedTuple):
+    request_id: str
+    position: int
+    content: bytes
+
+
 class EventRow(NamedTuple):
     seq: int
     at: float

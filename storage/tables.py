@@ -7,6 +7,7 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -60,6 +61,15 @@ requests = Table(
     _sparse("requests_due", "due_at"),
     _sparse("requests_key", "key_hash", unique=True),
     _sparse("requests_run", "run_hash", "number"),
+)
+
+# Apart from their requests, so that no command reads or rewrites them. A request has their hashes.
+attachments = Table(
+    "attachments",
+    metadata,
+    Column("request_id", Text, primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("content", LargeBinary, nullable=False),
 )
 
 events = Table(

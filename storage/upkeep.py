@@ -14,7 +14,7 @@ from storage.database import Database
 from storage.errors import StorageError, Unavailable
 from storage.queries.history import EVENTS_A_PAGE, REQUESTS_A_PAGE, Progress
 from storage.rows import JobRow
-from storage.tables import head, metadata, outbox, registry, replicas, requests, views
+from storage.tables import attachments, head, metadata, outbox, registry, replicas, requests, views
 
 CHECKPOINT_TRIES = 40
 _BALLAST_BYTES = 500_000  # a small write can fit in the room that a failed one has left
@@ -40,7 +40,7 @@ async def copy_rows(source: Database, target: Database, progress: Progress) -> N
             total += await reading.scalar(select(func.count()).select_from(table)) or 0
         await writing.execute(delete(head))
         for table in tables:
-            size = REQUESTS_A_PAGE if table is requests else EVENTS_A_PAGE
+            size = {requests: REQUESTS_A_PAGE, attachments: 1}.get(table, EVENTS_A_PAGE)
             async with reading.stream(select(table).execution_options(yield_per=size)) as result:
                 async for rows in result.mappings().partitions():
                     await writing.execute(insert(table), [dict(row) for row in rows])
@@ -60,7 +60,7 @@ async def compact(database: Database) -> bool:
     """Be rid of the old versions of rows. False if a reader has kept some in SQLite's journal."""
     async with _outside_transactions(database) as connection:
         if not database.path:
-            await connection.execute(text("VACUUM requests"))
+            await connection.execute(text("VACUUM attachments, requests"))
             return True
         # secure_delete misses the copies that splitting a page leaves in its unused space.
         await connection.execute(text("VACUUM"))

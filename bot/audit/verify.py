@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.audit.entries import Entries
+from bot.core.attachments import is_intact
+from bot.core.request import Request
+from bot.store.records import from_row
 from storage.database import Database
 from storage.queries.history import History, Progress, Scope, frozen, is_sealed
 from storage.rows import GENESIS, EventRow, PolicyRow, link
@@ -118,6 +121,7 @@ async def _check_chain(
 async def _check_requests(
     history: History, verification: Verification, advance: Callable[[int], None]
 ) -> None:
+    counts = await history.attachment_counts()
     async for rows in history.requests(Scope()):
         for row, seal in rows:
             if seal is None:
@@ -126,10 +130,21 @@ async def _check_requests(
             elif not is_sealed(row, seal):
                 message = f"Request {row.id} is not what its events say."
                 verification.add("request_changed", message, request=str(row.id))
+            elif row.id in counts or '"files":[' in row.body:  # quicker than reading each request
+                await _check_files(history, from_row(row), counts.get(row.id, 0), verification)
         advance(len(rows))
     async for request_id in history.lost_requests():
         message = f"Request {request_id} has events, but is no longer stored."
         verification.add("request_missing", message, request=str(request_id))
+
+
+async def _check_files(
+    history: History, request: Request, stored: int, verification: Verification
+) -> None:
+    for position in range(max(stored, len(request.files))):
+        if not is_intact(request, position, await history.attachment(request.id, position)):
+            message = f"Attachment {position + 1} of {request.id} was changed, lost or put in."
+            verification.add("attachment_changed", message, request=request.id)
 
 
 async def _check_policies(history: History, entries: Entries, verification: Verification) -> None:

@@ -64,6 +64,7 @@ def erase(change: Change) -> None:
     if is_in_use or request.is_claimable(change.context.now) or request.erased:
         return
     request.packet = Packet(action=request.packet.action, kind=request.packet.kind)
+    request.files, request.upload_fault = [], None
     for edit in request.edits:
         edit.args = {}
     for vote in (*request.votes, *request.hindsight):

@@ -35,6 +35,19 @@ class Requested(Event, type="requested"):
     policy: str
 
 
+class Attached(Event, type="attached", on_card=False):
+    links: list[str]  # salted digests
+    files: list[str]
+
+
+class Uploaded(Event, type="uploaded"):
+    images: int
+
+
+class UploadFailed(Event, type="upload_failed"):
+    why: str
+
+
 class LimitReached(Event, type="limit_reached"):
     limit: str
 

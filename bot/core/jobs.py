@@ -48,6 +48,21 @@ class UpdateCards(Job, kind="refresh"):
     clicked: ClickedMessage | None = None
 
 
+class ShareTexts(Job, kind="share_texts"):
+    """Put what a card cuts, and the attached texts, in its thread."""
+
+    channel: str
+    ts: str
+    route: str | None
+    in_batch: bool
+    first: bool  # otherwise an edit has changed the arguments, and the rest is there already
+
+
+class ShareImages(Job, kind="share_images"):
+    channel: str
+    ts: str
+
+
 class VerifyCard(Job, kind="verify_card"):
     """Before silence approves, check that the card was there to object to."""
 

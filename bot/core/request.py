@@ -162,6 +162,14 @@ class Successor:
 
 
 @dataclass(slots=True)
+class StoredFile:
+    """An attachment whose content is kept for people to see."""
+
+    sha256: str  # of what is kept, in which secrets are masked
+    slack_id: str | None = None  # of an image, once Slack can show it
+
+
+@dataclass(slots=True)
 class Request:
     id: str
     agent: str
@@ -192,6 +200,8 @@ class Request:
     forwards: list[Forward] = field(default_factory=list)
     handovers: dict[str, str] = field(default_factory=dict)  # who now holds a seat
     hindsight: list[Vote] = field(default_factory=list)  # verdicts that change no outcome
+    files: list[StoredFile] = field(default_factory=list)  # in the order of its attachments
+    upload_fault: str | None = None  # Slack's code for why it took none
     paged: list[str] = field(default_factory=list)
     taken_by: str | None = None
     doubted: bool = False  # someone began to object, so silence cannot approve it

@@ -17,6 +17,7 @@ from bot.delivery.pagerduty import PagerDuty
 from bot.delivery.posts import Posts
 from bot.delivery.renderer import CardRenderer
 from bot.delivery.updates import Updates
+from bot.delivery.uploads import Uploads
 from bot.errors import SlackFault, Unavailable
 from bot.settings import Settings
 from bot.slack.api import SlackApi
@@ -53,6 +54,7 @@ class Outbox:
             Notices(store, directory, slack),
             Callbacks(store, feed, slack.http),
             PagerDuty(store, slack, settings),
+            Uploads(store, slack),
             FollowUps(store, directory),
         )
         self._dms = asyncio.Semaphore(_DMS_AT_ONCE)

@@ -1,7 +1,8 @@
 """New cards. Slack takes about one a second in a channel, so a burst goes in batch messages."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import structlog
 
@@ -18,6 +19,8 @@ from storage.batch import Batch
 from storage.queries.cards import cards_of
 from storage.rows import CardRow, JobRow
 
+T = TypeVar("T")
+
 FOLD_ABOVE = 10
 _OLD_NEWS_SECONDS = 60
 REFUSED_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
@@ -30,6 +33,17 @@ async def post(slack: SlackApi, place: str, message: Message, **more: Any) -> tu
     more |= {"mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False}
     reply = await slack.call("chat.postMessage", channel=place, **message._asdict(), **more)
     return reply["channel"], reply["ts"]
+
+
+async def even_without_images(send: Callable[[Message], Awaitable[T]], message: Message) -> T:
+    """Slack refuses a whole card over an image that someone has deleted since."""
+    try:
+        return await send(message)
+    except SlackFault as fault:
+        rest = [block for block in message.blocks if block["type"] != "image"]
+        if fault.code not in REFUSED_BLOCKS or rest == message.blocks:
+            raise
+        return await send(message._replace(blocks=rest))
 
 
 class Posts:
@@ -70,7 +84,9 @@ class Posts:
     ) -> None:
         drawing = await self._renderer.draw(cards, requests)
         try:
-            channel, ts = await post(self._slack, place, drawing.message)
+            channel, ts = await even_without_images(
+                partial(post, self._slack, place), drawing.message
+            )
         except SlackFault as fault:
             if fault.code not in REFUSED_BLOCKS or cards[0].in_batch:
                 raise

@@ -1,20 +1,21 @@
 """Drawing a message from the present state of its requests, and noting that Slack has it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from bot.core import receipts, silence
+from bot.core import attachments, receipts, silence
 from bot.core.context import DecisionContext
 from bot.core.eligibility import is_reviewer
-from bot.core.jobs import UpdateCards
+from bot.core.jobs import Job, ShareImages, ShareTexts, UpdateCards
 from bot.core.request import Request
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
 from bot.slack.cards import exchange
+from bot.slack.cards.body import has_cut
 from bot.slack.cards.card import Message, batch_message, card_message
 from bot.slack.cards.notices import superseded
 from bot.slack.directory import Directory
@@ -79,6 +80,8 @@ class CardRenderer:
                 self._store.enqueue(UpdateCards(final=True), batch, request.id)
             if not old.drawn and request.earlier:  # its card can now link to this one
                 self._store.enqueue(UpdateCards(), batch, request.earlier.rejection.id)
+            for job in _files_for(card, old, request, drawing.message):
+                self._store.enqueue(job, batch, request.id)
             waits = request.pending and any(
                 r.on_timeout == "approve" for r in request.routes.values()
             )
@@ -129,6 +132,19 @@ class CardRenderer:
             with suppress(SlackFault):  # the card matters more than the link
                 self._links[channel, ts] = await self._slack.permalink(channel, ts)
         return self._links.get((channel, ts))
+
+
+def _files_for(card: CardRow, old: CardRow, request: Request, message: Message) -> Iterator[Job]:
+    """What goes in the thread of a card that is new, or shows new arguments."""
+    is_new = not old.drawn
+    if not card.place or not (is_new or card.revision != old.revision):
+        return
+    has_texts = is_new and attachments.positions(request, images=False)
+    if has_texts or (not card.in_batch and has_cut(message.blocks)):
+        yield ShareTexts(card.channel, card.ts, card.route, card.in_batch, first=is_new)
+    is_on_card = not card.in_batch and any(each.slack_id for each in request.files)
+    if is_new and attachments.positions(request, images=True) and not is_on_card:
+        yield ShareImages(card.channel, card.ts)
 
 
 def _is_asked_again(request: Request) -> bool:

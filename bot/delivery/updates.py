@@ -12,7 +12,7 @@ import structlog
 from bot.core import silence
 from bot.core.jobs import PostCard, UpdateCards, VerifyCard
 from bot.delivery.lanes import Lane, Queued, finish, handles, record
-from bot.delivery.posts import REFUSED_BLOCKS
+from bot.delivery.posts import REFUSED_BLOCKS, even_without_images
 from bot.delivery.renderer import CardRenderer, Drawing
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
@@ -133,8 +133,10 @@ class Updates:
             return fault.code == "edit_window_closed"
 
     async def _put(self, channel: str, ts: str, drawing: Drawing) -> None:
-        blocks, text = drawing.message.blocks, _text(drawing)
-        await self._slack.call("chat.update", channel=channel, ts=ts, blocks=blocks, text=text)
+        await even_without_images(
+            lambda each: self._slack.call("chat.update", channel=channel, ts=ts, **each._asdict()),
+            drawing.message._replace(text=_text(drawing)),
+        )
 
     async def _update(self, channel: str, ts: str) -> None:
         stale = await self._stale(channel, ts)

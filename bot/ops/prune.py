@@ -76,5 +76,8 @@ def _erase(
 ) -> list[Change]:
     changes = [store.apply(request.id, claims.erase, batch) for request in requests]
     erased = {change.request.id for change in changes if change.request.erased}
+    for request in requests:
+        if request.files and request.id in erased:
+            batch.detach(request.id)
     batch.finish(job for job in jobs if job.request_id in erased)  # those that were given up
     return changes

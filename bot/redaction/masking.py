@@ -40,6 +40,14 @@ def redact(text: str, personal: bool = True) -> str:
     return _redact(text, personal, None)
 
 
+def redact_file(text: str, personal: bool = True) -> str:
+    """`redact`, for megabytes, which no cache may hold on to."""
+    try:
+        return _mask(text, personal, None)
+    finally:
+        _secrets.cache_clear()
+
+
 def redact_value(value: Any, personal: bool = True, show: Collection[str] = ()) -> Any:
     """Redact a JSON value, by shape and by field name. Fields in `show` keep personal data."""
     return _walk(value, personal, {name.casefold() for name in show}, None)

@@ -4,8 +4,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
+from agent_client import models as wire
 from agent_client.models import Outcome, Packet
-from bot.core import claims
+from bot.core import attachments, claims
 from bot.core.change import Change, Refusal
 from bot.core.decide import Command
 from bot.core.request import Request
@@ -49,7 +50,15 @@ class AgentService:
     ) -> tuple[Request, bool]:
         """A new request, or the earlier one with that idempotency key; and whether it is new."""
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
+        sent, files = packet, []
+        if packet.attachments and isinstance(packet, wire.Submission):
+            packet, files = packet.to_packet(), packet.attachments
         submission = await self._check(key, packet)
+        if files and isinstance(submission, Submission) and submission.may_be_shown:
+            size = sum(each.size for each in packet.attachments)
+            submission.contents = await offload(
+                key.agent, size, partial(attachments.to_keep, files)
+            )
 
         def write(batch: Batch) -> tuple[Change, bool] | None:
             self._check_key(key, batch)
@@ -73,7 +82,7 @@ class AgentService:
         )
         written = await self._store.write(write, urgent=False, needs=needs)
         if written is None:  # another policy has come into force meanwhile
-            return await self.submit(key, packet, idempotency_key, claim_key, resumed)
+            return await self.submit(key, sent, idempotency_key, claim_key, resumed)
         change, is_new = written
         return change.accepted(), is_new
 

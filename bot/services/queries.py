@@ -21,7 +21,7 @@ from bot.slack.cards.home import Inbox, Overview, as_of, home
 from bot.slack.cards.state import HomeLayout
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
-from bot.store import large
+from bot.store import attachments, large
 from bot.store.exchanges import turns_of
 from bot.store.limits import in_use
 from bot.store.requests import RequestStore
@@ -128,6 +128,9 @@ class QueryService:
             inbox = replace(inbox, overview=overview)
         shown = [*inbox.listed, *decided]
         return await self.draw(user, shown, partial(home, inbox, layout, user)), layout
+
+    async def attached_texts(self, request: Request) -> dict[int, bytes]:
+        return await attachments.read(self._store.database, request, images=False)
 
     async def same_run(self, request: Request, user: str) -> list[Request]:
         if request.packet.run_id is None:

@@ -1,12 +1,13 @@
 """Checking a new request and finding its rule. Its limits and repeats wait for its transaction."""
 
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from agent_client.models import Packet
-from bot.core import exchange, intake, jobs, limits, rejections, repeats
+from bot.core import attachments, exchange, intake, jobs, limits, rejections, repeats
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
 from bot.core.request import Request, RunApproval, is_id
@@ -35,6 +36,12 @@ class Submission:
     requested_by: str | None
     run_approval: RunApproval | None
     call: str | None  # only where people are asked, so that the rest pay for no lookup
+    contents: Sequence[bytes] = ()  # of its attachments, as they are kept
+
+    @property
+    def may_be_shown(self) -> bool:
+        past_limit = self.ruling.past_limit
+        return bool(self.route or (past_limit and past_limit.route))
 
     def needs(self, key_hash: str | None) -> Needs:
         repeat_key = self.run_approval.key if self.run_approval else None
@@ -60,6 +67,10 @@ class Submission:
         else:
             request.run_approval = replace(self.run_approval) if self.run_approval else None
         change = intake.admit(request, ruling, route, context)
+        if self.packet.links or self.packet.attachments:
+            kept = self.contents if request.stages else ()
+            attachments.note(change, kept)
+            batch.attach(request.id, kept)
         if ruling.charges and request.status == "approved":
             totals.count(batch, ruling, context.now)
         if rejected:

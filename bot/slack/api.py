@@ -1,6 +1,7 @@
 """Calls to Slack, paced to its limits. Every failure comes out as a SlackFault."""
 
 import asyncio
+import io
 import re
 from collections import Counter, defaultdict
 from typing import Any
@@ -23,6 +24,8 @@ _PACE = {
     "conversations.info": 50,
     "conversations.list": 20,
     "conversations.members": 100,
+    "files.completeUploadExternal": 100,
+    "files.getUploadURLExternal": 100,
     "usergroups.list": 20,
     "users.info": 100,
     "users.list": 20,
@@ -31,6 +34,7 @@ _PACE = {
 }
 _CHANNEL_BURST = 2  # then one post a second
 _BURST_SECONDS = 15
+_UPLOAD_TIMEOUT = aiohttp.ClientTimeout(total=90, sock_connect=5)
 _AS_JSON = ("chat.postMessage", "chat.update", "views.")
 
 log = structlog.get_logger()
@@ -111,13 +115,20 @@ class SlackApi:
 
     async def respond(self, url: str, **message: Any) -> None:
         """Answer through a click's or a command's response_url."""
+        await self._post("response_url", url, json=message)
+
+    async def upload(self, url: str, content: bytes) -> None:
+        """Send a file's bytes to the address that Slack has given for them."""
+        await self._post("upload_url", url, data=io.BytesIO(content), timeout=_UPLOAD_TIMEOUT)
+
+    async def _post(self, name: str, url: str, **options: Any) -> None:
         try:
-            async with self.http.post(url, json=message, proxy=proxy_for(url)) as reply:
+            async with self.http.post(url, proxy=proxy_for(url), **options) as reply:
                 status = reply.status
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise self.network_fault("response_url", error, proxy_for(url)) from error
+            raise self.network_fault(name, error, proxy_for(url)) from error
         if status != 200:
-            raise self._fault("response_url", "unreachable" if status >= 500 else f"http_{status}")
+            raise self._fault(name, "unreachable" if status >= 500 else f"http_{status}")
 
     def network_fault(self, method: str, error: Exception, proxy: str | None) -> SlackFault:
         """Name a failure on the way to Slack, and log its remedy once in an outage."""

@@ -23,8 +23,13 @@ T = TypeVar("T")
 
 def size_of(requests: Iterable[Request]) -> int:
     """The most that one of some requests has to show, in bytes."""
-    parts = ((each.packet, each.edits, each.earlier, each.answer) for each in requests)
-    return max((len(to_json(each, exclude_none=True)) for each in parts), default=0)
+    return max(map(_size, requests), default=0)
+
+
+def _size(request: Request) -> int:
+    parts = request.packet, request.edits, request.earlier, request.answer
+    texts = (each.size for each in request.packet.attachments if not each.is_image)
+    return len(to_json(parts, exclude_none=True)) + sum(texts)
 
 
 async def read(

@@ -1,6 +1,7 @@
 """Takes in the bodies of calls, under a cap on the memory that they hold together."""
 
 import asyncio
+import re
 import zlib
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -9,7 +10,7 @@ from contextlib import asynccontextmanager, nullcontext
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from agent_client.models import MAX_BODY_BYTES
+from agent_client.models import MAX_BODY_BYTES, MAX_SUBMISSION_BYTES, Submission
 from bot.core.change import Refusal
 from bot.errors import Busy
 from bot.services.parsing import M, parse_body
@@ -20,6 +21,7 @@ MAX_HELD_BYTES = 32 * 1024 * 1024  # one agent gets half, so that it cannot shut
 BODY_SECONDS = 30
 _BYTES_A_VALUE = 64  # about what a parsed value takes, however short its text
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _DAMAGED = "The body is cut off, or is not what its headers say. Send it again."
 
 
@@ -41,25 +43,52 @@ class Bodies:
             mine += size
 
         try:
-            body = _inflate(await _receive(http, hold), http.headers.get("Content-Encoding", ""))
-            hold(max(0, len(body) - mine) + _BYTES_A_VALUE * sum(map(body.count, b",:[{")))
-            yield await offload(agent, len(body), lambda: parse_body(body, model))
+            most = MAX_SUBMISSION_BYTES if model is Submission else MAX_BODY_BYTES
+            body = await _receive(http, hold, most)
+            body = _inflate(body, http.headers.get("Content-Encoding", ""), most)
+            is_large = len(body) > MAX_BODY_BYTES
+            values = await offload(agent, len(body), lambda: _no_text(body)) if is_large else body
+            hold(max(0, len(body) - mine) + _BYTES_A_VALUE * sum(map(values.count, b",:[{")))
+            yield await offload(agent, len(body), lambda: _parse(body, model))
         finally:
             self._held[agent] -= mine
 
 
-async def _receive(http: web.Request, hold: Callable[[int], None]) -> bytes:
-    if (http.content_length or 0) > MAX_BODY_BYTES:
+def _no_text(body: bytes) -> bytes:
+    """Only text may make a body large, since other values take far more memory than bytes."""
+    if len(values := _STRING.sub(b"", body, MAX_BODY_BYTES // 2)) > MAX_BODY_BYTES:
+        raise Refusal("too_large", TOO_LARGE)
+    return values
+
+
+def _parse(body: bytes, model: type[M]) -> M:
+    parsed = parse_body(body, model)
+    if len(body) > MAX_BODY_BYTES:
+        rest = parsed.model_dump_json(exclude={"attachments"}, exclude_unset=True)
+        if len(rest.encode()) > MAX_BODY_BYTES:
+            raise Refusal("too_large", TOO_LARGE)
+    return parsed
+
+
+def _check_size(body: bytes | bytearray, most: int) -> None:
+    """Only attachments can take a body past its first limit, and so they begin before it."""
+    if len(body) > MAX_BODY_BYTES and (
+        len(body) > most or body.find(b'"attachments"', 0, MAX_BODY_BYTES + 20) < 0
+    ):
+        raise Refusal("too_large", TOO_LARGE)
+
+
+async def _receive(http: web.Request, hold: Callable[[int], None], most: int) -> bytes:
+    if (http.content_length or 0) > most:
         raise Refusal("too_large", TOO_LARGE)
     body, content = bytearray(), http.content
     try:
         # Most bodies come with their headers, and need no timer.
         async with nullcontext() if content.is_eof() else asyncio.timeout(BODY_SECONDS):
             while chunk := await content.readany():
-                if len(body) + len(chunk) > MAX_BODY_BYTES:
-                    raise Refusal("too_large", TOO_LARGE)
-                hold(len(chunk))
                 body += chunk
+                _check_size(body, most)
+                hold(len(chunk))
     except TimeoutError:
         message = f"The body did not arrive within {BODY_SECONDS} seconds. Send it again."
         raise Refusal("too_slow", message) from None
@@ -68,7 +97,7 @@ async def _receive(http: web.Request, hold: Callable[[int], None]) -> bytes:
     return bytes(body)
 
 
-def _inflate(body: bytes, encoding: str) -> bytes:
+def _inflate(body: bytes, encoding: str, most: int) -> bytes:
     if encoding.lower() in ("", "identity"):
         return body
     if encoding.lower() not in ("gzip", "deflate"):
@@ -76,11 +105,10 @@ def _inflate(body: bytes, encoding: str) -> bytes:
         raise Refusal("unsupported_encoding", message, "Content-Encoding")
     stream = zlib.decompressobj(_GZIP_OR_ZLIB)
     try:
-        body = stream.decompress(body, MAX_BODY_BYTES + 1)
+        body = stream.decompress(body, most + 1)
     except zlib.error:
         raise Refusal("bad_json", _DAMAGED) from None
-    if len(body) > MAX_BODY_BYTES:
-        raise Refusal("too_large", TOO_LARGE)
+    _check_size(body, most)
     if not stream.eof or stream.unused_data:
         raise Refusal("bad_json", _DAMAGED)
     return body

@@ -37,7 +37,10 @@ _HEADERS = {
     "too_many_pending": {"Retry-After": "10"},
     "unavailable": {"Retry-After": "1"},
 }
-TOO_LARGE = f"A body is at most {MAX_BODY_BYTES:,} bytes. Send a link in place of the long part."
+TOO_LARGE = (
+    f"A body is at most {MAX_BODY_BYTES:,} bytes, beside 10 MB of `attachments`. "
+    "Send a link in place of the long part."
+)
 
 log = structlog.get_logger()
 

@@ -80,7 +80,8 @@ async def details(it: Interaction) -> None:
     request = (await it.reviews.act(it.click, partial(votes.read, user=it.user))).request
     run = await it.queries.same_run(request, it.user)
     turns = await it.queries.exchange(request)
-    draw = partial(modals.details, request, run, turns, it.user, _page(it))
+    texts = await it.queries.attached_texts(request)
+    draw = partial(modals.details, request, run, turns, texts, it.user, _page(it))
     await it.show(await it.queries.draw(it.user, [request, *run, *turns], draw))
 
 

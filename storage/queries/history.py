@@ -9,7 +9,7 @@ from sqlalchemy import Column, ColumnElement, Executable, Select, exists, func, 
 from storage.database import Database
 from storage.queries.requests import LAST_SEAL
 from storage.rows import GENESIS, EventRow, Head, RequestRow
-from storage.tables import events, head, policies, registry, requests
+from storage.tables import attachments, events, head, policies, registry, requests
 
 Read = Callable[[Executable], Awaitable[Sequence[Any]]]
 # Told how much is done, and of how much.
@@ -47,6 +47,15 @@ class History:
     def policies(self) -> AsyncIterator[Sequence[Any]]:
         """In the columns of a PolicyRow."""
         return pages(self._read, select(policies), policies.c.seq, REQUESTS_A_PAGE)
+
+    async def attachment(self, request_id: str, position: int) -> Any:
+        query = select(attachments.c.content).filter_by(request_id=request_id, position=position)
+        return next((content for (content,) in await self._read(query)), None)
+
+    async def attachment_counts(self) -> dict[str, int]:
+        """How many are stored, by request."""
+        owner = attachments.c.request_id
+        return dict(await self._read(select(owner, func.count()).group_by(owner)))
 
     async def count(self) -> tuple[int, int]:
         """How many events, and how many requests."""

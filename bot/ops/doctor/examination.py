@@ -61,6 +61,9 @@ def _scopes(granted: str | None, needed: Collection[str]) -> Finding:
         return warning("scopes", "Slack did not list them. Compare them with manifest.yml.")
     if lacking := sorted(set(needed) - {scope.strip() for scope in granted.split(",")}):
         remedy = "Add that under OAuth & Permissions, and reinstall the app."
+        if lacking == ["files:write"]:
+            effect = "so no image or snippet is posted, and attached text is only in Details"
+            return warning("scopes", f"The app lacks files:write, {effect}. {remedy}")
         return fault("scopes", f"The app lacks {', '.join(lacking)}. {remedy}")
     return ok("scopes", f"all {len(needed)} of the manifest")
 

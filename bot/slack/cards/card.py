@@ -12,7 +12,7 @@ from bot.core.request import Request
 from bot.core.votes import invites_hindsight
 from bot.forms import can_edit
 from bot.plurals import count
-from bot.slack.cards import exchange, repeats
+from bot.slack.cards import attachments, exchange, repeats
 from bot.slack.cards.blocks import (
     Action,
     Block,
@@ -66,6 +66,7 @@ def card(
         standing = [*verdict(request), *repeats.tally(request)]
     return [
         *body(request, show, brief, private=private),
+        *attachments.on_card(request, context.policy.link_hosts, images=in_message),
         *standing,
         *exchange.links(request, permalinks or {}),
         buttons(request, context, show, private),

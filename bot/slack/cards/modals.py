@@ -1,6 +1,6 @@
 """The modals: giving a reason, editing, answering, forwarding, reading, and deciding several."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bot.core.card_limits import must_open
 from bot.core.context import DecisionContext
@@ -13,7 +13,7 @@ from bot.core.votes import Verdict, needs_reason
 from bot.forms import answer_form, edit_form, edit_names
 from bot.plurals import count
 from bot.redaction import show_text
-from bot.slack.cards import repeats
+from bot.slack.cards import attachments, repeats
 from bot.slack.cards.blocks import (
     DIVIDER,
     MAX_VIEW_BLOCKS,
@@ -188,15 +188,18 @@ def details(
     request: Request,
     run: Sequence[Request],
     exchange: Sequence[Request],
+    texts: Mapping[int, bytes],
     reader: str,
     page: int,
     context: DecisionContext,
 ) -> Block:
-    pages = detail_pages(request, run, exchange_entries(request, exchange, reader, context))
-    page = min(page, len(pages) - 1)
+    timeline = exchange_entries(request, exchange, reader, context)
+    pages = detail_pages(request, run, timeline, context.policy.link_hosts, texts)
+    page = min(page, last := len(pages) - 1)
+    ways = [("Previous", page - 1), ("Next", page + 1), *[("Last", last)] * (last > page + 1)]
     turns = [
         button(label, f"{Action.TURN_PAGE}:{to}", handle(request))
-        for label, to in (("Previous", page - 1), ("Next", page + 1))
+        for label, to in ways
         if 0 <= to < len(pages)
     ]
     blocks = [*_page_number(page, len(pages)), *warnings(request), *pages[page]]
@@ -248,7 +251,12 @@ def _with_choice(request: Request, number: int) -> list[Block]:
     choice = choice_input(handle(request), f"Decision {number}", _VERDICT_LABELS, required=False)
     # As the input's hint, the footer takes none of the modal's 100 blocks.
     choice["hint"] = footer(request)["elements"][0]
-    return [*body(request, whole=True, private=True), choice, DIVIDER]
+    return [
+        *body(request, whole=True, private=True),
+        *attachments.on_card(request, ()),
+        choice,
+        DIVIDER,
+    ]
 
 
 def _page_number(page: int, pages: int) -> list[Block]:

@@ -1,12 +1,12 @@
 """A request in full, on as many pages of a modal as it takes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from bot.core.card_limits import background, code_evidence
 from bot.core.request import Request
 from bot.redaction import show_fields, show_text
 from bot.redaction.parts import Part, argument_parts
-from bot.slack.cards import boxes
+from bot.slack.cards import attachments, boxes
 from bot.slack.cards.blocks import MAX_VIEW_BYTES, Block, line, rich, weight, words
 from bot.slack.cards.body import before_edit, question_of, summary
 from bot.slack.cards.timeline import Entry, draw
@@ -24,9 +24,16 @@ def argument_pages(request: Request) -> list[list[Block]]:
 
 
 def detail_pages(
-    request: Request, run: Sequence[Request], entries: Iterable[Entry]
+    request: Request,
+    run: Sequence[Request],
+    entries: Iterable[Entry],
+    hosts: Collection[str],
+    texts: Mapping[int, bytes],
 ) -> list[list[Block]]:
-    """`run` holds the other requests of the same run that the reader may see."""
+    """`run` holds the other requests of the same run that the reader may see.
+
+    `hosts` are those whose links may be clicked, and `texts` the attached texts by position.
+    """
     call = _call(request)
     if any(part.diff and part.diff.skipped for part in call):
         call.append(Part(show_fields(request.args, personal=False), "Arguments in full"))
@@ -52,7 +59,9 @@ def detail_pages(
         "revision": request.revision,
     }
     after.append(("Request", show_fields({k: v for k, v in facts.items() if v}, personal=False)))
-    return _pages([*_boxes(call + _named(parts)), *_timeline(entries), *_boxes(_named(after))])
+    listed = [(block, _PIECE) for block in attachments.in_details(request, hosts)]
+    last = _named(after) + attachments.texts(request, texts)
+    return _pages([*_boxes(call + _named(parts)), *listed, *_timeline(entries), *_boxes(last)])
 
 
 def _call(request: Request) -> list[Part]:

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Integer, Text, text
+from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, Text, text
 
 revision = "2"
 down_revision = "1"
@@ -17,6 +17,7 @@ def upgrade() -> None:
     _give_jobs_fields()
     _queue_catching_up()
     _add_views()
+    _add_attachments()
     _add_rejections()
     _add_policies()
     _add_limits_and_repeats()
@@ -65,6 +66,15 @@ def _add_rejections() -> None:
     op.add_column("queue", Column("call", Text))
     where = text("call IS NOT NULL")
     op.create_index("queue_call", "queue", ["call"], sqlite_where=where, postgresql_where=where)
+
+
+def _add_attachments() -> None:
+    op.create_table(
+        "attachments",
+        Column("request_id", Text, primary_key=True),
+        Column("position", Integer, primary_key=True, autoincrement=False),
+        Column("content", LargeBinary, nullable=False),
+    )
 
 
 def _add_views() -> None:
