@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from agent_client.errors import InvalidRequest as InvalidRequest
     from agent_client.errors import NotApproved as NotApproved
     from agent_client.errors import NotConfigured as NotConfigured
+    from agent_client.errors import Question as Question
     from agent_client.errors import Rejected as Rejected
+    from agent_client.errors import SentBack as SentBack
     from agent_client.errors import SignoffError as SignoffError
     from agent_client.errors import Unreachable as Unreachable
     from agent_client.models import Request as Request
@@ -40,9 +42,11 @@ __all__ = [
     "InvalidRequest",
     "NotApproved",
     "NotConfigured",
+    "Question",
     "Rejected",
     "Reply",
     "Request",
+    "SentBack",
     "SignoffError",
     "Unreachable",
     "requires_approval",

@@ -40,6 +40,21 @@ class Signature:
         # Resolved at the first call: an annotation may name a class that is defined later.
         self.declared = cache(self._declared)
 
+    def changed(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], changes: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """A call's arguments, with some of them replaced by name."""
+        bound = self.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        for name, value in changes.items():
+            if name in bound.arguments and name != self.keywords:
+                bound.arguments[name] = value
+            elif self.keywords:
+                bound.arguments[self.keywords][name] = value
+            else:
+                raise TypeError(f"`on_question` changes {name!r}, which is not a parameter")
+        return bound.args, bound.kwargs
+
     def _declared(self, name: str) -> TypeAdapter[Any] | None:
         parameter = self.signature.parameters[name]
         annotation = parameter.annotation

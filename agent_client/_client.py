@@ -2,15 +2,17 @@
 
 import functools
 from collections.abc import Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from agent_client import _portal
 from agent_client._backend import Backend
-from agent_client._fields import Duration, plain
-from agent_client._operations import Operations
+from agent_client._fields import Duration, Fields, plain
+from agent_client._operations import Args, Operations
 from agent_client._portal import Job
+from agent_client._revising import AsyncOnQuestion, OnQuestion, Turn, check_blocking
 from agent_client._settings import Settings
 from agent_client.durations import to_seconds
+from agent_client.models import Request
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -39,6 +41,12 @@ class BaseClient:
 
     def _job(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Job[R]:
         return Job(operation(Operations(self._backend()), *args, **kwargs))
+
+    def _authorize(self, action: str, args: Args | None, fields: Args, turn: Turn) -> Job[Request]:
+        args = {**(args or {}), **turn.changes} if turn.changes else args
+        return self._job(
+            Operations.authorize, turn.fields({"action": action, "args": args, **fields})
+        )
 
     def _backend(self) -> Backend:
         if open_scripts:
@@ -81,11 +89,29 @@ class Client(BaseClient):
     cancel = _blocking(Operations.cancel)
     claim = _blocking(Operations.claim)
     report = _blocking(Operations.report)
-    request_approval = _blocking(Operations.request_approval)
     request_feedback = _blocking(Operations.request_feedback)
     request_information = _blocking(Operations.request_information)
     inform = _blocking(Operations.inform)
     hand_off = _blocking(Operations.hand_off)
+
+    def request_approval(
+        self,
+        action: str,
+        args: Args | None = None,
+        *,
+        on_question: OnQuestion | None = None,
+        **fields: Unpack[Fields],
+    ) -> Request:
+        """Ask, wait and claim. Run the action with the result's `args`, which may be edited.
+
+        With `on_question`, reviewers can ask. It gets their question, and returns a reply, or a
+        reply and the arguments to change, or None to give up.
+
+        Raises `NotApproved` otherwise. Interrupting it withdraws the request.
+        """
+        check_blocking(on_question)
+        turn = Turn(on_question)
+        return turn.blocking(lambda: self._authorize(action, args, fields, turn))
 
     def __enter__(self) -> Self:
         return self
@@ -104,11 +130,22 @@ class AsyncClient(BaseClient):
     cancel = _awaited(Operations.cancel)
     claim = _awaited(Operations.claim)
     report = _awaited(Operations.report)
-    request_approval = _awaited(Operations.request_approval)
     request_feedback = _awaited(Operations.request_feedback)
     request_information = _awaited(Operations.request_information)
     inform = _awaited(Operations.inform)
     hand_off = _awaited(Operations.hand_off)
+
+    async def request_approval(
+        self,
+        action: str,
+        args: Args | None = None,
+        *,
+        on_question: AsyncOnQuestion | None = None,
+        **fields: Unpack[Fields],
+    ) -> Request:
+        """As `Client.request_approval`, and `on_question` may be async."""
+        turn = Turn(on_question)
+        return await turn.awaited(lambda: self._authorize(action, args, fields, turn))
 
     async def __aenter__(self) -> Self:
         return self

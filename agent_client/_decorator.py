@@ -12,6 +12,8 @@ from agent_client._client import BaseClient
 from agent_client._fields import ComputedFields, check_names, listed
 from agent_client._operations import describe_change
 from agent_client._permit import Permit
+from agent_client._portal import Job
+from agent_client._revising import AsyncOnQuestion, Turn, check_blocking
 from agent_client.errors import ClaimRefused
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,6 +30,7 @@ def requires_approval(
     client: BaseClient | None = None,
     exclude: Collection[str] = (),
     detail: Callable[[Exception], str | None] | None = None,
+    on_question: AsyncOnQuestion | None = None,
     **fields: Unpack[ComputedFields],
 ) -> Callable[[F], F]: ...
 def requires_approval(
@@ -38,6 +41,7 @@ def requires_approval(
     client: BaseClient | None = None,
     exclude: Collection[str] = (),
     detail: Callable[[Exception], str | None] | None = None,
+    on_question: AsyncOnQuestion | None = None,
     **fields: Any,
 ) -> Any:
     """Make each call ask, wait, claim, run with the approved arguments, and report.
@@ -49,6 +53,9 @@ def requires_approval(
     fields are the arguments.
 
     If the function raises, the card shows the exception's class, or what `detail` makes of it.
+
+    With `on_question`, reviewers can ask. It gets their question, and returns a reply, or a reply
+    and the arguments to change, or None to give up. For an async function it may be async.
 
     A call that is not approved raises `NotApproved`. Ctrl-C or a cancelled task withdraws it.
     """
@@ -70,8 +77,12 @@ def requires_approval(
             raise TypeError(f"A {type(function).__name__} has no name: give it an `action`")
         computed = {key: _reader(key, f, signature) for key, f in given.items() if callable(f)}
         hides_async = _is_async(inspect.unwrap(function))
+        if not (hides_async or _is_async(function)):
+            check_blocking(on_question)
 
-        def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, Permit]:
+        def ask(args: tuple[Any, ...], kwargs: dict[str, Any], turn: Turn) -> Job["_CallPermit"]:
+            if turn.changes:
+                args, kwargs = signature.changed(args, kwargs, turn.changes)
             call = Call(signature, args, kwargs)
             request = {"args": call.args, "schema": call.schema, **given}
             request["uncovered"] = listed(call.uncovered)
@@ -84,16 +95,19 @@ def requires_approval(
                 bound = signature.signature.bind(*args, **kwargs)
                 bound.apply_defaults()
                 request.update({field: read(bound) for field, read in computed.items()})
-            return call, Permit(
-                client, request, call.adopt, changed=call.changed_field, detail=detail
+            permit = _CallPermit(
+                client, turn.fields(request), call.adopt, changed=call.changed_field, detail=detail
             )
+            permit.call = call
+            return permit.acquire()
 
         def blocking(*args: Any, **kwargs: Any) -> Any:
             if hides_async and _in_event_loop():  # a plain decorator around an `async def`
                 return awaited(*args, **kwargs)
-            call, permit = prepare(args, kwargs)
+            turn = Turn(on_question)
             with ExitStack() as reporting:
-                reporting.enter_context(permit.acquire().result())
+                permit = reporting.enter_context(turn.blocking(lambda: ask(args, kwargs, turn)))
+                call = permit.call
                 _check_unchanged(call, permit)
                 result = function(*call.bound.args, **call.bound.kwargs)
                 if inspect.iscoroutine(result):  # the work is yet to be done
@@ -102,8 +116,9 @@ def requires_approval(
             return result
 
         async def awaited(*args: Any, **kwargs: Any) -> Any:
-            call, permit = prepare(args, kwargs)
-            async with await permit.acquire().awaited():
+            turn = Turn(on_question)
+            async with await turn.awaited(lambda: ask(args, kwargs, turn)) as permit:
+                call = permit.call
                 _check_unchanged(call, permit)
                 return await function(*call.bound.args, **call.bound.kwargs)
 
@@ -111,6 +126,10 @@ def requires_approval(
         return functools.wraps(function)(wrapper)
 
     return decorate if target is None or name is not None else decorate(target)
+
+
+class _CallPermit(Permit):
+    call: Call
 
 
 def _check_unchanged(call: Call, permit: Permit) -> None:

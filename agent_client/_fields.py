@@ -37,6 +37,9 @@ class CommonFields(TypedDict, total=False):
     checkpoint: Any
     callback_url: str | None
     idempotency_key: str | None
+    can_revise: bool | None
+    revises: str | None
+    reply: str | None
 
 
 class Fields(CommonFields, total=False):
@@ -68,11 +71,12 @@ class ComputedFields(TypedDict, total=False):
     checkpoint: Any
     callback_url: Computed[str]
     idempotency_key: Computed[str]
+    can_revise: Computed[bool]
 
 
 def check_names(fields: Mapping[str, Any]) -> None:
     """Catch a misspelt keyword where it is written, not at the first gated call."""
-    settable = Fields.__optional_keys__ - {"uncovered"}  # a gate works that out itself
+    settable = Fields.__optional_keys__ - {"uncovered", "revises", "reply"}  # a gate finds these
     if unknown := fields.keys() - settable:
         known = ", ".join(sorted(settable))
         raise TypeError(

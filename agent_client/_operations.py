@@ -131,15 +131,6 @@ class Operations:
         outcome = Outcome(status=status, detail=_note(detail))
         return await self._backend.report(_id(request), outcome)
 
-    async def request_approval(
-        self, action: str, args: Args | None = None, **fields: Unpack[Fields]
-    ) -> Request:
-        """Ask, wait and claim. Run the action with the result's `args`, which may be edited.
-
-        Raises `NotApproved` otherwise. Interrupting it withdraws the request.
-        """
-        return await self.authorize({"action": action, "args": args, **fields})
-
     async def request_feedback(
         self,
         question: str,

@@ -8,15 +8,33 @@ from agent_client.errors import (
     Expired,
     NotApproved,
     Rejected,
+    SentBack,
     SignoffError,
     Unreachable,
 )
 from agent_client.models import Request
 
+QUESTION_MARK = "Signoff question "  # before a request's id, so that a later call can find it
+REPLY_IN_TEXT = (
+    "To answer, write your reply to the reviewer as ordinary text and, in that same message, "
+    "call this tool again with the same or corrected arguments."
+)
+REPLY_IN_ARGUMENTS = (
+    "To answer, call this tool again with the same or corrected arguments. The reviewer sees "
+    "the arguments, but not your other words."
+)
+REPLY_IN_REASON = "To answer, call request_approval again, with your reply as its `reason`."
 
-def explain(error: SignoffError) -> str:
+
+def explain(error: SignoffError, how_to_reply: str = REPLY_IN_ARGUMENTS) -> str:
     """Why there is no go-ahead and no answer, and what to do about it."""
     match error:
+        case SentBack():
+            return (
+                f"A reviewer, {error.reviewer}, sent it back before deciding "
+                f"({QUESTION_MARK}{error.request.id}) and wrote:\n{error.question}\n"
+                f"{how_to_reply} Do not work around the reviewer."
+            )
         case Rejected():
             instead = f" They suggest instead: {error.alternative}." if error.alternative else ""
             return f"{_sentence(error)}{instead} Do not repeat it or work around the decision."

@@ -77,6 +77,23 @@ class Rejected(NotApproved):
         return self.request.alternative
 
 
+class Question(str):
+    """What a reviewer asked, or wants changed. `request` is the one that they sent back."""
+
+    reviewer: str
+    request: Request
+
+
+class SentBack(Rejected):
+    """A reviewer has a question. A request that `revises` this one can carry the `reply`."""
+
+    @property
+    def question(self) -> Question:
+        question = Question(self.reason or "")
+        question.reviewer, question.request = self.reviewer or "", self.request
+        return question
+
+
 class Expired(NotApproved):
     """Nobody answered in time. It is not a refusal."""
 
@@ -115,6 +132,8 @@ def refusal(request: Request) -> NotApproved:
     action = repr(request.action)
     why = f": {request.reason}" if request.reason else ""
     match request.status:
+        case "rejected" if request.sent_back:
+            return SentBack(f"{action} was sent back by {_rejecter(request)}{why}", request)
         case "rejected":
             who = _rejecter(request) or "policy"
             return Rejected(f"{action} was rejected by {who}{why}", request)

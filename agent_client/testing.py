@@ -16,7 +16,7 @@ from agent_client import _client
 from agent_client._backend import StepKey
 from agent_client._json import to_json
 from agent_client._portal import Job
-from agent_client.errors import ApiError, Unreachable, unknown
+from agent_client.errors import ApiError, InvalidRequest, Unreachable, unknown
 from agent_client.models import (
     Cancellation,
     Choice,
@@ -34,6 +34,7 @@ __all__ = [
     "Script",
     "answer",
     "approve",
+    "ask",
     "edit",
     "expire",
     "pending",
@@ -71,6 +72,11 @@ def reject(
     reason: str | None = None, *, reviewer: str = REVIEWER, alternative: str | None = None
 ) -> Verdict:
     return Verdict("rejected", reviewer, fields={"reason": reason, "alternative": alternative})
+
+
+def ask(question: str, *, reviewer: str = REVIEWER) -> Verdict:
+    """Send the request back with a question. Its revision takes the next verdict."""
+    return Verdict("rejected", reviewer, fields={"reason": question, "sent_back": True})
 
 
 def answer(value: Any, *, reviewer: str = REVIEWER) -> Verdict:
@@ -143,6 +149,7 @@ class _Scripted:
             if not submission.repeats(first, isinstance(key, StepKey)):
                 raise _conflict("idempotency_conflict", "That key was used for another request")
             return await self.get(request_id), False
+        revised = self._revised(submission)
         request = Request(
             **submission.model_dump(),
             id=f"scripted-{len(self.requests) + 1}",
@@ -155,6 +162,8 @@ class _Scripted:
         if verdict.status is None:
             raise self.unreachable()
         self.requests[request.id] = request
+        if revised:
+            self._update(revised, revised_by=request.id)
         self._keys[key] = request.id, submission
         self._ended[request.id] = asyncio.Event()
         return await self.decide(request.id, verdict), False
@@ -166,6 +175,8 @@ class _Scripted:
         misfit = "answered" if request.kind == "approval" else "approved"
         if request.status != "pending" or verdict.status in (None, misfit):
             raise AssertionError(f"A {request.status} {request.kind} cannot take that verdict")
+        if verdict.fields.get("sent_back") and not request.can_revise:
+            raise AssertionError(f"{request.action!r} has no Ask button: give it `on_question`")
         if unknown := verdict.changes.keys() - request.args.keys():
             raise AssertionError(f"{request.action!r} has no argument {min(unknown)!r} to edit")
         now, args = datetime.now(UTC), request.args | verdict.changes
@@ -225,6 +236,16 @@ class _Scripted:
 
     def unreachable(self) -> Unreachable:
         return Unreachable("Signoff cannot be reached, as scripted")
+
+    def _revised(self, submission: Submission) -> Request | None:
+        if submission.revises is None:
+            if submission.reply is not None:
+                raise InvalidRequest("A `reply` needs `revises`", field="reply")
+            return None
+        revised = self.requests.get(submission.revises)
+        if revised is None or revised.status != "rejected":
+            raise InvalidRequest("Only a rejected request can be revised", field="revises")
+        return revised
 
     def _next(self, request: Request) -> Verdict:
         if not self.verdicts:

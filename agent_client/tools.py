@@ -5,7 +5,8 @@ They only inform the model. To stop a tool from running, gate it with an adapter
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from typing import Any, ParamSpec, Unpack
 
@@ -13,8 +14,9 @@ from agent_client._client import AsyncClient, BaseClient
 from agent_client._fields import CommonFields, check_names
 from agent_client._operations import Operations
 from agent_client._portal import Job
-from agent_client._wording import explain
-from agent_client.errors import SignoffError, refusal
+from agent_client._questions import InProcess, Questions
+from agent_client._wording import REPLY_IN_REASON, explain
+from agent_client.errors import SentBack, SignoffError, refusal
 from agent_client.models import Request
 
 __all__ = ["ask_human", "escalate_to_human", "human_tools", "request_approval"]
@@ -73,6 +75,28 @@ DRAFTS: dict[str, Callable[..., dict[str, Any]]] = {
 # Set by an adapter around a call of one of these: the tool's name, and fields for its request.
 # A plain function has no other way to learn the call's id, the run and the prompt.
 origin: ContextVar[tuple[str, dict[str, Any]] | None] = ContextVar("origin", default=None)
+
+
+class Exchanges:
+    """Lets reviewers question `request_approval`. The `reason` of its next call is the reply."""
+
+    def __init__(self) -> None:
+        self._memory, self._questions = InProcess(), Questions()
+
+    @asynccontextmanager
+    async def linked(
+        self, operations: Operations, fields: dict[str, Any]
+    ) -> AsyncIterator[dict[str, Any]]:
+        replies = dict.fromkeys(self._memory.ids(fields.get("run_id")), fields["goal"])
+        async with self._questions.linking(operations, fields, replies) as link:
+            yield {"can_revise": True, **fields, **link}
+
+    def note(self, error: SignoffError) -> None:
+        if isinstance(error, SentBack):
+            self._memory.add(error.request.run_id, error.request.id)
+
+
+_exchanges = Exchanges()
 
 
 def human_tools(
@@ -145,15 +169,19 @@ def _tool(draft: Callable[..., dict[str, Any]], client: BaseClient, fields: dict
 
 async def _consult(operations: Operations, fields: dict[str, Any]) -> str:
     try:
+        if fields["kind"] == "approval" and fields.get("run_id"):  # or no next call can be told
+            async with _exchanges.linked(operations, fields) as linked:
+                return _approval(await operations.authorize(linked))
         if fields["kind"] == "approval":
             return _approval(await operations.authorize(fields))
         return await conclusion(operations, await operations.settle(fields, "answered"))
     except SignoffError as error:
+        _exchanges.note(error)
         return setback(fields["kind"], error)
 
 
 def setback(kind: str, error: SignoffError) -> str:
-    return ("Do not go ahead. " if kind == "approval" else "") + explain(error)
+    return ("Do not go ahead. " if kind == "approval" else "") + explain(error, REPLY_IN_REASON)
 
 
 def _plain(draft: Callable[P, dict[str, Any]]) -> Callable[P, str]:

@@ -39,10 +39,11 @@ def _answer(options: Namespace) -> dict[str, Any]:
 
     stop_on_signals()
     threading.Thread(target=_stop_when_orphaned, args=[os.getppid()], daemon=True).start()
+    from agent_client._questions import InFiles
     from agent_client.integrations import _claude_hooks as hooks
     from agent_client.integrations._gate import Gate
 
-    gate = Gate("claude", timeout=options.timeout, requested_by=options.requested_by)
+    gate = Gate("claude", InFiles(), timeout=options.timeout, requested_by=options.requested_by)
     after = False
     try:
         event = json.loads(sys.stdin.buffer.read())

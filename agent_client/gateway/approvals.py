@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from agent_client._client import AsyncClient
+from agent_client._questions import InProcess
 from agent_client._settings import Settings
 from agent_client._wording import explain
 from agent_client.errors import AlreadyClaimed, ApiError, ClaimRefused, NotApproved, SignoffError
@@ -35,6 +36,12 @@ PROGRESS_SECONDS = 2
 # Progress has to rise, also when the tool's own follows the wait.
 PROGRESS_STEP = 1e-6
 REFUSAL_KEPT_SECONDS = 3600
+# MCP gives a server none of the model's own words, so a reply comes as one more argument.
+REPLY = "signoff_reply"
+HOW_TO_REPLY = (
+    "To answer, call this tool again with the same or corrected arguments, and add your reply "
+    f"as the text argument `{REPLY}`. Only the reviewer gets that one."
+)
 STILL_WAITING = (
     "The tool has not run yet: it is still waiting for approval in Slack ({id}). Call it again "
     "with exactly the same arguments to keep waiting. That asks nobody twice, and it runs once."
@@ -49,7 +56,7 @@ class Approvals:
     def __init__(self, server: list[str], wait: float, **options: Unpack[Options]) -> None:
         self._client = options["client"] = AsyncClient(retry_for=RETRY_SECONDS)
         self._patient_client = AsyncClient()
-        self._gate = Gate("mcp", **options)
+        self._gate = Gate("mcp", InProcess(), HOW_TO_REPLY, **options)
         self._wait = wait
         self._scope = [server, options.get("requested_by")]
         self._secret = (Settings().with_environment().api_key or "").encode()

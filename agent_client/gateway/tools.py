@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any
 
-from agent_client.gateway.approvals import Approvals, Refused
+from agent_client.gateway.approvals import REPLY, Approvals, Refused
 from agent_client.gateway.callers import Exchange
 from agent_client.gateway.revisions import Json
 from agent_client.gateway.upstream import ServerAway, Upstream
@@ -39,8 +39,17 @@ class Tools:
                 "server": (await upstream.connection()).info.get("name"),
                 "annotations": DEFAULT_ANNOTATIONS | (tool.get("annotations") or {}),
             }
+            reply, caller = args.get(REPLY), exchange.caller
+            call = ToolCall(
+                name,
+                {key: value for key, value in args.items() if key != REPLY},
+                id=None,
+                schema=schema,
+                run="gateway" if caller.modern else caller.session,  # only the legacy has sessions
+                reply=reply if isinstance(reply, str) else None,
+            )
             permit = await self.approvals.permit(
-                ToolCall(name, args, id=None, schema=schema),
+                call,
                 exchange,
                 upstream.tools,
                 action=self.prefix + name,

@@ -1,10 +1,12 @@
 """What an ADK session's events say about the calls that wait for Signoff."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from google.adk.events import Event
 from google.genai.types import Content
+
+from agent_client._questions import Said
 
 CONFIRMATION = "adk_request_confirmation"
 
@@ -50,6 +52,17 @@ def turn(events: list[Event]) -> list[Event]:
         if event.author == "user" and event.content and not event.get_function_responses():
             return events[index:]
     return events
+
+
+def history(events: list[Event], tool: str) -> Iterator[Said]:
+    for event in reversed(turn(events)):
+        for reply in event.get_function_responses():
+            error = (reply.response or {}).get("error")
+            if reply.name == tool and isinstance(error, str):
+                yield Said("tool", error)
+        if event.author != "user" and event.content:
+            texts = (part.text for part in event.content.parts or () if not part.thought)
+            yield Said("model", "\n".join(filter(None, texts)))
 
 
 def latest_prompt(events: list[Event]) -> str:

@@ -9,12 +9,14 @@ from typing import Any
 
 from agent_client._operations import Operations
 from agent_client._portal import Job
+from agent_client._questions import Said
 from agent_client.integrations._gate import TOOL_ERROR, Gate, ToolCall, ToolPermit, read_only
 
 Event = Mapping[str, Any]
 
 AFTER_TOOL = ("PostToolUse", "PostToolUseFailure")
 TRANSCRIPT_TAIL_BYTES = 1024 * 1024
+_UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)
 SEARCH_PAGES = (5, 100)  # the call that has just run is nearly always among the newest
 
 
@@ -30,6 +32,7 @@ def permit_for(gate: Gate, event: Event, prompt: str | None = None) -> ToolPermi
         prompt=prompt or _latest_prompt(event.get("transcript_path")),
         schema=read_only(event["tool_input"]),
         native=event,
+        history=lambda: _history(event.get("transcript_path"), event.get("tool_use_id")),
     )
     context = {"cwd": event["cwd"]} if event.get("cwd") else {}
     return gate.permit(call, context=context, checkpoint={"tool_use_id": call.id})
@@ -86,17 +89,37 @@ def _output(permission: str, reason: str, **more: Any) -> dict[str, Any]:
     }
 
 
+def _last_lines(transcript: str | None) -> list[bytes]:
+    """Newest first. The format is the host's own affair, so what cannot be read is left out."""
+    if transcript and Path(transcript).is_file():
+        with suppress(OSError), Path(transcript).open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - TRANSCRIPT_TAIL_BYTES))
+            return file.read().splitlines()[::-1]
+    return []
+
+
 def _latest_prompt(transcript: str | None) -> str | None:
-    """The transcript's format is the host's own affair, so what cannot be read is left out."""
-    if not transcript or not Path(transcript).is_file():
-        return None
-    with suppress(OSError), Path(transcript).open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - TRANSCRIPT_TAIL_BYTES))
-        for line in reversed(file.read().splitlines()):
-            with suppress(ValueError, LookupError, TypeError, AttributeError):
-                if b'"user"' in line and (prompt := _typed_by_user(json.loads(line))):
-                    return prompt
+    for line in _last_lines(transcript):
+        with suppress(*_UNREADABLE):
+            if b'"user"' in line and (prompt := _typed_by_user(json.loads(line))):
+                return prompt
     return None
+
+
+def _history(transcript: str | None, call_id: str | None) -> list[Said]:
+    said: list[Said] = []
+    for line in _last_lines(transcript):
+        with suppress(*_UNREADABLE):
+            entry = json.loads(line)
+            for block in reversed(entry["message"]["content"]):
+                if block["type"] == "tool_result":
+                    said.append(Said("tool", str(block.get("content"))))
+                elif block["type"] == "tool_use" and block["id"] == call_id:
+                    # The host runs the calls of one message in turn.
+                    said = [Said("unread", each.text) for each in said]
+                elif block["type"] == "text" and entry["type"] == "assistant":
+                    said.append(Said("model", block["text"]))
+    return said
 
 
 def _typed_by_user(entry: dict[str, Any]) -> str | None:

@@ -3,8 +3,8 @@
 import copy
 import hashlib
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from contextvars import ContextVar, Token
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -18,9 +18,17 @@ from agent_client._json import to_json
 from agent_client._operations import Operations
 from agent_client._permit import Permit
 from agent_client._portal import Job
+from agent_client._questions import Memory, Questions, Replies, Said, replies_in
 from agent_client._settings import log
-from agent_client._wording import describe_edit, explain
-from agent_client.errors import AlreadyClaimed, InvalidRequest, NotApproved, Pending, SignoffError
+from agent_client._wording import REPLY_IN_ARGUMENTS, REPLY_IN_TEXT, describe_edit, explain
+from agent_client.errors import (
+    AlreadyClaimed,
+    InvalidRequest,
+    NotApproved,
+    Pending,
+    SentBack,
+    SignoffError,
+)
 from agent_client.integrations import _resuming
 from agent_client.integrations._tool_arguments import Parse, ToolArguments, Unfit
 from agent_client.models import Request, digest
@@ -52,6 +60,10 @@ class ToolCall:
     parse: Parse | None = field(default=None, repr=False)  # without it, `schema` gives defaults
     parsed: Mapping[str, Any] | None = field(default=None, repr=False)  # if the host has done so
     execution: object = None  # the same when the host retries the call, and another on a replay
+    # What the model and this tool have said in the run, newest first, if the framework tells.
+    history: Callable[[], Iterable[Said]] | None = field(default=None, repr=False)
+    run: Hashable = field(default=None, repr=False)  # tells the run, where `run_id` does not
+    reply: str | None = None  # to a reviewer's question, if the call itself carries that
 
 
 class Options(ComputedFields, total=False):
@@ -63,7 +75,16 @@ class Options(ComputedFields, total=False):
 
 
 class Gate:
-    def __init__(self, framework: str, **options: Unpack[Options]) -> None:
+    def __init__(
+        self,
+        framework: str,
+        memory: Memory | None = None,
+        how_to_reply: str | None = None,
+        /,
+        **options: Unpack[Options],
+    ) -> None:
+        """`memory` keeps reviewers' questions, where a call's `history` cannot be relied on."""
+        self.memory, self.questions, self.how_to_reply = memory, Questions(), how_to_reply
         self._framework = framework
         only = options.pop("only", None)
         self._only = _patterns("*" if only is None else only)
@@ -85,18 +106,19 @@ class Gate:
         self, call: ToolCall, *, waits: bool = True, editable: bool = True, **defaults: Any
     ) -> "ToolPermit":
         """The permit for a call, yet to be acquired. `defaults` are fields of the request."""
-        permit = ToolPermit(self.client, call, self._scope(call), waits, editable, self._failures)
+        permit = ToolPermit(self, call, self._scope(call), waits, editable, self._failures)
         if permit.refusal:
             return permit
         call = replace(call, args=copy.deepcopy(permit.shown)) if self._computes else call
         chosen = {k: v(call) if callable(v) else v for k, v in self._fields.items()}
-        fields = {"action": call.name, "run_id": _run_id(call), "schema": call.schema, **defaults}
+        fields = {"action": call.name, "run_id": _run_id(call), "schema": call.schema}
+        fields |= {"can_revise": True, **defaults}
         context = {**_prompt(call.prompt), **fields.get("context", {})}
         fields |= {name: value for name, value in chosen.items() if value is not None}
         fields["context"] = {**context, **(chosen.get("context") or {})}
         if isinstance(defaults.get("checkpoint"), dict) and isinstance(fields["checkpoint"], dict):
             fields["checkpoint"] = defaults["checkpoint"] | fields["checkpoint"]
-        permit.describe(fields)
+        permit.describe(fields, run=chosen.get("run_id") or call.run or fields["run_id"])
         return permit
 
     def introduce(self, call: ToolCall) -> Token[Any]:
@@ -129,6 +151,13 @@ class Gate:
         run_id = chosen[:LONGEST_RUN_ID] if isinstance(chosen, str) else None
         return self.client._job(_resuming.withdraw_abandoned, run_id, is_abandoned)
 
+    def replies(self, call: ToolCall, topic: Hashable) -> Replies:
+        """The questions that a call may be answering."""
+        remembered = self.memory.ids(topic) if self.memory else []
+        if call.history and (remembered or not self.memory):
+            return replies_in(call.history(), remembered)
+        return dict.fromkeys(remembered, call.reply)
+
     def _scope(self, call: ToolCall) -> str | None:
         return call.id and f"{self._framework}:{call.conversation or ''}:{call.id}"
 
@@ -144,16 +173,18 @@ class ToolPermit(Permit):
 
     def __init__(
         self,
-        client: BaseClient,
+        gate: Gate,
         call: ToolCall,
         scope: str | None,
         waits: bool,
         editable: bool,
         failures: dict[str, object],
     ) -> None:
-        super().__init__(client, {}, self._take if editable else _refuse_edit, waits)
+        super().__init__(gate.client, {}, self._take if editable else _refuse_edit, waits)
         self.args = call.args
         self._call = call
+        self._gate = gate
+        self._replies: Replies = {}
         self._failures = failures
         self._outer = _enclosing.get()
         self._is_paused = self._has_succeeded = False
@@ -171,7 +202,7 @@ class ToolPermit(Permit):
     def shown(self) -> dict[str, Any]:
         return self._arguments.shown
 
-    def describe(self, fields: dict[str, Any]) -> None:
+    def describe(self, fields: dict[str, Any], run: Hashable) -> None:
         """Set the request's fields, other than the arguments."""
         key = fields.get("idempotency_key", self._key)
         fields = fields | {"idempotency_key": key and StepKey(key), "args": self.shown}
@@ -179,6 +210,9 @@ class ToolPermit(Permit):
         if self._outer and not self._waits:
             fields = _resuming.inside(fields, [permit.request for permit in self._outer])
         self._fields = fields
+        self._topic = run, fields["action"]
+        if fields["can_revise"]:
+            self._replies = self._gate.replies(self._call, self._topic)
 
     def submit(self) -> Job[Self]:
         """Only ask, and set `pending`. Any trouble is left for `acquire` to meet."""
@@ -227,7 +261,8 @@ class ToolPermit(Permit):
     async def _submit(self, operations: Operations) -> Self:
         if not self.refusal:
             with suppress(SignoffError):
-                self.request = await operations.submit(**self._fields)
+                async with self._linking(operations) as link:
+                    self.request = await operations.submit(**self._fields, **link)
                 self.pending = self.request.status == "pending"
         return self
 
@@ -235,16 +270,21 @@ class ToolPermit(Permit):
         if self.refusal:
             return self
         try:
-            await self._authorize(operations)
+            async with self._linking(operations) as link:
+                await self._authorize(operations, link)
         except SignoffError as error:
             self._refuse(error)
             return self
         self.note = describe_edit(self.shown, self.request) if self.request.edited else None
         return self
 
-    async def _authorize(self, operations: Operations) -> None:
+    def _linking(self, operations: Operations) -> AbstractAsyncContextManager[dict[str, Any]]:
+        return self._gate.questions.linking(operations, self._fields, self._replies)
+
+    async def _authorize(self, operations: Operations, link: dict[str, Any]) -> None:
         """A used approval leads on only where the tool paused, or failed and is being retried."""
         first = dict(self._fields)
+        self._fields = first | link
         while True:
             try:
                 await super()._acquire(operations)
@@ -270,7 +310,10 @@ class ToolPermit(Permit):
 
     def _refuse(self, error: SignoffError) -> None:
         lead = "" if isinstance(error, AlreadyClaimed) else "The tool did not run. "
-        self.refusal, self.error = lead + explain(error), error
+        usual = REPLY_IN_TEXT if self._call.history else REPLY_IN_ARGUMENTS
+        self.refusal, self.error = lead + explain(error, self._gate.how_to_reply or usual), error
+        if isinstance(error, SentBack) and self._gate.memory:
+            self._gate.memory.add(self._topic, error.request.id)
         if isinstance(error, NotApproved):
             self.request = error.request
             self.pending = isinstance(error, Pending)

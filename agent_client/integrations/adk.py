@@ -19,6 +19,7 @@ from agent_client._operations import Operations
 from agent_client.errors import Unreachable
 from agent_client.integrations._adk_sessions import (
     CONFIRMATION,
+    history,
     latest_prompt,
     open_pauses,
     pauses,
@@ -100,6 +101,7 @@ class SignoffPlugin(BasePlugin):
             run_id=tool_context.invocation_id,
             prompt=text_of(tool_context.user_content) or latest_prompt(session.events),
             native=tool_context,
+            history=lambda: history(session.events, tool.name),
         )
         # ADK cannot pause a call for the second time either.
         may_pause = self._durable and not _is_in_tool.get() and not tool_context.tool_confirmation

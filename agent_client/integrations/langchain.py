@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar, Unpack, cast
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
-from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
@@ -16,6 +16,7 @@ from langgraph.types import Command, GraphOutput, interrupt
 from pydantic import BaseModel, create_model
 
 from agent_client._portal import Job
+from agent_client._questions import Said
 from agent_client.integrations._gate import TOOL_ERROR, Gate, Options, ToolCall, ToolPermit
 from agent_client.integrations._tool_arguments import Parse, values_of
 from agent_client.models import Request
@@ -188,6 +189,7 @@ def _call(request: ToolCallRequest) -> ToolCall:
         run_id=thread or (info.run_id if info else None),
         prompt=_prompt(request.state),
         native=request,
+        history=lambda: _history(request.state, request.tool_call["name"]),
         execution=(info.task_id, info.node_first_attempt_time) if info else request.runtime,
     )
 
@@ -233,8 +235,22 @@ def _follows_a_prompt(messages: list[Any]) -> bool:
     return next((m.type for m in reversed(messages) if m.type in ("human", "ai")), "") == "human"
 
 
-def _prompt(state: Any) -> str | None:
+def _messages(state: Any) -> list[Any]:
     if isinstance(state, dict):
         state = state.get("messages", [])
-    messages = state if isinstance(state, list) else getattr(state, "messages", [])
+    return state if isinstance(state, list) else getattr(state, "messages", [])
+
+
+def _history(state: Any, tool: str) -> Iterator[Said]:
+    for message in reversed(_messages(state)):
+        if isinstance(message, HumanMessage):
+            return
+        if isinstance(message, AIMessage):
+            yield Said("model", str(message.text))
+        elif isinstance(message, ToolMessage) and (message.name, message.status) == (tool, "error"):
+            yield Said("tool", str(message.text))
+
+
+def _prompt(state: Any) -> str | None:
+    messages = _messages(state)
     return next((str(m.text) for m in reversed(messages) if isinstance(m, HumanMessage)), None)

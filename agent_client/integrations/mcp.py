@@ -14,9 +14,9 @@ from agent_client._client import BaseClient
 from agent_client._fields import CommonFields, check_names
 from agent_client._operations import Operations
 from agent_client._wording import explain
-from agent_client.errors import AlreadyClaimed, SignoffError
+from agent_client.errors import AlreadyClaimed, SentBack, SignoffError
 from agent_client.models import Request
-from agent_client.tools import DRAFTS, conclusion, publish, setback
+from agent_client.tools import DRAFTS, Exchanges, conclusion, publish, setback
 
 __all__ = ["create_server"]
 
@@ -35,11 +35,12 @@ def create_server(client: BaseClient | None = None, **fields: Unpack[CommonField
     """A server with `request_approval`, `ask_human`, `escalate_to_human` and `check_request`."""
     check_names(fields)
     caller = client or BaseClient()
+    exchanges = Exchanges()
     server = MCPServer("signoff", instructions="Reach people in Slack.", log_level="WARNING")
 
     async def answer(operation: Callable[..., Any], *given: Any) -> Ticket:
         try:
-            ticket: Ticket = await caller._job(operation, *given).awaited()
+            ticket: Ticket = await caller._job(operation, exchanges, *given).awaited()
         except SignoffError as error:
             return Ticket(status="error", message=f"Do not go ahead. {explain(error)}")
         return ticket
@@ -65,25 +66,33 @@ def create_server(client: BaseClient | None = None, **fields: Unpack[CommonField
     return server
 
 
-async def _open(operations: Operations, fields: dict[str, Any]) -> Ticket:
+async def _open(operations: Operations, exchanges: Exchanges, fields: dict[str, Any]) -> Ticket:
     async with operations.within(CALL_SECONDS - 1):
-        return await _ticket(operations, await operations.submit(**fields))
+        if fields["kind"] == "approval":
+            async with exchanges.linked(operations, fields) as linked:
+                request = await operations.submit(**linked)
+        else:
+            request = await operations.submit(**fields)
+        return await _ticket(operations, exchanges, request)
 
 
-async def _check(operations: Operations, ticket: str, wait: float) -> Ticket:
+async def _check(operations: Operations, exchanges: Exchanges, ticket: str, wait: float) -> Ticket:
     async with operations.within(max(wait + 1, CALL_SECONDS - 1)):
         request = await operations.wait(ticket.strip(), wait)
         if request.action not in DRAFTS:  # telling of an approval uses it up
             return Ticket(status="error", message="That ticket is not from these tools.")
-        return await _ticket(operations, request)
+        return await _ticket(operations, exchanges, request)
 
 
-async def _ticket(operations: Operations, request: Request) -> Ticket:
+async def _ticket(operations: Operations, exchanges: Exchanges, request: Request) -> Ticket:
     status: str = request.status
     try:
         message = PENDING if status == "pending" else await conclusion(operations, request)
     except SignoffError as error:
         message = setback(request.kind, error)
+        exchanges.note(error)
+        if isinstance(error, SentBack):
+            status = "sent_back"
         if status == "approved":
             status = "used" if isinstance(error, AlreadyClaimed) else "error"
     return Ticket(status=status, message=message, ticket=request.id)

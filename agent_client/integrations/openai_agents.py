@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Any, Unpack
 from weakref import WeakKeyDictionary
 
@@ -37,7 +38,9 @@ from openai.types.responses import ResponseFunctionToolCall
 from pydantic import PydanticUserError
 
 from agent_client._interrupts import follow_task
+from agent_client._operations import Operations
 from agent_client._permit import describe
+from agent_client._questions import InProcess
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit, read_only
 from agent_client.integrations._resuming import still_pending
 from agent_client.integrations._tool_arguments import Parse, values_of
@@ -58,7 +61,7 @@ def gate_tools(
     `result.to_state()`. Once they have decided, any process goes on with
     `Runner.run(agent, await resume_state(state, request))`.
     """
-    gate = Gate("openai", **options)
+    gate = Gate("openai", InProcess(), **options)
     return [
         _Gated(gate, tool, durable).tool
         if gate.covers(tool.name, getattr(tool, "description", None))
@@ -81,6 +84,12 @@ async def resume_state(state: RunState[Any, Any], request: Request) -> RunState[
     client = interruptions[0][1].gate.client
     listed = await client._job(still_pending, request.run_id).awaited()
     waiting = {_call_of(each): each.id for each in listed}
+    if request.run_id:  # an earlier resume, in another process, may have met a question
+        rejected = await client._job(Operations.list, "rejected", run_id=request.run_id).awaited()
+        memories = {gated.gate.memory for _, gated, _ in interruptions}
+        for asked, memory in product(reversed(rejected.items), memories):
+            if memory and asked.sent_back:
+                memory.add((asked.run_id, asked.action), asked.id)
     for item, gated, call in interruptions:
         if call in waiting:
             gated.remember(call, waiting[call])
@@ -225,6 +234,19 @@ class _Gated:
         )
 
 
+class _Identity:
+    """A key for an object that has no hash. It keeps the object, so that its id is not reused."""
+
+    def __init__(self, of: object) -> None:
+        self.of = of
+
+    def __hash__(self) -> int:
+        return id(self.of)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.of is self.of
+
+
 def _parser(tool: FunctionTool) -> Parse | None:
     try:
         model = function_schema(
@@ -253,7 +275,8 @@ def _call(
         name,
         args,
         context.tool_call_id,
-        run_id=_run_id(context),
+        run_id=(run_id := _run_id(context)),
+        run=None if run_id else _Identity(context.usage),  # one object serves a whole run
         prompt=_prompt(context.turn_input),
         schema=schema,
         native=context,

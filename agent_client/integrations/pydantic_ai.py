@@ -1,6 +1,7 @@
 """Pydantic AI: `Agent(..., capabilities=[SignoffCapability()])`."""
 
 import json
+from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -25,7 +26,9 @@ from pydantic_ai.exceptions import ApprovalRequired, CallDeferred, ToolFailed
 from pydantic_ai.messages import (
     ModelMessage,
     ModelResponse,
+    TextPart,
     ToolCallPart,
+    ToolReturnPart,
     UserPromptPart,
     is_multi_modal_content,
 )
@@ -34,6 +37,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from agent_client._interrupts import following_task
 from agent_client._json import fields_of
+from agent_client._questions import Said
 from agent_client.integrations._defaults import with_defaults
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
 from agent_client.integrations._tool_arguments import values_of
@@ -194,6 +198,7 @@ def _call(
         prompt=_prompt(ctx.messages),
         schema=tool_def.parameters_json_schema,
         native=ctx,
+        history=lambda: _history(ctx.messages, call.tool_name),
         parse=lambda given: _by_parameter(_parsed(ctx, call.tool_name, given), tool_def),
         parsed=_by_parameter(args, tool_def),
         execution=ctx.run_id,
@@ -257,6 +262,16 @@ async def _validated(ctx: RunContext[Any], call: ToolCallPart) -> dict[str, Any]
     if checked.validated_args is None:
         raise ToolFailed("The tool did not run: a reviewer's edit does not fit its parameters.")
     return checked.validated_args
+
+
+def _history(messages: list[ModelMessage], tool: str) -> Iterator[Said]:
+    for message in reversed(messages):
+        yield Said("model", "\n".join(p.content for p in message.parts if isinstance(p, TextPart)))
+        for part in reversed(message.parts):
+            if isinstance(part, UserPromptPart):
+                return
+            if isinstance(part, ToolReturnPart) and part.tool_name == tool:
+                yield Said("tool", part.content if isinstance(part.content, str) else "")
 
 
 def _prompt(messages: list[ModelMessage]) -> str | None:

@@ -10,11 +10,13 @@ from bot.audit.export import Record, Scope, records
 from bot.audit.policy_history import as_they_stood
 from bot.core.request import Request, Vote
 from bot.redaction import redact_value
+from bot.store.exchanges import turns_of
 from bot.store.requests import RequestStore
 from bot.times import iso
 
 # No reviewer sees a checkpoint or a callback's URL, and either may hold anything.
 _NOT_BACKGROUND = {"action", "kind", "args", "checkpoint", "callback_url", "json_schema"}
+_IN_EXCHANGE = {"can_revise", "revises", "reply"}
 
 
 def summary(request: Request) -> Record:
@@ -27,6 +29,7 @@ def summary(request: Request) -> Record:
         "args": None if request.erased else _masked(request.args),
         "status": request.status,
         "decided_by": request.decided_by,
+        "sent_back": request.sent_back,
         "voters": [vote.name for vote in request.counted],
         "erased": request.erased,
     }
@@ -35,7 +38,8 @@ def summary(request: Request) -> Record:
 async def dossier(store: RequestStore, request_id: str) -> Record:
     """Raises Tampered for a request that its events do not vouch for."""
     request = await store.get(request_id)
-    sent = request.packet.model_dump(exclude=_NOT_BACKGROUND, exclude_defaults=True)
+    turns = await turns_of(store, request)
+    sent = request.packet.model_dump(exclude=_NOT_BACKGROUND | _IN_EXCHANGE, exclude_defaults=True)
     events = [event async for event in records(store.database, Scope(), request.id)]
 
     change = request.policy_change
@@ -46,6 +50,10 @@ async def dossier(store: RequestStore, request_id: str) -> Record:
     return {
         **summary(request),
         "reason": _masked(request.reason),
+        "revises": request.earlier and request.earlier.rejection.id,
+        "revised_by": request.revised_by and request.revised_by.id,
+        "rejected_before": request.rejected_before and request.rejected_before.id,
+        "exchange": [_turn(turn) for turn in turns] if len(turns) > 1 or request.sent_back else [],
         "rule": request.rule,
         "route": request.route,
         "policy_version": request.policy_version,
@@ -72,6 +80,18 @@ async def dossier(store: RequestStore, request_id: str) -> Record:
     }
 
 
+def _turn(request: Request) -> Record:
+    return {
+        "id": request.id,
+        "reply": _masked(request.packet.reply),
+        "changed": request.earlier and _masked(request.earlier.changed),
+        "status": request.status,
+        "sent_back": request.sent_back,
+        "voters": [vote.name for vote in request.counted],
+        "reason": _masked(request.reason),
+    }
+
+
 def _revisions(request: Request) -> list[Record]:
     made = [(None, request.created_at, request.packet.args)]
     edits = [(edit.user, edit.at, edit.args) for edit in request.edits]
@@ -91,7 +111,7 @@ def _vote(vote: Vote) -> Record:
     return {
         "user": vote.user,
         "name": vote.name,
-        "choice": vote.choice,
+        "choice": "send_back" if vote.asks else vote.choice,
         "reason": _masked(vote.reason),
         "at": iso(vote.at),
         "revision": vote.revision,

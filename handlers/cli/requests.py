@@ -22,11 +22,18 @@ Record = dict[str, Any]
 
 _ARGS_WIDTH = 60
 _MAX_REASON = 2000
-_NOT_FOR_PEOPLE = ("digest", "answer", "name", "seats")  # hashes, or shown with the votes
+_NOT_FOR_PEOPLE = (
+    "digest",
+    "answer",
+    "question",
+    "reply",
+    "name",
+    "seats",
+)  # hashes, or shown with the votes
 _FACTS = (
     *("agent", "kind", "action", "status", "decided_by", "reason", "rule", "route"),
     *("policy_version", "created_at", "deadline", "resolved_at", "valid_until", "claimed_at"),
-    *("outcome", "answer", "alternative"),
+    *("outcome", "answer", "alternative", "revises", "revised_by", "rejected_before"),
 )
 
 
@@ -114,7 +121,8 @@ def _row(record: Record) -> list[Any]:
     return [
         record["id"],
         record["created_at"][:16].replace("T", " "),
-        *(record[name] for name in ("agent", "action", "status")),
+        *(record[name] for name in ("agent", "action")),
+        _status(record),
         ", ".join(record["voters"]) or record["decided_by"],
         args if len(args) <= _ARGS_WIDTH else f"{args[: _ARGS_WIDTH - 1]}…",
     ]
@@ -123,7 +131,12 @@ def _row(record: Record) -> list[Any]:
 def _print_dossier(record: Record) -> None:
     from bot.policy.changes.document import to_yaml
 
-    _print_part(record["id"], {name: record[name] for name in _FACTS if record[name] is not None})
+    facts = {name: record[name] for name in _FACTS if record[name] is not None}
+    _print_part(record["id"], facts | {"status": _status(record)})
+    if turns := record["exchange"]:
+        columns = ["Request", "The agent's reply", "Changed", "Status", "By", "Question or reason"]
+        print_table(columns, map(_turn, turns), "Exchange")
+        print()
     for part in record["as_they_stood"]:
         title = f"The {part['kind']} {part['name']}, as it stood in version {part['version']}"
         print(inert(f"{title}\n  {part['words']}\n{indent(to_yaml(part['written']), '    ')}"))
@@ -152,6 +165,15 @@ def _print_dossier(record: Record) -> None:
         for e in record["events"]
     ]
     print_table(["Seq", "Time", "Event", "Who", "Details"], rows, "Events")
+
+
+def _status(record: Record) -> str:
+    return "sent back" if record["sent_back"] else str(record["status"])
+
+
+def _turn(turn: Record) -> list[Any]:
+    changed, by = ", ".join(turn["changed"] or ()), ", ".join(turn["voters"])
+    return [turn["id"], turn["reply"], changed or None, _status(turn), by or None, turn["reason"]]
 
 
 def _print_part(title: str, value: Any) -> None:

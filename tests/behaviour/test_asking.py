@@ -135,7 +135,7 @@ async def test_details_shows_every_turn_from_any_of_the_cards(signoff):
         text = (await signoff.slack.until(lambda: signoff.ben.modal)).text
         places = [text.index(each, text.index("Timeline")) for each in said]
         assert places == sorted(places)
-        await signoff.ben.cancel()
+        await signoff.ben.close_modal()
 
 
 async def test_questions_and_replies_are_inert_redacted_and_digests_in_the_log(signoff):

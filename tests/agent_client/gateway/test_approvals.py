@@ -238,3 +238,21 @@ async def test_a_call_is_asked_about_anew_once_prune_has_erased_the_last(call, d
     await signoff.store.run(first.id, erase)
     assert (await desk.client.get(first)).checkpoint is None
     assert await call("lookup") == "lookup done"
+
+
+@each_revision
+async def test_a_question_reaches_the_model_and_its_next_call_replies(
+    gateway, desk, shop, revision
+):
+    async with gateway() as to, connect(to, revision) as client:
+        call = await held(client)
+        await desk.ask("A-17", "Why this amount?")
+        told = said(await call)
+        call = await held(client, args=REFUND | {"amount": 80, "signoff_reply": "Less postage."})
+        await desk.approve("Changed: amount")
+        await call
+    assert "Why this amount?" in told
+    assert "`signoff_reply`" in told
+    assert shop.ran == [("refund", {"order": "A-17", "amount": 80})]
+    first, second = await desk.requests()
+    assert (second.revises, second.reply) == (first.id, "Less postage.")

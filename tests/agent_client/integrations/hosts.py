@@ -1,13 +1,15 @@
 """Each real framework behind one interface, with a scripted model.
 
 `host.run(calls)` has the model make those calls of `refund` in one turn, and returns what the
-model then reads as the result of each. Running the same calls again is a replay.
+model then reads as the result of each. Running the same calls again is a replay. `host.then` has
+the later turns, each as the model's words and its calls.
 """
 
 import asyncio
 import json
 import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from tests.agent_client.sdk.support import need
 
@@ -29,8 +31,14 @@ class Host:
     ran: list = field(default_factory=list)
     more_tools: list = field(default_factory=list)
     agent_options: dict = field(default_factory=dict)
-    knows_schema = True
+    then: list = field(default_factory=list)
+    knows_schema = gives_words = True
     unknown_tool_errors = ()
+
+    def next_turn(self, answered):
+        """What the model says and calls, once the calls with these ids have their results."""
+        left = (turn for turn in self.then if turn[1][0].id not in answered)
+        return next(left, ("done", []))
 
     def refund_tool(self):
         def refund(order: str, amount: int, currency: str = "EUR") -> str:
@@ -60,19 +68,23 @@ class Adk(Host):
 
         from agent_client.integrations.adk import SignoffPlugin
 
+        host = self
+
         class Model(BaseLlm):
             async def generate_content_async(self, llm_request, stream=False):
                 last = llm_request.contents[-1].parts
                 replies = [part.function_response for part in last]
+                words, wanted = ("done", []) if last[0].text == NEVER_MIND else (None, calls)
                 if any(replies):
+                    turns = [calls, *(later for _, later in host.then)]
+                    answered = next((each for each in turns if each[0].id not in read), calls)
                     read.update(
-                        {c.id: str(r.response) for c, r in zip(calls, replies, strict=True)}
+                        {c.id: str(r.response) for c, r in zip(answered, replies, strict=True)}
                     )
-                if any(replies) or last[0].text == NEVER_MIND:
-                    parts = [types.Part(text="done")]
-                else:
-                    made = [types.FunctionCall(id=c.id, name=c.name, args=c.args) for c in calls]
-                    parts = [types.Part(function_call=call) for call in made]
+                    words, wanted = host.next_turn(read)
+                made = [types.FunctionCall(id=c.id, name=c.name, args=c.args) for c in wanted]
+                parts = [types.Part(text=words)] if words else []
+                parts += [types.Part(function_call=call) for call in made]
                 yield LlmResponse(content=types.Content(role="model", parts=parts))
 
         agent = LlmAgent(
@@ -99,6 +111,8 @@ class LangChain(Host):
 
         from agent_client.integrations.langchain import SignoffMiddleware
 
+        host = self
+
         class Model(BaseChatModel):
             _llm_type = "scripted"
 
@@ -106,10 +120,12 @@ class LangChain(Host):
                 return self
 
             def _generate(self, messages, stop=None, run_manager=None, **kwargs):
-                is_done = messages[-1].type == "tool" or messages[-1].text == NEVER_MIND
-                made = [] if is_done else [vars(call) for call in calls]
+                words, wanted = "", [] if messages[-1].text == NEVER_MIND else calls
+                if messages[-1].type == "tool":
+                    words, wanted = host.next_turn(host.read({"messages": messages}))
+                made = [vars(call) for call in wanted]
                 return ChatResult(
-                    generations=[ChatGeneration(message=AIMessage("", tool_calls=made))]
+                    generations=[ChatGeneration(message=AIMessage(words, tool_calls=made))]
                 )
 
         middleware = [*before, SignoffMiddleware(**self.options)]
@@ -131,6 +147,7 @@ class LangChainSync(LangChain):
 
 class OpenAiAgents(Host):
     needs = "agents"
+    gives_words = False
 
     @property
     def unknown_tool_errors(self):
@@ -149,9 +166,10 @@ class OpenAiAgents(Host):
                 item["call_id"]: str(item["output"]) for item in call.input if "output" in item
             }
             read.update(outputs)
-            if outputs:
+            wanted = self.next_turn(outputs)[1] if outputs else calls
+            if not wanted:
                 return [assistant_message(" ".join(outputs.values()))]
-            return [function_call(call.name, call.args, call_id=call.id) for call in calls]
+            return [function_call(call.name, call.args, call_id=call.id) for call in wanted]
 
         model = ScriptedModel([ModelStep.respond(respond) for _ in range(4)])
         tools = [t if isinstance(t, FunctionTool) else function_tool(t) for t in self.tools]
@@ -180,8 +198,12 @@ class PydanticAi(Host):
             if len(messages) == 1:
                 return ModelResponse([ToolCallPart(c.name, c.args, c.id) for c in calls])
             replies = [p for m in messages[2:] for p in m.parts if hasattr(p, "tool_call_id")]
+            replies = [part for part in replies if not isinstance(part, ToolCallPart)]
             read.update({part.tool_call_id: str(part.content) for part in replies})
-            return ModelResponse([TextPart("done")])
+            words, wanted = self.next_turn(read)
+            return ModelResponse(
+                [TextPart(words), *(ToolCallPart(c.name, c.args, c.id) for c in wanted)]
+            )
 
         capabilities = [
             SignoffCapability(**self.options),
@@ -319,8 +341,22 @@ class ClaudeHost(Host):
 
     async def run(self, calls):
         await self.start()
-        results = await asyncio.gather(*map(self.use_tool, calls))
-        return {call.id: result for call, result in zip(calls, results, strict=True)}
+        read = {}
+        for words, wanted in [("", calls), *self.then]:
+            self.record("assistant", {"type": "text", "text": words}, *map(self.tool_use, wanted))
+            results = await asyncio.gather(*map(self.use_tool, wanted))
+            read |= {call.id: result for call, result in zip(wanted, results, strict=True)}
+        return read
+
+    def tool_use(self, call):
+        return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.args}
+
+    def record(self, role, *blocks):
+        """Add to the transcript, where the host has one."""
+        if self.transcript:
+            entries = [{"type": role, "message": {"role": role, "content": [b]}} for b in blocks]
+            with Path(self.transcript).open("a") as file:
+                file.writelines(f"\n{json.dumps(entry)}" for entry in entries)
 
     def event(self, name, **more):
         common = {"session_id": CONVERSATION, "transcript_path": self.transcript, "cwd": "/shop"}
@@ -330,7 +366,9 @@ class ClaudeHost(Host):
         tool = {"tool_name": call.name, "tool_input": call.args, "tool_use_id": call.id}
         output = (await self.fire(self.event("PreToolUse", **tool))).get("hookSpecificOutput", {})
         if output.get("permissionDecision") == "deny":
-            return output["permissionDecisionReason"]
+            reason = output["permissionDecisionReason"]
+            self.record("user", {"type": "tool_result", "tool_use_id": call.id, "content": reason})
+            return reason
         tool["tool_input"] = output.get("updatedInput", call.args)
         try:
             result = self.refund_tool()(**tool["tool_input"])
@@ -349,6 +387,7 @@ class ClaudeAgentSdk(ClaudeHost):
 
         from agent_client.integrations.claude_agent import signoff_hooks
 
+        self.transcript = str(self.folder / "transcript.jsonl") if self.folder else ""
         self.hooks = ClaudeAgentOptions(hooks=signoff_hooks(**self.options)).hooks
         await self.fire(self.event("UserPromptSubmit", prompt=PROMPT))
 

@@ -61,6 +61,9 @@ class Desk:
         instead = {"Do this instead": alternative} if alternative else {}
         await self._submit(words, "Reject", {"Reason": reason, **instead})
 
+    async def ask(self, words, question):
+        await self._submit(words, "Ask", {"Your question, or what to change": question})
+
     async def edit(self, words, **entries):
         await self._submit(words, "Edit", entries)
 
