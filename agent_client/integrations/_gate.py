@@ -111,7 +111,11 @@ class Gate:
             return permit
         call = replace(call, args=copy.deepcopy(permit.shown)) if self._computes else call
         chosen = {k: v(call) if callable(v) else v for k, v in self._fields.items()}
-        fields = {"action": call.name, "run_id": _run_id(call), "schema": call.schema}
+        fields: dict[str, Any] = {
+            "action": call.name,
+            "run_id": _run_id(call),
+            "schema": call.schema,
+        }
         fields |= {"can_revise": True, **defaults}
         context = {**_prompt(call.prompt), **fields.get("context", {})}
         fields |= {name: value for name, value in chosen.items() if value is not None}

@@ -50,9 +50,15 @@ async def test_the_samples_run(signoff):
     assert (shell.returncode, output) == (0, b"Refunding 120\nsucceeded\ncancelled\n")
 
 
+async def test_the_sample_revision_is_taken(signoff):
+    rejected = await signoff.ask("drop_orders")
+    revision = await submit(signoff, json.loads(samples("json")[0]) | {"revises": rejected["id"]})
+    assert (revision.http_status, revision["revises"]) == (201, rejected["id"])
+
+
 async def test_the_sample_problem_is_real(signoff):
     shown, real = (
-        json.loads(*samples("json")),
+        json.loads(samples("json")[1]),
         await submit(signoff, {"action": "a", "risk_score": 2}),
     )
     assert shown | {"title": real["title"]} == real  # Python 3.13 renames the status
