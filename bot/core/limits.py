@@ -5,9 +5,9 @@ from dataclasses import replace
 from decimal import Decimal
 
 from bot.core.request import PastLimit
-from bot.policy.describe import describe_limit
 from bot.policy.engine import Ruling
 from bot.policy.limits import EXACT, Charge
+from bot.policy.sentences import limit_words
 
 
 def apply(ruling: Ruling, used: Callable[[Charge], Decimal]) -> tuple[Ruling, PastLimit | None]:
@@ -15,7 +15,8 @@ def apply(ruling: Ruling, used: Callable[[Charge], Decimal]) -> tuple[Ruling, Pa
     for charge in ruling.charges:
         limit, total = charge.limit, used(charge)
         if EXACT.add(total, charge.amount) > limit.max:
-            past, instead = PastLimit(limit.label, describe_limit(limit), total), ruling.past_limit
+            words = limit_words(limit) + (f" ({limit.name})" if limit.name else "")
+            past, instead = PastLimit(limit.label, words, total), ruling.past_limit
             assert instead, "the engine gives one to each rule that has limits"
             if instead.effect == "deny":
                 reason = f"Past the limit of {past.description}. {instead.reason}"

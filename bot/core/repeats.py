@@ -5,6 +5,7 @@ from bot.core import events
 from bot.core.change import Change, Refusal
 from bot.core.eligibility import is_reviewer
 from bot.core.request import Request, RunApproval, RunEnding
+from bot.core.routes import with_reviewers_in_force
 from bot.policy.engine import Ruling
 from bot.policy.model import Policy
 
@@ -24,7 +25,8 @@ def is_offered(request: Request, policy: Policy) -> bool:
     """Whether a pending request can still be approved for its run: that takes every approver."""
     return (
         request.run_approval is not None
-        and _is_in_force(request.run_approval, policy)
+        and not request.run_approval.ended
+        and _is_in_force(request, policy)
         and not request.edits
         and all(vote.for_run for vote in request.counted if vote.choice == "approve")
         and all(
@@ -60,7 +62,8 @@ def reason(original: Request) -> str:
 
 
 def stop(change: Change, user: str) -> None:
-    if not is_reviewer(change.request, change.context, user):
+    context = change.context
+    if not is_reviewer(with_reviewers_in_force(change.request, context.policy), context, user):
         raise Refusal("outsider", "Only this request's reviewers can stop its repeats.")
     if not change.request.standing_approval:
         raise Refusal("late", "This approval covers no further requests already.")
@@ -69,11 +72,15 @@ def stop(change: Change, user: str) -> None:
 
 def end_if_due(change: Change) -> None:
     request, context = change.request, change.context
-    if approval := request.standing_approval:
-        if context.now >= (approval.until or 0):
-            end(change, "time")
-        elif context.policy.version and not _is_in_force(approval, context.policy):
-            end(change, "rule changed")  # the command line has no policy, and so no version
+    approval = request.run_approval if request.pending else request.standing_approval
+    if approval is None or approval.ended:
+        return
+    if approval.until and context.now >= approval.until:
+        end(change, "time")
+    # The command line has no policy, and so no version.
+    elif context.policy.version and not _is_in_force(request, context.policy):
+        approval.ended = "rule changed"  # a pending request's card loses the button
+        change.record(events.RepeatsEnded(approval.ended))
 
 
 def end(change: Change, why: RunEnding, user: str | None = None) -> None:
@@ -86,5 +93,12 @@ def _has_votes(request: Request, stage: int) -> bool:
     return any(vote.stage == stage for vote in request.counted)
 
 
-def _is_in_force(approval: RunApproval, policy: Policy) -> bool:
-    return any(rule.enabled and rule.repeats == approval.terms for rule in policy.rules)
+def _is_in_force(request: Request, policy: Policy) -> bool:
+    """Whether its rule is unchanged, and still leads to the route that was asked."""
+    terms = request.run_approval and request.run_approval.terms
+    return any(
+        rule.enabled
+        and rule.repeats == terms
+        and (rule.route or policy.default_route) == request.route
+        for rule in policy.rules
+    )

@@ -43,6 +43,12 @@ def follow_policy(change: Change) -> bool:
     return bool(changed)
 
 
+def with_reviewers_in_force(request: Request, policy: Policy) -> Request:
+    """A copy to check a click against. An ended request is not stored again for a new policy."""
+    routes = {name: _in_force(request, policy, copy) for name, copy in request.routes.items()}
+    return replace(request, routes=routes)
+
+
 def _in_force(request: Request, policy: Policy, copy: Route) -> Route:
     route = policy.routes.get(copy.name) or policy.routes.get(_FORMAT_1_SUFFIX.sub("", copy.name))
     if route is None or route == copy:

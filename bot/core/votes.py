@@ -13,6 +13,7 @@ from bot.core.eligibility import RoundState, can_see, is_reviewer, open_rounds, 
 from bot.core.flow import advance, release, resolve
 from bot.core.repeats import is_offered
 from bot.core.request import Request, Vote
+from bot.core.routes import with_reviewers_in_force
 from bot.core.silence import doubt
 
 Verdict = Literal["approve", "reject"]
@@ -106,7 +107,8 @@ def hand_back(change: Change, user: str) -> None:
 
 def read(change: Change, user: str) -> None:
     """Open the whole request, personal data included."""
-    request, context = change.request, change.context
+    context = change.context
+    request = with_reviewers_in_force(change.request, context.policy)
     is_next = stage_ahead(request, context, user) and can_see(request, context, user)
     if not (is_next or is_reviewer(request, context, user)):
         raise Refusal("outsider", f"{_OUTSIDER}, so you cannot open its details.")
@@ -265,7 +267,7 @@ def _hindsight_rounds(request: Request, context: DecisionContext, user: str) -> 
         raise Refusal("wrong_kind", "This request does not ask for a verdict in hindsight.")
     if any(vote.user == user for vote in request.hindsight):
         raise Refusal("repeat", "You have already given your verdict on this request.")
-    return _rounds_or_refusal(request, context, user)
+    return _rounds_or_refusal(with_reviewers_in_force(request, context.policy), context, user)
 
 
 def invites_hindsight(request: Request) -> bool:

@@ -45,14 +45,16 @@ def describe_limit(limit: Limit) -> str:
 
 
 def describe_repeats(repeats: Repeats) -> str:
+    *others, last = repeats.vary or ("",)
+    names = f"{', '.join(others)} and {last}" if others else last
     same = (
-        f"that differ only in {', '.join(repeats.vary)}"
-        if repeats.vary
-        else "with the same arguments"
+        f"They must meet the same rule, and may differ only in {names}."
+        if names
+        else "They must have the same arguments."
     )
     return (
-        f"An approval for this run also covers up to {repeats.max:,} more requests of the same "
-        f"run, action and rule {same}, for {duration(repeats.duration)}."
+        f"“Approve for this run” also allows up to {repeats.max:,} more like it in the same run, "
+        f"for {duration(repeats.duration)}. {same}"
     )
 
 

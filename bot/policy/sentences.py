@@ -29,7 +29,11 @@ def sentence(policy: Policy, rule: Rule) -> str:
     text = f"{_subject(rule)} {outcome}"
     if rule.limits:
         past = f"{route} is asked" if is_open else "they are denied"
-        text += f", up to {' and '.join(map(_limit, rule.limits))}. Past that, {past}"
+        limits = (
+            limit_words(each, "of them") + (f" (shared as {each.name})" if each.name else "")
+            for each in rule.limits
+        )
+        text += f", up to {' and '.join(limits)}. Past that, {past}"
     return f"{text}. {describe_repeats(rule.repeats)}" if rule.repeats else f"{text}."
 
 
@@ -71,10 +75,12 @@ def _value(text: str) -> str:
     return f"{Decimal(text):,f}" if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text) else text
 
 
-def _limit(limit: Limit) -> str:
+def limit_words(limit: Limit, counted: str = "") -> str:
+    """Such as "3 requests a day for each customer". `counted` takes the place of "requests"."""
+    counted = counted or f"request{'' if limit.max == 1 else 's'}"
     field = limit.sum and field_of(" ".join(limit.sum.split()))
-    unit = "" if field == _AMOUNT else f" of {field}" if field else " of them"
+    unit = "" if field == _AMOUNT else f" of {field}" if field else f" {counted}"
     text = f"{limit.max:,f}{unit} {_PERIODS.get(int(limit.per)) or f'in {duration(limit.per)}'}"
     if limit.by:
         text += f" for each {field_of(' '.join(limit.by.split()))}"
-    return f"{text} (shared as {limit.name})" if limit.name else text
+    return text

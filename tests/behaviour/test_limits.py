@@ -47,7 +47,7 @@ async def test_a_request_past_a_limit_goes_to_people_who_are_told_why(signoff):
     request = await refund(signoff, 60)
     assert (request["status"], request["rule"]) == ("pending", "small refunds")
     card = await signoff.card(request, signoff.finance)
-    assert "250 of args.amount in 1 day (payouts)" in card.text
+    assert "Past the limit of 250 a day (payouts)" in card.text
     assert "200 is used" in card.text
     reached = [e for e in await signoff.events(request) if e["type"] == "limit_reached"]
     assert [event["limit"] for event in reached] == ["payouts"]
@@ -74,7 +74,7 @@ async def test_without_a_route_it_is_denied_and_meets_no_later_rule(signoff):
     assert (await signoff.ask("mail", other))["status"] == "approved"
     denied = await signoff.ask("mail")
     assert denied["status"] == "rejected"
-    assert denied["reason"].startswith("Past the limit of 1 request in 1 hour for each agent.")
+    assert denied["reason"].startswith("Past the limit of 1 request an hour for each agent.")
 
 
 async def test_rules_and_agents_share_a_named_limit(signoff):

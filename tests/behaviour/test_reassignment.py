@@ -237,3 +237,20 @@ async def test_a_request_of_format_1_follows_too_without_a_second_card(signoff, 
     assert (len(person.dms), len(signoff.ana.dms)) == (1, 1)
     await person.click(person.dms[0], "Approve")
     assert await signoff.status(request) == "approved"
+
+
+async def test_details_and_hindsight_follow_the_policy_after_a_request_has_ended(signoff):
+    async def reviewer(person):
+        route = {"channel": "#approvals", "reviewers": [person.email]}
+        await signoff.use_routes([{"then": "review"}], support=route)
+
+    await reviewer(signoff.ana)
+    card = await signoff.card(await signoff.ask("mail", args={"to": "customer@example.com"}))
+    await reviewer(signoff.ben)
+
+    await signoff.ana.click(card, "Details")
+    await signoff.told(signoff.ana, "cannot open its details")
+    await signoff.ana.click(card, "Approve")
+    await signoff.told(signoff.ana, "did not count")
+    await signoff.fill(signoff.ben, card, "Approve")
+    await signoff.sees(card, "@ben would have approved it")

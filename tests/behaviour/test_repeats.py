@@ -106,11 +106,19 @@ async def rule_changes(signoff, request):
     await signoff.advance(2)
 
 
+async def default_route_moves(signoff, request):
+    leads = "routes:\n  leads: {reviewers: lee@example.com}"
+    await signoff.use_policy(POLICY.replace("routes:", leads).replace("e: engineers", "e: leads"))
+    await signoff.advance(2)
+
+
 async def agent_withdraws(signoff, request):
     await signoff.call("POST", f"/v1/requests/{request['id']}/cancel")
 
 
-@pytest.mark.parametrize("ending", [time_passes, agent_is_paused, rule_changes, agent_withdraws])
+@pytest.mark.parametrize(
+    "ending", [time_passes, agent_is_paused, rule_changes, default_route_moves, agent_withdraws]
+)
 async def test_it_ends_for_good_and_the_card_says_so(signoff, approved, ending):
     request, card = approved
     if ending is not agent_withdraws:
@@ -156,3 +164,20 @@ async def test_there_is_no_button_without_a_run_or_the_rule(signoff):
     await signoff.use_policy(POLICY)
     for request in (await run(signoff, run_id=None), await run(signoff, "ls")):
         assert FOR_RUN not in (await signoff.card(request)).buttons
+
+
+async def test_a_pending_card_loses_the_button_when_its_rule_changes(signoff):
+    await signoff.use_policy(POLICY)
+    card = await signoff.card(await run(signoff))
+    await rule_changes(signoff, None)
+    await signoff.slack.until(lambda: FOR_RUN not in card.buttons)
+    assert "up to 3 more" not in card.text
+
+
+async def test_a_reviewer_who_joined_the_route_can_stop_it(signoff, approved):
+    _, card = approved
+    await signoff.use_policy(POLICY.replace("ben@", "cy@"))
+    await signoff.ben.click(card, "Stop")
+    assert (await run(signoff))["status"] == "approved"
+    await signoff.cy.click(card, "Stop")
+    assert (await run(signoff))["status"] == "pending"

@@ -6,7 +6,7 @@ from bot.slack.cards.blocks import Block, footnote, markup, moment, plain, secti
 
 _ENDINGS = {
     "time": "Its time is up.",
-    "used up": "It is used up.",
+    "used up": "No more are allowed.",
     "withdrawn": "It ended when the request was withdrawn.",
     "paused": "It ended when the agent was paused.",
     "rule changed": "It ended when its rule changed.",
@@ -24,7 +24,7 @@ def tally(request: Request) -> list[Block]:
     if approval is None or approval.until is None:
         return []
     if approval.ended is None:
-        state = f"It holds until {moment(approval.until)}."
+        state = f"More are allowed until {moment(approval.until)}."
     else:
         state = _ENDINGS.get(approval.ended, f"<@{approval.stopped_by}> stopped it.")
     used = f"{approval.used:,} of {approval.terms.max:,} repeats used"

@@ -11,7 +11,16 @@ from bot.core.context import DecisionContext
 from bot.core.eligibility import is_reviewer, round_state
 from bot.core.request import REPLY_SECONDS, Request, Round, Vote
 from bot.redaction import show_text
-from bot.slack.cards.blocks import MAX_MENTIONS, Block, line, local_time, passage, person, words
+from bot.slack.cards.blocks import (
+    MAX_MENTIONS,
+    Block,
+    line,
+    local_time,
+    passage,
+    person,
+    short,
+    words,
+)
 from bot.slack.cards.body import changed_names
 from bot.slack.cards.exchange import what_changed
 
@@ -32,6 +41,7 @@ def entries(request: Request, context: DecisionContext) -> list[Entry]:
         *_sending(
             request, "this request" if request.earlier or request.revised_by else "the request"
         ),
+        *_limit(request),
         *_edits(request),
         *_votes(request),
         *_forwards(request),
@@ -88,6 +98,13 @@ def _rejected_before(request: Request) -> Iterator[Entry]:
         yield Entry(each.at, [person(each.user), words(did)], each.reason)
 
 
+def _limit(request: Request) -> Iterator[Entry]:
+    if past := request.past_limit:
+        yield Entry(
+            request.created_at, [words(f"Past the limit of {short(past.description, 500)}")]
+        )
+
+
 def _edits(request: Request) -> Iterator[Entry]:
     before = request.packet.args
     for edit in request.edits:
@@ -102,6 +119,8 @@ def _votes(request: Request) -> Iterator[Entry]:
     for vote in request.votes:
         did = " asked the agent" if vote.asks else f" {_DID[vote.choice]}"
         what = [person(vote.user), words(did), *_stood_in_for(vote)]
+        if vote.for_run:
+            what.insert(2, words(" it and its repeats in this run"))
         if vote.revision != request.revision:
             what.append(words(" (cleared by an edit)"))
         yield Entry(vote.at, what, vote.reason)

@@ -193,6 +193,7 @@ def test_they_read_as_plain_words():
     assert [describe_rule(policy, rule).partition(": ")[2] for rule in policy.rules] == [
         "runs without asking. At most 2,000 of args.amount in 1 day (payouts); 3 requests in 1 day "
         "for each args.customer. Past that, route finance is asked.",
-        "waits for route on-call. An approval for this run also covers up to 30 more requests of "
-        "the same run, action and rule that differ only in command, description, for 15 minutes.",
+        "waits for route on-call. “Approve for this run” also allows up to 30 more like it in the "
+        "same run, for 15 minutes. They must meet the same rule, and may differ only in command "
+        "and description.",
     ]
