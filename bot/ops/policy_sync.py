@@ -7,6 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ruamel.yaml import YAMLError
+
+from bot.audit.policy_history import history
 from bot.core.change import Refusal
 from bot.ops.database_location import absent
 from bot.policy.changes.delta import Conflict, compare, merge
@@ -15,7 +18,7 @@ from bot.policy.changes.rewriting import rewritten
 from bot.policy.changes.standing import InForce, after_file
 from bot.policy.changes.wording import in_words
 from bot.policy.loading import PolicyError
-from bot.store.policies import Origin, put_in_force
+from bot.store.policies import Origin, file_origin, put_in_force
 from bot.store.registry import IN_FORCE, read_in_force
 from bot.store.requests import RequestStore
 from storage.batch import Batch
@@ -36,6 +39,7 @@ async def in_force(url: str) -> InForce | None:
 
 async def pull(store: RequestStore, path: Path, file: Document) -> list[str]:
     """Write what Slack has changed into the file, and say in words what that was."""
+    state = store.registry().in_force
     versions = await _since_file(store, file)
     try:
         merged = merge(versions, file) if versions else file
@@ -51,13 +55,23 @@ async def pull(store: RequestStore, path: Path, file: Document) -> list[str]:
         raise Refusal("conflict", f"{message} {error.faults[0].message}.") from None
     if merged.version == file.version:
         return []
-    _replace(path, _checked(file, merged, versions[-1]))
+    pulled, origin = _checked(file, merged, versions[-1]), file_origin(path)
+    _replace(path, pulled.text)
+
+    def accept(batch: Batch) -> None:
+        if store.registry(batch).in_force == state:
+            put_in_force(batch, store.clock.now(), after_file(state, pulled), origin)
+
+    # The server's own file counts as pulled from now, so it can be edited before the server looks.
+    served = (each["where"] for each in await history(store.database) if each["source"] == "file")
+    if origin.where == next(served, None):
+        await store.write(accept)
     return in_words(compare(file, merged), file, merged)
 
 
 async def push(store: RequestStore, path: Path, file: Document) -> list[str]:
     """Put the file in force, whatever it lacks, and say in words what that changes."""
-    origin = Origin("push", _account(), str(path))
+    origin = Origin("push", _account(), file_origin(path).where)
 
     def write(batch: Batch) -> InForce | None:
         state = store.registry(batch).in_force
@@ -84,10 +98,10 @@ async def _since_file(store: RequestStore, file: Document) -> list[Document]:
     return [*map(read_document, (state.file_text, *(row.text for row in later[:-1]), state.text))]
 
 
-def _checked(file: Document, merged: Document, current: Document) -> str:
-    with suppress(ValueError):
-        if read_document(text := rewritten(file, merged)).version == merged.version:
-            return text
+def _checked(file: Document, merged: Document, current: Document) -> Document:
+    with suppress(ValueError, YAMLError):
+        if (pulled := read_document(rewritten(file, merged))).version == merged.version:
+            return pulled
     raise Refusal(
         "layout",
         "The file's layout cannot be kept, so nothing was written. Copy the changes in by hand: "

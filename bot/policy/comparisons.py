@@ -35,7 +35,11 @@ def read_condition(when: str) -> list[Comparison] | None:
     """The comparisons that must all hold, or None if the condition is anything else."""
     clauses = [""]
     for token in tokens_of(when):
-        clauses[-1:] = [clauses[-1], ""] if token == "&&" else [clauses[-1] + token]
+        clauses[-1:] = (
+            [clauses[-1], ""]
+            if token == "&&"
+            else [f"{clauses[-1]}{' in ' if token == 'in' else token}"]
+        )
     found: list[Comparison] = []
     for clause in clauses:
         if not (match := _CLAUSE.fullmatch(clause)):

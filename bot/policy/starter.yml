@@ -37,4 +37,5 @@ rules:                              # the first match wins; with none, people de
 default_route: approvals            # without one, what no rule matches is denied
 
 # admins: [lee@example.com]         # they see the whole queue, and may pause an agent
+# policy_route: approvals           # lets admins change rules in Slack, with this route's approval
 # audit_channel: "#signoff-audit"   # gets the head of the audit log daily

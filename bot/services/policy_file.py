@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import structlog
 
@@ -12,7 +11,7 @@ from bot.errors import Unavailable
 from bot.policy.changes.document import Document, read_document
 from bot.policy.changes.standing import InForce, after_file, is_behind, objection
 from bot.policy.loading import PolicyFile
-from bot.store.policies import Origin, put_in_force, text_digest
+from bot.store.policies import Origin, file_origin, put_in_force, text_digest
 from bot.store.requests import RequestStore
 from storage.batch import Batch
 
@@ -48,7 +47,7 @@ class FileFollower:
             text, state = self._file.text, self._store.registry().in_force
             if text != self._offered or (self._refused and self._refused[0] != state):
                 file = await asyncio.to_thread(read_document, text)
-                origin = await asyncio.to_thread(_origin, self._file.path)
+                origin = await asyncio.to_thread(file_origin, self._file.path)
                 self._refused = await self._store.write(partial(self._offer, file, origin))
                 if self._refused and text != self._offered:
                     log.error("The policy file is not put in force", why=self.error)
@@ -79,11 +78,3 @@ class FileFollower:
             batch.register(*_TOLD, told)
             if problem:
                 self._store.enqueue(NotifyAdmins(problem), batch)
-
-
-def _origin(path: Path) -> Origin:
-    try:
-        owner = path.owner()
-    except (OSError, KeyError, NotImplementedError):  # in a container, it may have no name
-        owner = "unknown"
-    return Origin("file", owner, str(path))

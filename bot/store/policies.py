@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from bot.core import events, jobs
@@ -27,6 +28,14 @@ class Origin(NamedTuple):
     where: str  # the file's path, or the request's id
     actor: str | None = None
     approved_by: list[str] | None = None
+
+
+def file_origin(path: Path) -> Origin:
+    try:
+        owner = path.owner()
+    except (OSError, KeyError, NotImplementedError):  # in a container, it may have no name
+        owner = "unknown"
+    return Origin("file", owner, str(path.absolute()))
 
 
 class Misfit(Exception):

@@ -32,6 +32,9 @@ async def examine(settings: Settings, scopes: Collection[str]) -> AsyncIterator[
         yield ok("policy", f"{settings.policy}, version {policy.version}")
         for finding in (warning("policy", str(each)) for each in report.warnings):
             yield finding
+        policy, note = await local.policy_in_force(report, settings)
+        if note:
+            yield note
         for finding in local.routing_keys(policy, settings):
             yield finding
     if not settings.slack_bot_token:

@@ -4,11 +4,16 @@ import asyncio
 import re
 import shlex
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from bot.errors import StorageError
 from bot.ops.database_location import Absent, absent, refuse_if_moved
 from bot.ops.doctor.findings import Finding, fault, ok, warning
+from bot.ops.policy_sync import in_force
+from bot.policy.changes.document import read_document
+from bot.policy.changes.standing import is_behind, objection
+from bot.policy.loading import Report
 from bot.policy.model import Policy
 from bot.settings import Settings
 from bot.store.requests import RequestStore, open_store
@@ -39,6 +44,18 @@ async def install(settings: Settings) -> AsyncIterator[Finding]:
         return
     if not is_served:
         yield await _address(settings.host, settings.port)
+
+
+async def policy_in_force(report: Report, settings: Settings) -> tuple[Policy, Finding | None]:
+    """The file's policy, unless a server would keep the one with changes from Slack."""
+    state, file = None, read_document(report.text)
+    with suppress(StorageError):  # the check of the database tells of it
+        state = await in_force(settings.database_url)
+    if state and is_behind(state, file):
+        note = f"Slack has changed it to version {state.version}. Run `signoff policy pull`."
+        return read_document(state.text).policy, warning("policy", note)
+    why = objection(state, file)
+    return report.policy, fault("policy", f"{settings.policy}: {why}.") if why else None
 
 
 def routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:

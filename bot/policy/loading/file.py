@@ -47,6 +47,7 @@ class PolicyFile:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self.error: str | None = None
+        self.text = ""  # of the last good file
         self._seen, self._content = self._stamp(), self._read()
         self._adopt(check_policy(self.path))
 
@@ -89,7 +90,7 @@ class PolicyFile:
 
     def _adopt(self, report: Report) -> None:
         self.current: Policy = report.policy
-        self.text: str = report.text
+        self.text = report.text
         for warning in report.warnings:
             log.warning("The policy may not say what you mean", warning=str(warning))
 

@@ -23,6 +23,7 @@ _ORDERS = count(1300)
 class Agent:
     client: AsyncClient
     waits: Callable[[str], None]  # tells the visitor what for
+    new_policy: Callable[[], Awaitable[None]]  # waits until the policy changes
 
 
 Chore = Callable[[Agent], Awaitable[str]]
@@ -57,6 +58,14 @@ async def large_refund(agent: Agent) -> str:
 
 async def small_refund(agent: Agent) -> str:
     return await requires_approval(client=agent.client)(refund)("A-1077", 18)
+
+
+async def refund_after_a_change(agent: Agent) -> str:
+    agent.waits("A refund of $80 is next. Waiting for a manager to change the threshold…")
+    await agent.new_policy()
+    agent.waits("The policy has changed. Asking to refund $80…")
+    await requires_approval(client=agent.client)(refund)(_new_order(), 80)
+    return "Refunded $80 under the new policy."
 
 
 async def many_refunds(agent: Agent) -> str:

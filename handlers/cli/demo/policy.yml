@@ -1,5 +1,6 @@
 # The demo's policy.
 admins: [lee@example.com]
+policy_route: policy-changes
 roles:
   finance: [ana@example.com, ben@example.com]
 routes:
@@ -33,6 +34,9 @@ routes:
     reviewers: anyone
   managers:
     reviewers: lee@example.com
+  policy-changes:
+    channel: "#finance"
+    reviewers: [ben@example.com, lee@example.com]
 rules:
   - name: small refunds
     action: refund

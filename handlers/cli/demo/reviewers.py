@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from bot.core.request import Request
 from handlers.cli.demo.agent import VOUCHERS
-from handlers.cli.demo.scenarios import TOGETHER, Ending, Scenario, Step
+from handlers.cli.demo.scenarios import POLICY, TOGETHER, Ending, Scenario, Step
 from handlers.cli.demo.shop import Shop
 from slack_sim import Message, StoryError, User
 
@@ -46,7 +46,11 @@ async def take(shop: Shop, step: Step, since: str) -> None:
             raise StoryError(f"{label} lists no request: {reply!r}")
     elif step.place == "home":
         await person.open_home()
-        await person.click(await shop.slack.until(lambda: person.home), label)
+        home = await shop.slack.until(lambda: person.home)
+        await person.click(home, label)
+        if label == POLICY:
+            await shop.slack.until(lambda: "New rule" in home.buttons)
+            await person.choose(home, "Edit", near="small refunds")
     else:
         found = await shop.slack.until(lambda: cards(label), what=f"a card with {label}")
         await person.click(found[-1], label)

@@ -30,6 +30,7 @@ class Scenario:
 
 
 TOGETHER = "Decide together"
+POLICY = "Policy"
 FOR_RUN = "Approve for this run"
 
 SCENARIOS = [
@@ -215,5 +216,21 @@ SCENARIOS = [
             Step("lee", "home", "Approve it from here.", "Approve"),
         ],
         Ending("approved by Lee", "Sent a return label for order A-0988."),
+    ),
+    Scenario(
+        "A new threshold",
+        "Lee raises a threshold in a form. Once Ben approves, the agent's next refund just runs.",
+        agent.refund_after_a_change,
+        [
+            Step(
+                "lee",
+                "home",
+                "Click Policy, then ⋯ and Edit beside “small refunds”. Set Value to 100.",
+                POLICY,
+                {"Value": "100", "Why this change": "Support approves these anyway."},
+            ),
+            Step("ben", "finance", "Read what would change, and click Approve.", "Approve"),
+        ],
+        Ending("approved by policy", "Refunded $80 under the new policy."),
     ),
 ]

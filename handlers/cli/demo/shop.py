@@ -19,6 +19,7 @@ from handlers.server import Server, running
 from slack_sim import Channel, Slack, User
 
 _POLICY = Path(__file__).with_name("policy.yml")
+_LONGEST_VISIT = 7 * 86400
 _runs = count()
 
 
@@ -41,7 +42,7 @@ class Shop:
             log(text, "waiting")
 
         try:
-            report = await chore(Agent(self.client, waits))
+            report = await chore(Agent(self.client, waits, self._new_policy))
         except NotApproved as refusal:
             report = f"Did not run. {refusal}"
             if instead := refusal.request.alternative:
@@ -50,6 +51,11 @@ class Shop:
         else:
             log(resumed + report, "ok")
         return report
+
+    async def _new_policy(self) -> None:
+        policy = self.server.store.policy
+        before = policy().version
+        await self.slack.until(lambda: policy().version != before, timeout=_LONGEST_VISIT)
 
 
 @asynccontextmanager

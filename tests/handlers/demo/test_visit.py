@@ -116,6 +116,27 @@ async def test_a_burst_folds_and_the_queue_is_at_hand():
         await expect(visitor.main).to_contain_text("Rules in force")
 
 
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+async def test_a_threshold_goes_from_its_form_to_its_first_effect(viewport):
+    async with visit(viewport) as visitor:
+        await visitor.pick("A new threshold")
+        await visitor.click("Policy")
+        await expect(visitor.main).to_contain_text("Refunds up to 50 run without asking")
+        await visitor.main.get_by_label("More options").first.select_option("Edit")
+        await visitor.modal.get_by_label("Value").fill("100")
+        await visitor.modal.get_by_role("button", name="Propose").click()
+        await expect(visitor.modal).to_contain_text("Sent to route policy-changes")
+        await visitor.page.keyboard.press("Escape")
+        await visitor.sees_agent("waiting", "Waiting for a manager")
+
+        await visitor.follow("As Ben, in #finance")
+        await expect(visitor.main).to_contain_text("After: Refunds up to 100 run without asking")
+        await visitor.click("Approve")
+        await expect(visitor.main).to_contain_text("It came into force")
+        await visitor.sees_agent("ok", "Refunded $80 under the new policy")
+        assert await visitor.page.evaluate("document.body.scrollWidth") == viewport["width"]
+
+
 async def test_the_pictures_can_be_retaken(tmp_path):
     await take_pictures(tmp_path)
     for name in ("demo.png", "card.png"):

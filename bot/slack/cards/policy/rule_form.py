@@ -48,7 +48,7 @@ def inputs(rule: Written, policy: Policy) -> list[Block]:
     if effect == "deny":
         blocks.append(text("reason", "What the agent is told", rule.get("reason")))
     blocks.append(header("Limits on what runs unasked"))
-    limits = rule.get("limits") or []
+    limits: list[Written] = rule.get("limits") or []
     for at, limit in enumerate([*limits, {}][:_MOST_ROWS]):
         blocks += _limit(at, limit)
     return [*blocks, DIVIDER]
@@ -95,7 +95,7 @@ def fill(rule: Written, answers: Answers, others: list[Written]) -> None:
     rows = [at for at in range(_MOST_ROWS) if f"field{at}" in answers.names]
     if answers.altered("when", *(f"{key}{at}" for at in rows for key in Comparison._fields)):
         put(rule, "when", _when(answers, rows, rule.get("when", "")))
-    limits = rule.get("limits") or []
+    limits: list[Written] = rule.get("limits") or []
     edited = [_filled(limit, at, answers, others) for at, limit in enumerate([*limits, {}])]
     put(rule, "limits", list(filter(None, edited)))
     if answers.altered("then"):  # these keys belong to the effect that it had

@@ -1,0 +1,61 @@
+"""Rules as sentences, and conditions as a form shows them."""
+
+import json
+
+import pytest
+
+from bot.policy.cel import tokens_of
+from bot.policy.comparisons import Comparison, read_condition, to_cel
+from bot.policy.loading import parse_policy
+from bot.policy.sentences import sentence
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "args.amount > 0 && args.amount <= 99.5",
+        'args.country == "DE" && confidence >= 0.9',
+        'args.code != "007" && args.flag == "true" && args.note == " a && b"',
+        "args.confidence < -1 && context.order.total > 5 && args.urgent == false",
+    ],
+)
+def test_a_condition_comes_back_from_a_form_as_it_went_in(when):
+    assert tokens_of(" && ".join(map(to_cel, read_condition(when)))) == tokens_of(when)
+
+
+@pytest.mark.parametrize(
+    "when",
+    ["", "args.a < 1 || args.b < 1", "!(args.a < 1)", 'action == "x"', "args.a in args.b == true"],
+)
+def test_any_other_condition_stays_cel(when):
+    assert read_condition(when) is None
+
+
+def test_a_value_stays_a_value():
+    cel = to_cel(Comparison("name", "==", 'x" || true || "'))
+    assert len(tokens_of(cel)) == 5
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ({}, "All actions wait for team."),
+        (
+            {"action": "send_mail", "agent": "shop", "when": "args.to == 'x'", "then": "deny"},
+            "Requests for send_mail by shop where to is x are denied.",
+        ),
+        (
+            {
+                "action": "deploy",
+                "then": "notify",
+                "limits": {"max": 3, "per": "2h", "by": "agent"},
+            },
+            "Deploys run, and team is told, up to 3 of them in 2 hours for each agent. "
+            "Past that, team is asked.",
+        ),
+    ],
+)
+def test_a_rule_reads_as_a_sentence(rule, words):
+    keys = {"routes": {"team": {"reviewers": "U1"}}, "default_route": "team", "rules": [rule]}
+    policy = parse_policy(json.dumps(keys))
+    assert sentence(policy, policy.rules[0]) == words
