@@ -190,8 +190,7 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
     request.status, request.decided_by, request.reason = status, by, reason
     request.resolved_at, request.valid_until = now, None
     if status == "approved":
-        routes = (request.routes[stage.passed_by or stage.route] for stage in request.stages)
-        request.valid_until = now + min((route.valid_for for route in routes), default=HOUR)
+        request.valid_until = now + valid_for(request)
     if status != "rejected":
         request.alternative = None
     change.record(events.Resolved(status, by, for_log(reason)))
@@ -207,6 +206,12 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
     if status in ("expired", "failed") and request.requested_by:
         change.jobs.append(jobs.NotifyRequester(request.requested_by))
     change.jobs += [jobs.CloseIncident(name) for name in request.paged]
+
+
+def valid_for(request: Request) -> float:
+    """How long its approval can be claimed: the shortest time that a route of its stages allows."""
+    routes = (request.routes[stage.passed_by or stage.route] for stage in request.stages)
+    return min((route.valid_for for route in routes), default=HOUR)
 
 
 def _start(change: Change, round: Round) -> None:

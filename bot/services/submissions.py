@@ -10,6 +10,7 @@ from agent_client.models import Packet
 from bot.core import attachments, exchange, intake, jobs, limits, rejections, repeats
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
+from bot.core.flow import valid_for
 from bot.core.request import Request, RunApproval, is_id
 from bot.core.routes import chosen_route
 from bot.forms.schemas import SchemaError, check_schema
@@ -52,7 +53,7 @@ class Submission:
         """Start the request inside the transaction that will store it, so that nothing can race."""
         context = store.context(batch, self.policy)
         request = self._request(context.now)
-        ruling, route = self.ruling, self.route
+        ruling, route, original = self.ruling, self.route, None
         if revises := self.packet.revises:
             row = batch.get(revises)
             request.earlier = exchange.earlier_of(from_row(row) if row else None, request)
@@ -67,6 +68,8 @@ class Submission:
         else:
             request.run_approval = replace(self.run_approval) if self.run_approval else None
         change = intake.admit(request, ruling, route, context)
+        if original and request.valid_until:
+            request.valid_until = context.now + valid_for(original)
         if self.packet.links or self.packet.attachments:
             kept = self.contents if request.stages else ()
             attachments.note(change, kept)

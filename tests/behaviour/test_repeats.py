@@ -181,3 +181,13 @@ async def test_a_reviewer_who_joined_the_route_can_stop_it(signoff, approved):
     assert (await run(signoff))["status"] == "approved"
     await signoff.cy.click(card, "Stop")
     assert (await run(signoff))["status"] == "pending"
+
+
+async def test_a_repeat_lapses_as_soon_as_its_original_would(signoff):
+    await signoff.use_policy(POLICY.replace("    reviewers:", "    valid_for: 2m\n    reviewers:"))
+    await signoff.ana.click(await signoff.card(await run(signoff)), FOR_RUN)
+    repeat = await run(signoff)
+    await signoff.advance(100)
+    assert (await signoff.get(repeat))["claimable"]
+    await signoff.advance(21)
+    assert not (await signoff.get(repeat))["claimable"]
