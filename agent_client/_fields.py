@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from pydantic import ValidationError
 
+from agent_client._attachments import File, Link, attachments, links
 from agent_client._json import to_json
 from agent_client.errors import InvalidRequest, first_fault
 from agent_client.models import MAX_BODY_BYTES, Submission
@@ -24,6 +25,8 @@ class CommonFields(TypedDict, total=False):
     consequence: str | None
     rollback: str | None
     evidence: str | Sequence[Any] | None
+    links: Sequence[Link] | None
+    attachments: Sequence[File] | None
     alternatives: Sequence[str] | None
     context: Mapping[str, Any] | None
     risk_score: float | None
@@ -57,6 +60,8 @@ class ComputedFields(TypedDict, total=False):
     consequence: Computed[str]
     rollback: Computed[str]
     evidence: Computed[str | Sequence[Any]]
+    links: Computed[Sequence[Link]]
+    attachments: Computed[Sequence[File]]
     alternatives: Computed[Sequence[str]]
     context: Computed[Mapping[str, Any]]
     risk_score: Computed[float]
@@ -96,13 +101,20 @@ def plain(duration: Duration) -> float | str:
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
 
 
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "timeout": plain,
+    "links": links,
+    "attachments": attachments,
+}
+
+
 def draft(fields: Mapping[str, Any]) -> tuple[Submission, str]:
     """Check a request as the server will. Returns it, and its body."""
     values = {}
     for name, value in fields.items():
         try:
             if value is not None:
-                values[name] = to_json(plain(value) if name == "timeout" else value)
+                values[name] = to_json(_CONVERTERS[name](value) if name in _CONVERTERS else value)
         except ValueError as error:
             raise InvalidRequest(f"`{name}` {error}", field=name) from None
     try:
@@ -114,7 +126,10 @@ def draft(fields: Mapping[str, Any]) -> tuple[Submission, str]:
         raise InvalidRequest(f"`{name}`: {why}", field=name) from None
     except ValueError:
         raise InvalidRequest("The request holds text that is not valid Unicode") from None
-    if len(body.encode()) > MAX_BODY_BYTES:
+    rest = body
+    if submission.attachments:
+        rest = submission.model_dump_json(exclude={"attachments"}, exclude_unset=True)
+    if len(rest.encode()) > MAX_BODY_BYTES:
         message = "The request is larger than 1 MB: send a summary or a link instead"
         raise InvalidRequest(message, 413, "too_large")
     return submission, body

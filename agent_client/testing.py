@@ -22,6 +22,7 @@ from agent_client.models import (
     Choice,
     Claim,
     Outcome,
+    Packet,
     Page,
     Request,
     Status,
@@ -139,11 +140,11 @@ class _Scripted:
         self.verdicts = verdicts
         self.requests: dict[str, Request] = {}
         self.unscripted: AssertionError | None = None
-        self._keys: dict[str, tuple[str, Submission]] = {}
+        self._keys: dict[str, tuple[str, Packet]] = {}
         self._ended: dict[str, asyncio.Event] = {}
 
     async def create(self, body: str, key: str, claim_key: str | None) -> tuple[Request, bool]:
-        submission = Submission.model_validate_json(body)
+        submission = Submission.model_validate_json(body).to_packet()
         if key in self._keys:
             request_id, first = self._keys[key]
             if not submission.repeats(first, isinstance(key, StepKey)):

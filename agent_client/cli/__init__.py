@@ -54,6 +54,12 @@ def _parser() -> argparse.ArgumentParser:
         )
     for name in ("question", "goal", "risk", "consequence", "rollback", "evidence"):
         run.add_argument(f"--{name}", metavar="TEXT", help="shown on the card")
+    for flag, field, value, about in (
+        ("--attach", "attachments", "FILE", "text, PNG or JPEG for the reviewers"),
+        ("--link", "links", "URL", "shown on the card"),
+    ):
+        about += "; may be repeated"
+        run.add_argument(flag, dest=field, action="append", metavar=value, help=about)
     run.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND [ARGUMENT ...]")
     ask.add_argument("question")
     ask.add_argument("--choice", action="append", help="offer this answer; may be repeated")

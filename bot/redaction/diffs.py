@@ -17,6 +17,7 @@ _TAB, _SPACE = "⇥", "·"
 _NO_NEWLINE = "\\ No newline at the end"
 _MASK_CHANGES = "\\ A masked value changes here"
 _MASKS = re.compile(f"{MASK}{MASK[0]}*")  # with any such dots that the text has beside them
+_PADDING = re.compile(r"(?<! ) {16,}+(?=[-+])")  # it could wrap, and bring a sign to the margin
 _FILE_HEADER = re.compile(r"^--- .*\n\+\+\+ .*\n(?=@@)", re.MULTILINE)
 
 
@@ -128,6 +129,7 @@ def _with_white_space(line: str) -> str:
     """Tabs and closing spaces get a sign. Where the text holds that sign, it is spelt out."""
     words = line.rstrip(f" {_SPACE}")
     closing = line[len(words) :].replace(_SPACE, "⟨U+00B7⟩").replace(" ", _SPACE)
+    words = _PADDING.sub(lambda run: _SPACE * len(run[0]), words)
     return words.replace(_TAB, "⟨U+21E5⟩").replace("\t", f"{_TAB} ") + closing
 
 

@@ -53,7 +53,7 @@ def code_parts(
     """A box for each text among the items, and one for all the JSON."""
     texts = [redact(item, personal) for item in items if isinstance(item, str)]
     values = [_json(redact_value(i, personal, show)) for i in items if not isinstance(i, str)]
-    parts = [_code(name, text, language_of(text)) for text in texts]
+    parts = [_code(name, text.rstrip(), language_of(text)) for text in texts]
     return parts + [Part(visible("\n".join(values)), name, language="json")] * bool(values)
 
 

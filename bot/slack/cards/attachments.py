@@ -30,7 +30,7 @@ def on_card(request: Request, hosts: Collection[str], images: bool = False) -> l
     while weight(lines) > _LINKS_WEIGHT:
         lines.pop()
     if left_out := all_links - len(lines):
-        lines.append(line(words(f"🔗 {count(left_out, 'more link')} in Details")))
+        lines.append(line(words(f"{count(left_out, 'more link')} in Details")))
     lines += _files(request)
     ids = {at: each.slack_id for at, each in enumerate(request.files) if each.slack_id and images}
     return [rich(*lines), *pictures(request, ids), *_whereabouts(request, images)]
@@ -69,11 +69,12 @@ def _link(link: Link, hosts: Collection[str], whole: bool) -> Block:
     label = short(show_text(link.label, personal=not whole), 100) if link.label else ""
     if url == link.url and (host := allowed_host(url, hosts)):
         live = {"type": "link", "url": url, "text": label or short(url, _PLAIN_URL_SIZE)}
-        return line(words("🔗 "), live, words(" · "), words(host, "code"))
+        return line(words("Link: ", "bold"), live, words(" · "), words(host, "code"))
     shown = " ".join(url.split()) if whole else short(url, _PLAIN_URL_SIZE)
     host = _host_of(url)
     return line(
-        words(f"🔗 {label}: " if label else "🔗 "),
+        words("Link: ", "bold"),
+        *([words(f"{label} ")] if label else []),
         *passage(shown, "code"),  # which Slack's clients do not turn into a link
         *([words(" · goes to "), words(host, "code")] if host else []),
     )
@@ -90,7 +91,7 @@ def _host_of(url: str) -> str:
 
 def _files(request: Request) -> list[Block]:
     return [
-        line(words(f"📎 {name_of(request, at)} · {_size(each.size)}"))
+        line(words("File: ", "bold"), words(f"{name_of(request, at)} · {_size(each.size)}"))
         for at, each in enumerate(request.packet.attachments)
     ]
 

@@ -11,7 +11,7 @@ from bot.policy.describe import duration
 from bot.policy.limits import EXACT
 from bot.policy.loading import describe_route, describe_rule
 from bot.policy.model import Limit
-from bot.slack.cards import repeats
+from bot.slack.cards import attachments, repeats
 from bot.slack.cards.blocks import (
     DIVIDER,
     Action,
@@ -131,7 +131,8 @@ def _card(request: Request, opened_at: float, waits: bool, context: DecisionCont
     )
     state = section(markup("\n".join(_state(request, context))))
     offer = [repeats.offer(request.run_approval)] if request.run_approval else []
-    above = [*body(request, show), *limit_note(request), *history(as_opened), *offer]
+    evidence = attachments.on_card(request, context.policy.link_hosts)
+    above = [*body(request, show), *evidence, *limit_note(request), *history(as_opened), *offer]
     return [*above, choices, state, footer(request), DIVIDER]
 
 

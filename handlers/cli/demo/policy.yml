@@ -1,6 +1,7 @@
 # The demo's policy.
 admins: [lee@example.com]
 policy_route: policy-changes
+link_hosts: [git.example.com]
 roles:
   finance: [ana@example.com, ben@example.com]
 routes:

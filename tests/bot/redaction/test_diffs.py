@@ -39,6 +39,7 @@ def test_it_is_the_unified_diff_of_difflib():
         ("a\r\nb\r\n", "a\r\nc\r\n", [" a", "-b", "+c"]),
         ("a\n", "a", ["-a", "+a", "\\ No newline at the end"]),
         ("a", "a\rb\u2028c", ["-a", "+a⟨U+000D⟩b⟨U+2028⟩c"]),
+        ("a", f"a{' ' * 20}-b", ["-a", f"+a{'·' * 20}-b"]),
         ("", "a\n", ["+a"]),
         ("a", "", ["-a"]),
     ],

@@ -1,0 +1,108 @@
+"""Code reads as code: diffs, boxes, fair cuts, and the whole of it in the thread."""
+
+import pytest
+
+TOKEN = "xoxb-" + "1234567890-" * 2 + "abcdefghijklmnopqrstuvwx"
+PLAN = "".join(f'  ~ resource "aws_instance" "web{n}" {{}}\n' for n in range(200))
+PLAN += "Plan: 0 to add, 200 to change, 1 to destroy.\n"
+
+
+def lines(word, number):
+    return "\n".join(f"    {word}_{n} = compute({n}, retries=3)" for n in range(number))
+
+
+async def snippets(signoff, card):
+    await signoff.delivered()
+    return [file for reply in card.replies for file in reply.files]
+
+
+async def test_an_edit_of_25_lines_is_one_diff_and_one_click(signoff):
+    args = {"old_string": lines("old", 25), "new_string": lines("new", 25), "replace_all": True}
+    request = await signoff.ask("Edit", args={"file_path": "a.py", **args})
+    card = await signoff.card(request)
+    for words in ("-    old_24 =", "+    new_24 =", "replace_all: true", "1 file, 25 lines added"):
+        assert words in card.text
+    assert (card.languages, await snippets(signoff, card)) == (["diff"], [])
+    await signoff.ana.click(card, "Approve")
+    assert (await signoff.decided(request))["status"] == "approved"
+
+
+async def test_details_has_the_lines_that_a_diff_leaves_out(signoff):
+    args = {"before": lines("same", 300), "after": lines("same", 301)}
+    card = await signoff.card(await signoff.ask(args=args))
+    assert "297 unchanged lines left out" in card.text
+    assert "same_5 " not in card.text
+    await signoff.ana.click(card, "Details")
+    await signoff.ana.sees_modal("same_5 ")
+
+
+async def test_each_argument_gets_a_share_and_is_read_whole_before_approving(signoff):
+    args = {"first": lines("a", 300), "second": lines("b", 300), "note": "n" * 3000 + "end", "x": 1}
+    request = await signoff.ask(args=args)
+    card = await signoff.card(request)
+    for words in ("a_0 ", "a_299 ", "b_0 ", "b_299 ", "note: nnn", "nnnend", "x: 1"):
+        assert words in card.text
+    (snippet,) = await snippets(signoff, card)
+    assert "b_150 " in snippet.text
+    await signoff.ana.click(card, "Approve")
+    await signoff.ana.sees_modal("b_150 ")
+    assert await signoff.status(request) == "pending"
+
+
+async def test_a_plan_keeps_its_result_and_is_whole_and_masked_in_the_thread(signoff):
+    plan = PLAN.replace("web100", f"{TOKEN} pat.doe@example.org")
+    card = await signoff.card(await signoff.ask(evidence=plan))
+    assert "1 to destroy" in card.text
+    assert "web99" not in card.text
+    (snippet,) = await snippets(signoff, card)
+    assert snippet.text.count("aws_instance") == 200
+    assert TOKEN not in snippet.text
+    assert "pat.doe" not in snippet.text
+
+
+async def test_an_edit_puts_the_new_arguments_in_the_thread(signoff):
+    card = await signoff.card(await signoff.ask(args={"script": lines("a", 50)}, evidence=PLAN))
+    await signoff.delivered()
+    await signoff.fill(signoff.ana, card, "Edit", {"script": lines("b", 50)})
+    await signoff.sees(card, "Edited")
+    _, _, edited = await snippets(signoff, card)
+    assert ("after edit 1" in edited.title, edited.text) == (True, lines("b", 50))
+
+
+async def test_a_cut_card_works_without_the_scope(signoff):
+    signoff.slack.scopes.remove("files:write")
+    card = await signoff.card(await signoff.ask(evidence=PLAN))
+    assert await snippets(signoff, card) == []
+    await signoff.ana.click(card, "Details")
+    await signoff.ana.sees_modal("web99")
+
+
+@pytest.mark.parametrize(
+    ("fields", "languages"),
+    [
+        ({"args": {"query": "DELETE FROM orders"}}, ["sql"]),
+        ({"args": {"file_path": "a.py", "content": "import os\nos.sync()\n"}}, ["python"]),
+        ({"args": {"command": "cd /srv\nmake"}}, ["shell"]),
+        ({"evidence": ["It matched.", {"rows": 4}, "SELECT 1"]}, ["sql", "json"]),
+        ({"evidence": "Update the address.\nSelect one from the list."}, []),
+    ],
+)
+async def test_code_has_its_language(signoff, fields, languages):
+    assert (await signoff.card(await signoff.ask(**fields))).languages == languages
+
+
+async def test_a_patch_says_what_it_touches(signoff):
+    patch = "".join(f"--- a/{n}\n+++ b/{n}\n@@ -1 +1,2 @@\n--- x\n+y\n+z\n" for n in "ab")
+    card = await signoff.card(await signoff.ask(args={"patch": patch}))
+    assert "2 files, 4 lines added, 2 removed" in card.text
+
+
+async def test_many_small_edits_fit_every_view(signoff):
+    edits = [{"oldText": f"a{n}", "newText": f"b{n}"} for n in range(400)]
+    card = await signoff.card(await signoff.ask(args={"path": "a.txt", "edits": edits}))
+    assert "400 changes · 1 file, 400 lines added" in card.text
+    for button in ("Details", "Approve", "Reject"):
+        await signoff.ana.click(card, button)
+        await signoff.ana.sees_modal()
+    await signoff.delivered()
+    assert [call for call in signoff.slack.calls if call.error] == []
