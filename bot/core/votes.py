@@ -144,6 +144,9 @@ def require_seat(
     request: Request, context: DecisionContext, user: str, revision: int
 ) -> list[RoundState]:
     """The open rounds in which a person may act, or a refusal that says why there is none."""
+    if request.sent_back:
+        message = "This request has been sent back to the agent, so your click did not count."
+        raise Refusal("late", message)
     if not request.pending:
         raise Refusal("late", f"{_ENDINGS[request.status]}, so your click did not count.")
     if request.rounds[-1].closing:

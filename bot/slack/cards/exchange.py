@@ -64,11 +64,11 @@ def before(
         replied = "The agent replied" if _one_line(reply) else "The agent sent this with no reply"
         if not request.erased:
             parts += said([words(replied, "bold")], reply)
-            parts.append(line(words(what_changed(earlier))))
+            parts.append(line(words(what_changed(earlier) + (" Before:" if earlier.args else ""))))
         if earlier.args:
             old = cut(show_fields(earlier.args, personal, show), _BEFORE_SIZE)
-            parts += [line(words("Before")), code(old)]
-            parts += [line(words("Now", "bold"))] if request.args and not request.edits else []
+            parts.append(code(old))
+            parts += [line(words("Now:", "bold"))] if request.args and not request.edits else []
     return parts, hidden
 
 
@@ -106,7 +106,7 @@ def related(request: Request) -> dict[str, str]:
     """The other requests that a card names, by id, each with its label."""
     labels = {}
     if request.rejected_before:
-        labels[request.rejected_before.id] = "The same call"
+        labels[request.rejected_before.id] = "Earlier request for the same call"
     if request.earlier:
         labels[request.earlier.rejection.id] = "Earlier request"
     if request.revised_by:

@@ -40,6 +40,9 @@ def detail_pages(
     call += _named(background(request.packet, personal=False))
     call += code_evidence(request.packet, personal=False)
     parts = []
+    if request.earlier and request.earlier.args:
+        old = show_fields(request.earlier.args, personal=False)
+        parts.append(("In the earlier request", old))
     if request.answer is not None:
         answer = request.answer
         shown = show_fields(answer, False) if isinstance(answer, dict) else show_text(answer, False)

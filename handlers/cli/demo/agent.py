@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from agent_client import AsyncClient, NotApproved, requires_approval
+from agent_client import AsyncClient, NotApproved, Question, requires_approval
 
 VOUCHERS = 20
 
@@ -132,6 +132,22 @@ async def generous_credit(agent: Agent) -> str:
 
     agent.waits("Waiting for approval to give $200 of credit…")
     return await give_credit("C-310", 200)
+
+
+async def questioned_refund(agent: Agent) -> str:
+    def answer(question: Question) -> tuple[str, dict[str, int]]:
+        """A real agent would have its model write this."""
+        agent.waits(f"{question.reviewer} asked: {question}\nReplied, and waiting for approval…")
+        return "The $140 included $20 of express postage. I have left that out.", {"amount": 120}
+
+    gated = requires_approval(
+        client=agent.client,
+        question=lambda amount: f"Refund ${amount} for boots that do not fit?",
+        evidence="The boots cost $120, and came back unworn.",
+        on_question=answer,
+    )(refund)
+    agent.waits("Waiting for approval to refund $140…")
+    return await gated("A-1150", 140)
 
 
 async def export(agent: Agent) -> str:

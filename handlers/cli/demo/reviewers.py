@@ -57,6 +57,8 @@ async def take(shop: Shop, step: Step, since: str) -> None:
     if step.form is not None:
         mentions = {f"@{name}": each for name, each in shop.people.items()}
         await _submit(person, {name: mentions.get(v, v) for name, v in step.form.items()})
+    if label == "Ask":  # or the next step might click the card that was sent back
+        await shop.slack.until(lambda: label not in found[-1].buttons)
 
 
 async def _card_posted(shop: Shop, since: str) -> None:
@@ -93,5 +95,6 @@ def _verdict(request: Request) -> str:
     parts += ["forwarded"] if request.forwards else []
     parts += ["edited"] if request.edits else []
     who = " and ".join(vote.name for vote in request.counted) or request.decided_by
-    ended = request.status if request.status == "notified" else f"{request.status} by {who}"
+    status = "sent back" if request.sent_back else request.status
+    ended = status if status == "notified" else f"{status} by {who}"
     return ", ".join([*parts, ended])

@@ -93,6 +93,22 @@ SCENARIOS = [
         Ending("edited, approved by Sam", "Gave C-310 $20 of credit."),
     ),
     Scenario(
+        "Asking",
+        "The amount looks wrong. Ask the agent, and it replies with a new request.",
+        agent.questioned_refund,
+        [
+            Step(
+                "sam",
+                "support",
+                "Click Ask, and write a question.",
+                "Ask",
+                {"Your question, or what to change": "Why $140, if the boots cost $120?"},
+            ),
+            Step("sam", "support", "Read the reply on the new card, and Approve.", "Approve"),
+        ],
+        Ending("approved by Sam; sent back by Sam", "Refunded $120 for order A-1150."),
+    ),
+    Scenario(
         "Allowed by policy",
         "A refund of up to $50 runs at once. Nobody is asked, and the audit log records it.",
         agent.small_refund,

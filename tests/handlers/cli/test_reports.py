@@ -120,6 +120,7 @@ async def test_replay_lists_what_people_stopped(signoff, past, command, tmp_path
         "requests": 5,
         "approved": 1,
         "rejected": 2,
+        "sent_back": 0,
         "edited": 1,
         "answered": 0,
         "unjudged": 1,
