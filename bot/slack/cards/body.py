@@ -24,6 +24,7 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
+from bot.slack.cards.kinds import KINDS
 from bot.slack.cards.policy.change import change_body
 
 # With the arguments and the votes, these keep a message near 10,000 characters at most.
@@ -33,13 +34,6 @@ _PART_SIZE = 300
 _BEFORE_SIZE = 500
 _CODE_EVIDENCE_ROOM = 1000, 16  # a size and a number of lines
 _CUT = "✂"
-_OPENINGS = {
-    "approval": "Approve {}?",
-    "feedback": "Feedback wanted on {}",
-    "information": "Information wanted for {}",
-    "inform": "For your information: {}",
-    "handoff": "Take over {}?",
-}
 
 
 def action_of(request: Request) -> str:
@@ -53,7 +47,7 @@ def question_of(request: Request, personal: bool = True) -> str:
 
 
 def _opening(request: Request) -> str:
-    opening = _OPENINGS[request.packet.kind] if request.effect == "ask" else "Let through: {}"
+    opening = KINDS[request.packet.kind].opening if request.effect == "ask" else "Let through: {}"
     return opening.format(action_of(request))
 
 

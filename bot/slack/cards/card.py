@@ -3,14 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from bot.core.card_limits import is_masked
 from bot.core.context import DecisionContext
 from bot.core.eligibility import open_rounds
-from bot.core.forwards import may_be_forwarded
 from bot.core.repeats import is_offered
 from bot.core.request import Request
-from bot.core.votes import invites_hindsight
-from bot.forms import can_edit
 from bot.plurals import count
 from bot.slack.cards import attachments, exchange, repeats
 from bot.slack.cards.blocks import (
@@ -28,11 +24,11 @@ from bot.slack.cards.blocks import (
     short,
 )
 from bot.slack.cards.body import body, footer, limit_note, question_of, summary
+from bot.slack.cards.buttons import buttons
 from bot.slack.cards.progress import called, progress
 from bot.slack.cards.verdict import MARKS, history, is_never_used, verdict
 
 BATCH_ROWS = 24  # what a message has room for, and a modal can decide together
-_UNFOLDED = 5  # Slack folds further buttons into a menu
 _CALLS_A_TEXT = 3  # routes whose mentions are sure to fit
 
 
@@ -155,41 +151,3 @@ def together(requests: Sequence[Request]) -> list[Block]:
     ids = [request.id for request in requests if request.packet.kind == "approval"][:BATCH_ROWS]
     label = "Decide together"
     return [actions([button(label, Action.TOGETHER, " ".join(ids))])] if len(ids) > 1 else []
-
-
-def buttons(
-    request: Request, context: DecisionContext, show: Collection[str], private: bool = False
-) -> Block:
-    choices: list[tuple[str, Action, str | None]] = []
-    vote = [("Approve", Action.APPROVE, "primary"), ("Reject", Action.REJECT, "danger")]
-    packet = request.packet
-    ask = [("Ask", Action.ASK, None)] if packet.can_revise else []
-    if not request.pending:
-        if request.standing_approval:
-            choices.append(("Stop", Action.STOP, "danger"))
-        if invites_hindsight(request) and not request.hindsight:
-            if request.effect == "review":  # without colour, since they stop nothing
-                choices += [(label, action, None) for label, action, _ in vote]
-            else:
-                choices += [("Yes", Action.YES, None), ("No", Action.NO, None)]
-    elif request.taken_by:
-        choices += [("Close", Action.ANSWER, "primary"), ("Hand back", Action.HAND_BACK, None)]
-    else:
-        if packet.kind == "approval":
-            choices += vote
-            if is_offered(request, context.policy):
-                choices.insert(1, ("Approve for this run", Action.APPROVE_RUN, None))
-            choices += ask
-            lists = {request.routes[round.route].editable for round in request.rounds}
-            if any(can_edit(request.args, packet.json_schema, editable) for editable in lists):
-                choices.append(("Edit", Action.EDIT, None))
-        elif packet.kind == "handoff":
-            choices += [("Take over", Action.TAKE_OVER, "primary"), *ask]
-        else:
-            choices += [("Answer", Action.ANSWER, "primary"), *ask]
-        if may_be_forwarded(request, context):
-            choices.append(("Forward", Action.FORWARD, None))
-    choices.insert(min(len(choices), _UNFOLDED - 1), ("Details", Action.DETAILS, None))
-    unmasked = private or (bool(show) and not is_masked(request.args, show))
-    value = handle(request, unmasked)
-    return actions([button(label, action, value, style) for label, action, style in choices])

@@ -10,7 +10,7 @@ from bot.core.flow import escalation
 from bot.core.forwards import Way, colleagues, ways_forward
 from bot.core.request import Request
 from bot.core.votes import Verdict, needs_reason
-from bot.forms import answer_form, edit_form, edit_names
+from bot.forms import edit_form, edit_names
 from bot.plurals import count
 from bot.redaction import show_text
 from bot.slack.cards import attachments, repeats
@@ -37,6 +37,7 @@ from bot.slack.cards.blocks import (
 )
 from bot.slack.cards.body import body, footer, summary, warnings
 from bot.slack.cards.inputs import choice_input, form, person_input, text_input
+from bot.slack.cards.kinds import KINDS, answer_inputs
 from bot.slack.cards.pages import argument_pages, detail_pages
 from bot.slack.cards.state import ModalState
 from bot.slack.cards.timeline import exchange_entries
@@ -141,21 +142,10 @@ def _after_reading(
 
 
 def answer(request: Request, state: ModalState) -> Block:
-    packet = request.packet
-    if packet.kind == "handoff":
-        return modal(
-            "Close",
-            [*body(request, brief=True), text_input("answer", "Note")],
-            state,
-            Action.ANSWER,
-            "Done",
-        )
-    if packet.kind == "information":
-        fields = answer_form(packet.json_schema)
-        inputs = form(fields, [field.name for field in fields])
-    else:
-        inputs = [text_input("answer", "Answer")]
-    return modal("Answer", [*body(request), *inputs], state, Action.ANSWER, "Send")
+    wording = KINDS[request.packet.kind]
+    # Whoever has taken a request over has read it.
+    blocks = [*body(request, brief=bool(request.taken_by)), *answer_inputs(request.packet)]
+    return modal(wording.button, blocks, state, Action.ANSWER, wording.submit)
 
 
 def forward(request: Request, user: str, state: ModalState, context: DecisionContext) -> Block:

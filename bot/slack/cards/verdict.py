@@ -21,6 +21,7 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
+from bot.slack.cards.kinds import KINDS
 
 _MAX_VOTES = 5
 _NOTE_SIZE = 250
@@ -59,7 +60,7 @@ def verdict(request: Request) -> list[Block]:
     if isinstance(answer := request.answer, dict):
         blocks += _remark("Answer", show_fields(answer).replace("\n", ", "))
     else:
-        blocks += _remark("Note" if request.packet.kind == "handoff" else "Answer", answer)
+        blocks += _remark(KINDS[request.packet.kind].label, answer)
     if outcome := request.outcome:
         label = "It ran and succeeded" if outcome.status == "succeeded" else "❌ It ran and failed"
         blocks += _remark(label, outcome.detail) or [rich(line(words(f"{label}.", "bold")))]
@@ -98,7 +99,7 @@ def _headline(request: Request) -> str:
         case "rejected", _:
             return f"*Rejected* {by}"
         case "answered", _:
-            return f"*{'Closed' if request.packet.kind == 'handoff' else 'Answered'}* {by}"
+            return f"*{KINDS[request.packet.kind].ended}* {by}"
         case "expired", _:
             so = ", so it did not run" if request.packet.kind == "approval" else ""
             return f"*Expired* {when}{so}."
