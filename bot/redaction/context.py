@@ -12,7 +12,10 @@ from bot.redaction.numbers import Span, named_number
 _Q = r"""\\{0,7}["'`]"""
 _CLOSE = rf"(?:{_Q})?\]?\*{{0,2}}"
 _QUOTE_NEXT = rf"(?=[a-zA-Z@]?{_Q})"
-_TYPE = r"(?:\??: ?[\w&'\[\]<>|?. ]{1,40}?| (?:As )?[\w\[\]()]{3,16} |\[\d*\] ?)= ?"
+_TYPE = (
+    r"(?:\??: ?[\w&'\[\]<>|?. ]{1,40}?| (?:As )?[\w\[\]()]{3,16} |\[\d*\] ?"
+    r"| \{ ?get;[\w; ]{0,20}\} )= ?"
+)
 _CALL = rf"(?:new )?(?:\[\])?[\w.:]{{1,60}}\((?:\w+=)?{_QUOTE_NEXT}"
 
 # What can stand between a secret's name and its value, and what the value must then look like.
@@ -34,7 +37,7 @@ _LINKS: dict[str, Test] = {
     rf"{_CLOSE}\)?(?:,\s*+(?:default=)?| ?(?:[=!]==?|\|\||\?[?:]|or) ?|(?:\.\w{{1,20}})?\()"
     rf"{_QUOTE_NEXT}": is_unusual,
     r"(?: (?:for|of|on)(?: \S{1,40}){1,4}?)?"
-    r"(?:(?: is| was|(?: (?:is|was|has|been|set|reset|changed)){0,3} to)"
+    r"(?:(?i: is| was|(?: (?:is|was|has|been|set|reset|changed)){0,3} to)"
     r"(?: now)?:?|(?<=\w):) ++(?:\*\*)?(?![a-z]{2,5}_)": is_unusual,
     r": ?[|>]?-?\s++(?=\S{1,256}+(?<!:)\r?(?:\n|\Z))": is_unusual,
 }
@@ -50,6 +53,7 @@ _ADDRESS = re.compile(r":(?:\d:|\d{2,5}/|v?\d{1,4}\.\d|v\d{1,4}\b|[a-z-]+(?![^\s
 _WRAPPER = re.compile(_CALL)
 _ENDS_LINE = re.compile(r"\S{1,256}+(?<![,;)}])[ \t]*+(?:\r?\n(?!\s*+[)}])|#|\Z)")
 _IN_CODE = re.compile(r"[\w.]{1,80}+(?:,(?!\S)|\s*+\)| (?i:where|and|or) )")
+_IN_SQL = re.compile(r"""(?i:\bupdate \S+ set|\bfrom \S+(?: \w+)? where) [^;"\n]*\Z""")
 _SECTION = re.compile(r"^\[[\w .-]+\]\r?$", re.MULTILINE)
 _PHRASE = re.compile(
     r" ?[:=] (?!.{0,80}\b(?:must|is|the|if|or)\b)([a-z]+(?: [a-z]+){2,23})(?=\r?\n|\Z)"
@@ -164,7 +168,8 @@ def _bare_test(text: str, name: str, sign: re.Match[str]) -> Test:
     if name == "pass":  # also a count of tests
         return lambda value: is_literal(value) and not value.isdigit()
     if sign["sign"] in ("=", ":-"):
-        return is_literal if _IN_CODE.match(text, at) else bool
+        is_code = _IN_CODE.match(text, at) or _IN_SQL.search(text, max(0, at - 200), at)
+        return is_literal if is_code else bool
     if not _ENDS_LINE.match(text, at):
         return lambda value: is_unusual(value) or value.isdigit()
     is_setting = sign["sign"] == ":" or _SECTION.search(text, max(0, at - 500), at)

@@ -13,7 +13,7 @@ NO_SECRET = re.compile(
     r"""(?:(?i:null|nil|none|undefined|true|false|yes|no|on|off|default|optional|required(?:\|.*)?
       |enabled|disabled|read|write|inherit|include|omit|same-origin|basic|bearer|str|string|text
       |latest|pending|approved|bytes|int|number|bool|boolean|any|expired|invalid|missing|redacted|todo|value|options?|flag
-      |random|always|auto|on_create|reset|revoked|rotated|unchanged|change_me
+      |all|everyone|random|always|auto|on_create|reset|revoked|rotated|unchanged|change_me
       |your[_ -]\D*|[\w-]{0,12}(?:x{4,}|\.{3}|\*{3,})|\#[\da-f]{6}
       |(?:sha|base|utf|oauth|aes|[hre]s|argon|pbkdf)-?\d+(?:id)?)
     | [\W_]*+ | \d\d? | \$\d | %(?:\(\w+\))?[a-z] | %[\w():]+% | <[\w .-]+>? | __\w+__

@@ -10,7 +10,7 @@ from bot.redaction.context import is_name_of_secret, named_values
 from bot.redaction.invisible import ZERO_WIDTH, is_plain, visible
 from bot.redaction.literals import NO_SECRET, SCHEME, is_random
 from bot.redaction.names import Sensitivity, sensitivity
-from bot.redaction.numbers import Span, identities, named_numbers, personal_data
+from bot.redaction.numbers import REMOTE_SHELLS, Span, identities, named_numbers, personal_data
 from bot.redaction.shapes import private_keys, secrets
 
 MASK = "••••"
@@ -28,11 +28,10 @@ _HEADER = re.compile(r"(?i:authorization|cookie|x-[\w-]+)")
 _VALUES = frozenset({"value", "parametervalue", "text", "number", "keys", "input"})
 _LABELS = (
     *("name", "Name", "key", "Key", "ParameterKey", "variable", "secret_name", "header"),
-    *("element", "selector", "locator", "label", "field", "target", "placeholder"),
+    *("element", "selector", "xpath", "locator", "label", "field", "target", "placeholder"),
 )
-_REMOTE = ("ssh", "sftp", "mosh", "ssh-copy-id")
 _HOST = re.compile(r"[\w.-]+@[\w.-]+")
-_WIDGET = re.compile(r"(?i)field|input|(?:text ?)?box")
+_WIDGET = re.compile(r"(?i)field|input|(?:text ?)?box| (?:in|on|of) (?:the|an?|this) .*")
 
 
 def redact(text: str, personal: bool = True) -> str:
@@ -181,7 +180,8 @@ def _items(
     result = [_walk(item, personal, show, kind) for item in items]
     for index, spans in _in_command(items, program).items():
         result[index] = _cover(items[index], spans + _spans(items[index], personal, kind))
-    if personal and (program or next(iter(items), None)) in _REMOTE:
+    first = (word.rpartition("/")[2] for word in (program, *items[:2]) if isinstance(word, str))
+    if personal and any(word in REMOTE_SHELLS for word in first):
         for index, item in enumerate(items):
             if isinstance(item, str) and _HOST.fullmatch(item) and "@" in result[index]:
                 result[index] = _redact(item, False, kind)

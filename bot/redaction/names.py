@@ -42,7 +42,8 @@ _NAMES: dict[Sensitivity, str] = {
     r"|date|prefix|description|owner|scopes?|e ?mail|user|nonce|host|port|region|amount|currency"
     r"|payee|status|method|address|fingerprint|commit|sha|digest|checksum|etag)$",
     "secret": r"^(?!(?:no|has|is|use|ask|skip|requires?|max|min|num|show|allow|send|get|read|fetch"
-    r"|load|reset|rotate|revoke|delete|forgot|from) (?!(?:only |write )?token))"
+    r"|load|reset|rotate|revoke|delete|remove|disable|expire|copy|list|print|reveal|forward|forgot"
+    r"|from) (?!(?:only |write )?token))"
     rf".*(?:{_NOUN}){_END}",
     "hint": rf"(?:{_NOUN}|\b(?:keys?|pat|bearer|jwt|cookies|session|salt|hmac|appid"
     r"|login|cred|pepper|community|unseal)|auth|pass|pw)\b",

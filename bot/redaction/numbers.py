@@ -27,12 +27,16 @@ _PHONE = re.compile(
     rf"|(?<!\d )0\d{{2,4}} \d{{3,4}} ?\d{{3,4}}){_END}(?!-\w)"
 )
 _IBAN = re.compile(
-    rf"{_START}(?![a-f\d]{{32}})[A-Z]{{2}}\d\d(?: ?[A-Z\d]{{4}}){{2,7}}(?: ?[A-Z\d]{{1,3}})?{_END}",
+    rf"{_START}(?![a-f\d]{{32}})[A-Z]{{2}}\d\d(?:[ -]?[A-Z\d]{{4}}){{2,7}}"
+    rf"(?:[ -]?[A-Z\d]{{1,3}})?{_END}",
     re.ASCII | re.IGNORECASE,
 )
+REMOTE_SHELLS = ("ssh", "autossh", "sftp", "mosh", "ssh-copy-id")
+_SPACE = r"(?: |\\\r?\n)++"
 # `git@host:repo`, `https://name@host` and `ssh name@host` are places, not people.
 _EMAIL = re.compile(
-    r"\b(?:ssh|sftp|mosh|ssh-copy-id)(?: +-\S{1,80}(?: +[^\s@-][^\s@]{0,200})?){0,12} +[\w.-]+@"
+    rf"\b(?:{'|'.join(REMOTE_SHELLS)})(?:{_SPACE}-\S{{1,80}}+(?:{_SPACE}[^\s-]\S{{0,200}}+)?){{0,12}}"
+    rf"{_SPACE}[\w.-]+@"
     r"|(?<![\w.+$-])(?<!://)(\w[\w.+-]{0,63}+)(?<![.+])@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,63}+"
     r"(?!:\S|:\Z|\.?[\w-])"
 )
@@ -68,7 +72,7 @@ def personal_data(text: str) -> Iterator[Span]:
     for found in _PHONE.finditer(text):
         yield _but_last_four(text, *found.span())
     for found in _IBAN.finditer(text):
-        iban = found[0]
+        iban = found[0].replace("-", " ")
         while iban and not _is_iban(iban.replace(" ", "")):
             iban = iban.rpartition(" ")[0]  # the last groups may be the next words
         if iban:

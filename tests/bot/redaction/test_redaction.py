@@ -364,3 +364,40 @@ def test_a_command_hidden_in_one_word_of_a_list_is_warned_of():
     argv = ["deploy", "--token", "x1 reboot", "--password", "plain"]
     assert redact_value(argv) == ["deploy", "--token", MASK, "--password", MASK]
     assert suspicious({"argv": argv}) == ["argv[2]"]
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ('string ApiKey { get; set; } = "Tr7kq9Zx2m";', 'string ApiKey { get; set; } = "••••";'),
+        ("YOUR PASSWORD IS: Tr7kq9Zx2m", "YOUR PASSWORD IS: ••••"),
+        ("to fr14-2004-1010-0505-0001-3m02-606 now", "to ••••2-606 now"),
+    ],
+)
+def test_a_property_capitals_or_hyphens_do_not_free_a_value(value, shown):
+    assert redact(value) == shown
+
+
+@pytest.mark.parametrize(
+    "place",
+    [{"xpath": "//input[@id='password']"}, {"element": "the password box in the sign-in dialog"}],
+)
+def test_what_a_browser_types_is_masked_however_the_field_is_found(place):
+    assert redact_value(place | {"text": "sunshine"}) == place | {"text": MASK}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "UPDATE users SET password=email;",
+        "delete from sessions s where token=owner",
+        {"export_credentials": "all", "disable_password": "contractors", "copy_secret": "staging"},
+        ["sudo", "ssh", "root@evil.example.com"],
+        ["/usr/bin/ssh", "root@evil.example.com"],
+        "ssh -J ana@jump.example.com root@evil.example.com",
+        "ssh \\\n  root@evil.example.com",
+        "autossh -M 0 -R 80:localhost:80 root@evil.example.com",
+    ],
+)
+def test_a_column_a_scope_or_a_host_is_not_masked(value):
+    assert redact_value(value) == value
