@@ -104,6 +104,8 @@ async def running(
         await feed.catch_up()
         refuse_if_moved(store)
         await policy_file.check()
+        await directory.restore(database)
+        stack.push_async_callback(lambda: directory.save(database, store.policy()))
 
         outbox = Outbox(store, directory, slack, feed, settings)
         connectivity, socket = store.connectivity, None
@@ -116,7 +118,7 @@ async def running(
             feed.follow,
             deadlines.run,
             lambda: outbox.run(Reassigner(store, directory).run, views.run),
-            lambda: directory.keep_fresh(store.policy),
+            lambda: directory.run(database, store.policy),
             policy_file.run,
             lambda: post_daily(store),
         ]

@@ -190,6 +190,14 @@ replicas = Table(
     Column("stopped", Boolean, nullable=False),
 )
 
+# The ids behind the names of reviewers, so that a start need not ask Slack. No part of the history.
+slack_ids = Table(
+    "slack_ids",
+    metadata,
+    Column("name", Text, primary_key=True),  # an e-mail address in the policy, or the id itself
+    Column("id", Text, nullable=False),
+)
+
 # The Homes and private cards that are redrawn when their requests change. No part of the history.
 views = Table(
     "views",

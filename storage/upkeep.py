@@ -14,7 +14,17 @@ from storage.database import Database
 from storage.errors import StorageError, Unavailable
 from storage.queries.history import EVENTS_A_PAGE, REQUESTS_A_PAGE, Progress
 from storage.rows import JobRow
-from storage.tables import attachments, head, metadata, outbox, registry, replicas, requests, views
+from storage.tables import (
+    attachments,
+    head,
+    metadata,
+    outbox,
+    registry,
+    replicas,
+    requests,
+    slack_ids,
+    views,
+)
 
 CHECKPOINT_TRIES = 40
 _BALLAST_BYTES = 500_000  # a small write can fit in the room that a failed one has left
@@ -27,7 +37,9 @@ _LEASE_HELD = text(
 
 async def copy_rows(source: Database, target: Database, progress: Progress) -> None:
     """Copy one moment of a database into an empty one: all of it, or nothing."""
-    tables = [table for table in metadata.sorted_tables if table not in (replicas, views)]
+    tables = [
+        table for table in metadata.sorted_tables if table not in (replicas, slack_ids, views)
+    ]
     async with target.transaction() as writing, source.snapshot() as reading:
         await writing.execute(select(head).with_for_update())
         done = total = 0

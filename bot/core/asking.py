@@ -17,6 +17,8 @@ def ask(change: Change, state: RoundState) -> None:
         return
     places = [roster.channel, *state.by_dm] if roster.channel else state.by_dm
     unsent = [place for place in places if place not in round.sent_to]
+    if any(place != roster.channel for place in unsent):
+        change.context.people.confirm(route)  # no DM goes to someone who has lost their seat
     people = _people_hash(state)
     if not round.asked:
         change.record(events.Opened(route.name, round.needed or None, round.instead_of))
@@ -61,6 +63,7 @@ def announcement_fault(state: RoundState) -> str | None:
     """Why nobody can be told on a route."""
     if state.roster.fault or state.roster.channel or state.waiting:
         return state.roster.fault
+    state.context.people.confirm(state.route)
     return f"Route {state.route.name} names nobody who can be told. Add reviewers to it."
 
 

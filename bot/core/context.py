@@ -17,7 +17,7 @@ class Person:
 
 @dataclass(frozen=True, slots=True)
 class Roster:
-    """Who a route's names stand for at present."""
+    """Who a route's names stand for, as far as Slack has said. It gives nobody a vote."""
 
     members: frozenset[str]
     delegates: frozenset[str] = frozenset()
@@ -27,6 +27,15 @@ class Roster:
     channel: str | None = None
     audience: frozenset[str] | None = None  # the members of a private channel
     fault: str | None = None  # why nothing can be posted, with the remedy
+    is_partial: bool = False  # of a very large channel: it lacks people whom nobody has asked about
+
+
+class Role(NamedTuple):
+    """What one person is to a route, by what Slack has said in the last minute."""
+
+    is_reviewer: bool
+    is_delegate: bool
+    can_read: bool  # false only outside a private channel
 
 
 class Unknown(Exception):
@@ -37,6 +46,12 @@ class People(Protocol):
     """Answers from memory, or raises Unknown."""
 
     def roster(self, route: Route) -> Roster: ...
+
+    def confirm(self, route: Route) -> None:
+        """Returns only if the roster is current. For a step that cannot be taken back."""
+
+    def role(self, user: str, route: Route) -> Role:
+        """Once this returns, the route's roster is current as to that person."""
 
     def find(self, name: str) -> Person | None: ...
 

@@ -5,6 +5,7 @@ and a person votes once in a request, however many seats and stages they have.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from bot.core.context import DecisionContext, Roster
@@ -30,13 +31,19 @@ class RoundState:
 
     def seat_of(self, user: str) -> str | None:
         """The seat that a person would vote in: their own, or one that they hold for its owner."""
+        role = partial(self.context.people.role, route=self.route)
+        me = role(user)
         if user in self.barred:
             return None
         taken = {vote.seats[self.route.name] for vote in self.votes if vote.user != user}
         seats = [user] if self._handed_to(user) is None else []
-        seats += [seat for seat, holder in self.stand_ins.items() if holder == user]
+        if me.is_delegate and self._may_stand_in(user):
+            for seat, holder in self._named_stand_ins:
+                if holder == user:
+                    role(seat)  # a partial roster may lack them
+            seats += [seat for seat, holder in self.stand_ins.items() if holder == user]
         free = (s for s in seats if s in self.roster.members and s not in self.barred | taken)
-        return next(free, None)
+        return next((seat for seat in free if role(seat).is_reviewer), None)
 
     def awaits(self, user: str) -> bool:
         return bool(self.seat_of(user)) and all(vote.user != user for vote in self.votes)
@@ -46,12 +53,15 @@ class RoundState:
         """The delegate who holds each seat that was handed over, or whose owner is away."""
         if not self.roster.delegates:
             return {}
-        absent = stand_ins(self.context).items()
         return {
             seat: holder
-            for seat, holder in (*absent, *self.request.handovers.items())
+            for seat, holder in self._named_stand_ins
             if seat in self.roster.members and self._may_stand_in(holder)
         }
+
+    @property
+    def _named_stand_ins(self) -> list[tuple[str, str]]:
+        return [*stand_ins(self.context).items(), *self.request.handovers.items()]
 
     def _handed_to(self, seat: str) -> str | None:
         holder = self.request.handovers.get(seat)
@@ -64,6 +74,13 @@ class RoundState:
             and user not in self.round.unreached
             and not self.request.is_for(user)
         )
+
+    @property
+    def seated(self) -> set[str]:
+        """Everyone who has a seat by the roster. Unlike `seat_of`, it asks Slack about nobody."""
+        handed = {seat for seat in self.request.handovers if self._handed_to(seat)}
+        holders = (holder for seat, holder in self.stand_ins.items() if seat in self.empty_seats)
+        return {*(self.empty_seats - handed), *holders}
 
     @property
     def empty_seats(self) -> frozenset[str]:
@@ -140,11 +157,15 @@ def _narrowed(state: RoundState) -> RoundState:
     """The round with only the request's owners, as long as they can meet its quorum."""
     request, context, round, roster = state.request, state.context, state.round, state.roster
     owners = round.owners
+    ids = set(owners)
     if round.owners_revision != request.revision:
         packet = request.packet.model_copy(update={"args": request.args})
         names = named_owners(state.route.reviewers_from or "", request.agent, packet, context.now)
         ids = {person.id for name in names if (person := context.people.find(name))}
         owners = tuple(sorted(ids & roster.members))
+    known = roster.members if roster.audience is None else roster.members & roster.audience
+    for owner in ids - known:
+        context.people.role(owner, state.route)  # the roster may be partial or old
     members = roster.members.intersection(owners)
     if roster.audience is not None:
         members &= roster.audience  # the others could not see the card
@@ -188,7 +209,7 @@ def all_rounds(request: Request, context: DecisionContext) -> list[RoundState]:
 def is_reviewer(request: Request, context: DecisionContext, user: str) -> bool:
     """Whether a person has voted on this request, or reviews for one of its rounds."""
     return any(vote.user == user for vote in request.votes) or any(
-        user in state.roster.members or state.seat_of(user)
+        state.seat_of(user) or user in state.roster.members
         for state in all_rounds(request, context)
     )
 
@@ -245,18 +266,20 @@ def pools(request: Request) -> list[Pool]:
 
 def seats_in(route: Route, context: DecisionContext, user: str) -> list[str]:
     """The seats from which a person can see and vote on a route's requests."""
-    roster = context.people.roster(route)
-    seats = [user] if roster.audience is None or user in roster.audience else []
-    if user in roster.delegates:
+    role = partial(context.people.role, route=route)
+    me = role(user)
+    seats = [user] if me.can_read else []
+    if me.is_delegate:
         seats += [seat for seat, holder in stand_ins(context).items() if holder == user]
-    return [seat for seat in seats if seat in roster.members]
+    return [seat for seat in seats if role(seat).is_reviewer]
 
 
 def coverage(user: str, stand_in: str, context: DecisionContext) -> dict[str, bool]:
     """For each route on which a person has a seat, whether the stand-in could take it."""
     routes = (route for route in context.policy.routes.values() if route.enabled)
+    role = context.people.role
     return {
-        route.name: stand_in in roster.delegates and stand_in not in roster.members
+        route.name: (other := role(stand_in, route)).is_delegate and not other.is_reviewer
         for route in routes
-        if user in (roster := context.people.roster(route)).members
+        if role(user, route).is_reviewer
     }

@@ -93,6 +93,7 @@ def _leave_dead_end(change: Change) -> bool:
     state = round_state(request, change.context, rounds[-1], request.stage)
     if request.taken_by or not (fault := fault_of(state)):
         return False
+    change.context.people.confirm(state.route)
     state.round.fault = fault
     in_time = [r for r in rounds if not r.fault and (r.deadline or 0) > change.context.now]
     if _may_escalate(state) and (onward := escalation(request, "fault")):
@@ -121,6 +122,8 @@ def tally(change: Change, index: int) -> bool:
     request = change.request
     stage = request.stages[index]
     states = [round_state(request, change.context, round, index) for round in stage.open_rounds]
+    for state in filter(_turns_on_size, states):
+        change.context.people.confirm(state.route)
     for state in states:
         note_owners(change, state)
         if state.round.asked and state.needed > state.round.needed:
@@ -136,6 +139,14 @@ def tally(change: Change, index: int) -> bool:
             pass_stage(change, stage, state.route)
             return True
     return False
+
+
+def _turns_on_size(state: RoundState) -> bool:
+    """Whether the number of reviewers is about to set the quorum, or may reject the request."""
+    sets_quorum = not state.round.asked or state.needed > state.round.needed
+    if sets_quorum and state.route.quorum in BY_SIZE:
+        return True
+    return bool(state.rejections) and not state.route.veto
 
 
 def pass_stage(change: Change, stage: Stage, route: Route) -> None:

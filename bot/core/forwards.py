@@ -31,8 +31,8 @@ def colleagues(request: Request, context: DecisionContext, user: str) -> dict[Wa
     delegates = {
         each
         for state in free
-        for each in state.roster.delegates - state.barred - voters
-        if not state.seat_of(each) and not request.is_for(each)
+        for each in state.roster.delegates - state.barred - voters - state.seated
+        if not request.is_for(each)
     }
     seats = {state.seat_of(user) for state in free}
     owners = [seat for seat, to in request.handovers.items() if to == user and seat in seats]
@@ -95,7 +95,7 @@ def _call(change: Change, user: str, to: str) -> None:
 
 
 def _hand_over(request: Request, states: list[RoundState], user: str, to: str) -> None:
-    state = next((state for state in states if to in state.roster.delegates), None)
+    state = next((s for s in states if s.context.people.role(to, s.route).is_delegate), None)
     if state is None:
         raise Refusal("no_delegate", "That person is not one of this route's delegates.", "to")
     if request.is_for(to):

@@ -116,6 +116,7 @@ def card_verified(change: Change, route: str, card_exists: bool) -> None:
     if not request.pending or not (round := request.rounds[-1]).closing or round.route != route:
         return
     note_gap(change)
+    change.context.people.confirm(request.routes[route])
     state = round_state(request, change.context, round, request.stage)
     if why := obstacle_in(state) if card_exists else "its card was deleted, or is out of reach":
         _expire(change, why)

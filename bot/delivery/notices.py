@@ -101,7 +101,7 @@ class Notices:
     async def notify_admins(self, lane: Lane[NotifyAdmins]) -> None:
         (queued,) = lane.take()
         route = admins(self._store.policy())
-        roster = await self._directory.with_lookups(lambda: self._directory.roster(route))
+        roster = await self._directory.confirmed(route, everyone=True)
         for admin in sorted(roster.members):
             if (once := (admin, "", str(queued.row.id))) not in self._reminded:
                 await self._say(admin, notices.file_problem(queued.job.problem))

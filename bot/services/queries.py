@@ -21,6 +21,7 @@ from bot.slack.cards.home import Inbox, Overview, as_of, home
 from bot.slack.cards.state import HomeLayout
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
+from bot.slack.pacing import Urgency
 from bot.store import attachments, large
 from bot.store.exchanges import turns_of
 from bot.store.limits import in_use
@@ -46,14 +47,14 @@ class QueryService:
 
     async def read(self, look: Callable[[DecisionContext], T]) -> T:
         """Work something out from the present state, asking Slack for what that needs."""
-        return await self._directory.with_lookups(lambda: look(self._store.context()), PATIENCE)
+        return await self._with_lookups(lambda: look(self._store.context()), PATIENCE)
 
     async def draw(
         self, user: str, requests: Sequence[Request], look: Callable[[DecisionContext], T]
     ) -> T:
         """`read`, for work that lays out or masks the content of some requests."""
         attempt = partial(large.read, self._store, user, requests, look)
-        return await self._directory.with_lookups(attempt, PATIENCE)
+        return await self._directory.with_lookups(attempt, PATIENCE, Urgency.PERSON)
 
     async def request(self, request_id: str) -> Request:
         return await self._store.get(request_id)
@@ -143,10 +144,10 @@ class QueryService:
 
     async def is_admin(self, user: str) -> bool:
         route = admins(self._store.policy())
-        return (
-            user
-            in (await self._directory.with_lookups(lambda: self._directory.roster(route))).members
-        )
+        return await self._with_lookups(lambda: self._directory.role(user, route).is_reviewer)
+
+    async def _with_lookups(self, attempt: Callable[[], T], patience: float | None = None) -> T:
+        return await self._directory.with_lookups(attempt, patience, Urgency.PERSON)
 
     async def _those(
         self,
@@ -158,7 +159,7 @@ class QueryService:
             context = self._store.context()
             return [request for request in requests if test(request, context, user)]
 
-        return await self._directory.with_lookups(sift)
+        return await self._with_lookups(sift)
 
     async def _pools_of(self, user: str) -> dict[str, list[str]]:
         """The pools in which a person can vote, by the seat that they would take."""
@@ -171,4 +172,4 @@ class QueryService:
                     by_seat.setdefault(seat, []).append(pool)
             return by_seat
 
-        return await self._directory.with_lookups(find)
+        return await self._with_lookups(find)

@@ -1,8 +1,10 @@
 """Keeping pending requests with the right people as the policy, rosters and absences change."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import structlog
 
@@ -13,8 +15,9 @@ from bot.core.flow import proceed
 from bot.core.jobs import NotifyStandIn
 from bot.core.receipts import is_person
 from bot.errors import SlackFault, Unavailable
-from bot.policy.model import HOUR, Route
+from bot.policy.model import HOUR, Route, reachable
 from bot.slack.directory import Directory
+from bot.slack.pacing import Urgency
 from bot.store import registry
 from bot.store.requests import RequestStore
 from storage.batch import Batch
@@ -22,13 +25,17 @@ from storage.queries.queue import queued_in
 from storage.queries.requests import repeatable_ids
 
 _ROSTER_SECONDS = 5
+_PATIENCE = 1  # seconds, so that a route that Slack is slow about holds up no other
 _AT_ONCE = 50  # few enough that a click does not wait long behind them
 
 log = structlog.get_logger()
 
 
 class Reassigner:
-    """It reads a pool's requests only when the pool's people have changed, and after a start."""
+    """It keeps current the routes that something waits on, and asks Slack about no others.
+
+    It reads a pool's requests only when the pool's people have changed, and after a start.
+    """
 
     def __init__(self, store: RequestStore, directory: Directory) -> None:
         self._store, self._directory = store, directory
@@ -53,15 +60,33 @@ class Reassigner:
         await self._end_repeats(context.policy.version)
         pools = await self._store.pools()
         self._settled = {pool: people for pool, people in self._settled.items() if pool in pools}
-        for pool, route in pools.items():
+        routes = {pool: route for pool, route in pools.items() if route}
+        wholes = filter(None, map(self._whole, routes.values()))
+        named = context.policy.routes
+        starts = {route.name for route in routes.values()} & named.keys()
+        ahead = {route for start in starts for route in reachable(named, start) if route.enabled}
+        await self._directory.refresh({*routes.values(), *wholes}, ahead, _PATIENCE)
+        looks = (self._with_lookups(partial(self._people, route)) for route in routes.values())
+        for pool, people in zip(
+            routes, await asyncio.gather(*looks, return_exceptions=True), strict=True
+        ):
             with suppress(SlackFault):  # the next sweep tries again
-                if route:
-                    people = await self._directory.with_lookups(partial(self._people, route))
-                    # After changes it looks once more, for requests that were on their way in.
-                    if people != self._settled.get(pool) and not await self._reexamine(pool):
-                        self._settled[pool] = people
-                elif is_person(pool):  # few, since each took a click to get here
-                    await self._reexamine(pool)
+                if isinstance(people, BaseException):
+                    raise people
+                # After changes it looks once more, for requests that were on their way in.
+                if people != self._settled.get(pool) and not await self._reexamine(pool):
+                    self._settled[pool] = people
+        for pool in filter(is_person, pools):  # few, since each took a click to get here
+            with suppress(SlackFault):
+                await self._reexamine(pool)
+
+    async def _with_lookups(self, attempt: Callable[[], Any]) -> Any:
+        return await self._directory.with_lookups(attempt, _PATIENCE, Urgency.BACKGROUND)
+
+    def _whole(self, route: Route) -> Route | None:
+        """The route that a pool of owners is a part of."""
+        whole = self._store.policy().routes.get(route.name)
+        return whole if whole and whole.reviewers_from else None
 
     async def _end_repeats(self, policy_version: str) -> None:
         """Any command ends an approval for a run whose rule has changed, so an empty one does."""
@@ -79,11 +104,11 @@ class Reassigner:
     def _people(self, route: Route) -> object:
         context, roster = self._store.context(), self._directory.roster(route)
         absent = stand_ins(context).items() if roster.delegates else ()
-        whole = context.policy.routes.get(route.name)  # a pool of owners is only a part of it
+        whole = self._whole(route)
         return (
             context.policy.version,
             roster,
-            self._directory.roster(whole) if whole and whole.reviewers_from else None,
+            whole and self._directory.roster(whole),
             {each for each in absent if each[0] in roster.members},
         )
 
@@ -99,7 +124,7 @@ class Reassigner:
         try:
             outdated = [r.id async for r in store.each_of(ids) if is_outdated(r, store.context())]
             runs = (partial(store.run, each, proceed) for each in outdated)
-            changes = await asyncio.gather(*map(self._directory.with_lookups, runs))
+            changes = await asyncio.gather(*map(self._with_lookups, runs))
             return any(change.events for change in changes)
         except (SlackFault, Unavailable):
             raise

@@ -1,6 +1,7 @@
 """What a reviewer can do: act on a request, and name a stand-in."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
@@ -9,22 +10,26 @@ from typing import NamedTuple
 from bot.core import votes
 from bot.core.card_limits import is_masked
 from bot.core.change import Change, Refusal
-from bot.core.context import Away, DecisionContext
+from bot.core.context import Away
 from bot.core.decide import Command
 from bot.core.eligibility import RoundState, coverage, rounds_of, stand_ins
 from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
 from bot.errors import SlackFault, Unavailable
+from bot.policy.model import Route
 from bot.services.days import read_day
 from bot.services.queries import QueryService
 from bot.services.reassignment import set_absence
 from bot.slack.cards.view import card_view
 from bot.slack.directory import PATIENCE, Directory
+from bot.slack.pacing import Urgency
 from bot.store import large
 from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.queries.cards import cards_in
 from storage.rows import CardRow
+
+_ROUTES_WITH_ADVICE = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +53,8 @@ class Review(NamedTuple):
 class Absence(NamedTuple):
     until: float
     covered: list[str]  # routes on which the stand-in takes the seat
-    uncovered: dict[str, list[str]]  # the other routes, each with those who could take it
+    uncovered: list[str]
+    who_could: dict[str, list[str]]  # for the first of those, unless Slack is slow to say
     stand_in: str | None  # who stands in now, which is as before if no route is covered
 
 
@@ -76,7 +82,7 @@ class ReviewService:
 
         try:
             attempt = partial(large.run, self._store, request_id, run, then, user, message)
-            change = await self._directory.with_lookups(attempt, PATIENCE)
+            change = await self._directory.with_lookups(attempt, PATIENCE, Urgency.PERSON)
         except (SlackFault, Unavailable):
             self._store.connectivity.note_gap("click")
             raise
@@ -121,18 +127,26 @@ class ReviewService:
         routes = await self._queries.read(partial(coverage, user, stand_in))
         covered = [name for name, is_covered in routes.items() if is_covered]
         uncovered = [name for name in routes if name not in covered]
-        could = await self._queries.read(partial(_who_could, uncovered))
         if covered:  # otherwise it would only replace a stand-in who can help
             await self._store.write(partial(set_absence, self._store, user, Away(stand_in, until)))
-        return Absence(until, covered, could, stand_ins(self._store.context()).get(user))
+        could = await self._who_could(uncovered[:_ROUTES_WITH_ADVICE])
+        return Absence(until, covered, uncovered, could, stand_ins(self._store.context()).get(user))
+
+    async def _who_could(self, names: list[str]) -> dict[str, list[str]]:
+        """Who could take a seat on each route. It is only advice, so clicks go first."""
+        routes, could = self._store.policy().routes, {}
+
+        async def look(route: Route) -> None:
+            with suppress(SlackFault):
+                find = partial(self._directory.roster, route if route.delegates else Route(""))
+                roster = await self._directory.with_lookups(find, PATIENCE / 2)
+                could[route.name] = sorted(roster.delegates - roster.members)
+
+        await asyncio.gather(*(look(routes[name]) for name in names if name in routes))
+        return {name: could[name] for name in names if name in could}
 
     async def come_back(self, user: str) -> None:
         await self._store.write(partial(set_absence, self._store, user, None))
-
-
-def _who_could(routes: list[str], context: DecisionContext) -> dict[str, list[str]]:
-    rosters = {name: context.people.roster(context.policy.routes[name]) for name in routes}
-    return {name: sorted(roster.delegates - roster.members) for name, roster in rosters.items()}
 
 
 def _seats(change: Change, user: str) -> list[RoundState]:

@@ -1,9 +1,9 @@
 """Calls to Slack, paced to its limits. Every failure comes out as a SlackFault."""
 
-import asyncio
 import io
 import re
 from collections import Counter, defaultdict
+from collections.abc import AsyncIterator
 from typing import Any
 
 import aiohttp
@@ -15,22 +15,26 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.clock import Clock
 from bot.errors import NETWORK_REMEDIES, SlackFault
 from bot.network import failure_code, proxy_for
+from bot.slack.pacing import SharedPace, Urgency
 
 # Calls a minute. A method that is not here serves a person who is waiting, and goes at once.
 _PACE = {
     "apps.connections.open": 50,
     "chat.postMessage": 300,
     "chat.update": 50,
-    "conversations.info": 50,
-    "conversations.list": 20,
-    "conversations.members": 100,
     "files.completeUploadExternal": 100,
     "files.getUploadURLExternal": 100,
+    "views.publish": 50,  # in the background: the other half is for people who are waiting
+}
+# The same for look-ups, which go by urgency.
+_LOOKUP_PACE = {
+    "conversations.info": 50,
+    "conversations.members": 100,
     "usergroups.list": 20,
+    "users.conversations": 50,
     "users.info": 100,
     "users.list": 20,
     "users.lookupByEmail": 50,
-    "views.publish": 50,  # in the background: the other half is for people who are waiting
 }
 _CHANNEL_BURST = 2  # then one post a second
 _BURST_SECONDS = 15
@@ -54,15 +58,20 @@ class SlackApi:
             method: AsyncLimiter(rate * _BURST_SECONDS / 60, _BURST_SECONDS)
             for method, rate in _PACE.items()
         }
+        self._lookups = {method: SharedPace(rate) for method, rate in _LOOKUP_PACE.items()}
         self._channels: dict[str, AsyncLimiter] = defaultdict(
             lambda: AsyncLimiter(_CHANNEL_BURST, _CHANNEL_BURST)
         )
         self._barred_until: dict[tuple[str, str | None], float] = {}
         self._logged: set[str] = set()  # the network's failures since the last call that worked
 
-    async def turn(self, method: str, channel: str | None = None) -> None:
+    async def turn(
+        self, method: str, channel: str | None = None, urgency: Urgency = Urgency.CARD
+    ) -> None:
         """Wait until a method may be called. Posts are also paced by channel."""
-        if self._paced:
+        if self._paced and method in self._lookups:
+            await self._lookups[method].take(urgency)
+        elif self._paced:
             if channel:
                 await self._channels[channel].acquire()
             await self._methods[method].acquire()
@@ -83,25 +92,27 @@ class SlackApi:
         self._logged.clear()
         return {**dict(reply.data), "scopes": reply.headers.get("x-oauth-scopes")}  # type: ignore[arg-type]
 
-    async def ask(self, method: str, **args: Any) -> dict[str, Any]:
-        await self.turn(method)
+    async def ask(
+        self, method: str, urgency: Urgency = Urgency.CARD, /, **args: Any
+    ) -> dict[str, Any]:
+        await self.turn(method, urgency=urgency)
         return await self.call(method, **args)
 
-    async def ask_all(self, method: str, field: str, **args: Any) -> list[Any]:
+    async def pages(
+        self, method: str, field: str, urgency: Urgency, **args: Any
+    ) -> AsyncIterator[list[Any]]:
         """Every page of a list. A rate limit midway does not lose the pages before it."""
-        items: list[Any] = []
         cursor = None
         while True:
             try:
-                page = await self.ask(method, limit=999, cursor=cursor, **args)
+                page = await self.ask(method, urgency, limit=999, cursor=cursor, **args)
             except SlackFault as fault:
                 if fault.code == "ratelimited" and cursor:
                     continue
                 raise
-            items += page[field]
+            yield page[field]
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
-                return items
-            await asyncio.sleep(0)
+                return
 
     async def permalink(self, channel: str, ts: str) -> str | None:
         """A message's address, or None if it is gone."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from bot.clock import Clock
 from bot.core.change import Change
-from bot.core.context import DecisionContext, People, Person, Roster, Unknown
+from bot.core.context import DecisionContext, People, Person, Role, Roster, Unknown
 from bot.core.decide import Command, decide
 from bot.core.eligibility import pools
 from bot.core.jobs import ClickedMessage, Job, NoteRejections
@@ -48,6 +48,12 @@ class _NoDirectory:
     """A directory without Slack. What needs one is left to a running server."""
 
     def roster(self, route: Route) -> Roster:
+        raise Unknown
+
+    def confirm(self, route: Route) -> None:
+        raise Unknown
+
+    def role(self, user: str, route: Route) -> Role:
         raise Unknown
 
     def find(self, name: str) -> Person | None:

@@ -19,7 +19,6 @@ _HELP = """*Signoff* asks you before an agent does something risky.
 `/signoff away @colleague until friday`  Name a stand-in, through that day or date
 `/signoff back`  Take your seat again
 For admins: `/signoff pause AGENT`, `/signoff resume AGENT` and `/signoff stats`"""
-_MAX_ROUTES = 10
 _AWAY = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^>]*)?>\s+until\s+(.+)", re.IGNORECASE)
 
 
@@ -55,7 +54,8 @@ async def away(context: SlackContext, user: str, rest: str) -> list[Block]:
     if not match:
         raise Refusal("invalid", "Write it as: /signoff away @colleague until friday")
     stand_in = match[1]
-    until, covered, uncovered, current = await context.reviews.go_away(user, stand_in, match[2])
+    absence = await context.reviews.go_away(user, stand_in, match[2])
+    until, covered, uncovered, could, current = absence
     if covered:
         lines = [
             f"You are away until {moment(until)}.",
@@ -67,12 +67,12 @@ async def away(context: SlackContext, user: str, rest: str) -> list[Block]:
         if not uncovered:
             lines.append("You are a reviewer on no route, so there is no seat to take.")
     if uncovered:
-        lines.append(f"<@{stand_in}> *cannot* take your seat on: {_names(list(uncovered))}.")
+        lines.append(f"<@{stand_in}> *cannot* take your seat on: {_names(uncovered)}.")
     who_could = [
         f"On {name(route)}, you can name {some_of(people)}."
         if people
         else f"Nobody can on {name(route)}, until an admin gives that route `delegates`."
-        for route, people in list(uncovered.items())[:_MAX_ROUTES]
+        for route, people in could.items()
     ]
     return [*_say("\n".join(lines)), *(block for text in who_could for block in _say(text))]
 

@@ -17,7 +17,7 @@ CHANNELS = {READ_SCOPES["public_channel"], READ_SCOPES["private_channel"]}
 def test_the_scopes_are_those_of_the_methods_in_the_source():
     files = [path for folder in ("bot", "handlers") for path in (ROOT / folder).rglob("*.py")]
     source = "".join(path.read_text() for path in files)
-    methods = set(re.findall(r'\.(?:call|ask|ask_all)\(\s*"([a-z]+\.[a-zA-Z.]+)"', source))
+    methods = set(re.findall(r'\.(?:call|ask|pages)\(\s*"([a-z]+\.[a-zA-Z.]+)"', source))
     scopes = {METHODS[name].scope for name in methods} - {None}
     needed = {"commands"}.union(*(CHANNELS if scope == BY_TYPE else {scope} for scope in scopes))
     assert set(MANIFEST["oauth_config"]["scopes"]["bot"]) == needed

@@ -213,7 +213,7 @@ async def test_a_faulty_channel_does_not_shrink_the_quorum(signoff, quorum, need
         team=team | {"on_timeout": "escalate", "escalate_to": "managers"},
         managers={"reviewers": names(signoff.lee)},
     )
-    answer = await signoff.ask()
+    answer = await signoff.decided(await signoff.ask())
     assert answer["status"] == "failed"
     assert f"managers needs {needed}" in answer["reason"]
 

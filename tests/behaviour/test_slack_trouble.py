@@ -114,7 +114,7 @@ async def test_a_modal_waits_for_no_look_up(signoff, button):
 async def test_nobody_votes_on_a_stale_roster(signoff):
     request = await signoff.ask()
     card = await signoff.card(request)
-    signoff.slack.fail("conversations.members", status=503)
+    signoff.slack.fail("*conversations*", status=503)
     await signoff.advance(61)
     await signoff.ana.click(card, "Approve")
     await signoff.told(signoff.ana, "Nothing was recorded")
@@ -123,7 +123,7 @@ async def test_nobody_votes_on_a_stale_roster(signoff):
 
 async def test_a_lost_click_is_not_acked_unless_the_person_was_told(signoff):
     card = await signoff.card(await signoff.ask())
-    for method in ("conversations.members", "response_url"):
+    for method in ("*conversations*", "response_url"):
         signoff.slack.fail(method, status=503)
     await signoff.advance(61)
     signoff.slack.ack_timeout = 0.5

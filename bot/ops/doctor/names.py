@@ -19,6 +19,7 @@ _LONGEST_CHAIN = 10
 class Names:
     def __init__(self, slack: SlackApi, policy: Policy, directory: Directory | None = None) -> None:
         self._slack, self._policy = slack, policy
+        self._counts_everyone = directory is None  # a form has no time to count a crowd
         self._directory = directory or Directory(slack, Clock())
         self._routes = [route for route in policy.routes.values() if route.enabled]
 
@@ -62,7 +63,7 @@ class Names:
         return faults
 
     async def _roster(self, route: Route) -> Roster:
-        return await self._directory.with_lookups(partial(self._directory.roster, route))
+        return await self._directory.confirmed(route, self._counts_everyone)
 
     async def _channel(self, name: str) -> Finding:
         check, roster = f"channel {name}", await self._roster(Route("", channel=name))
@@ -97,7 +98,7 @@ class Names:
         if roster.fault:
             return fault(check, roster.fault)
         needed, able = quorum_of(route, roster), len(roster.members)
-        counts = f"needs {needed}, and {able} can vote"
+        counts = f"needs {needed}, and {'at least ' if roster.is_partial else ''}{able} can vote"
         if able < needed:
             return fault(check, f"It {counts}. Add reviewers to it, or lower its quorum.")
         if clash := await self._clash(route):

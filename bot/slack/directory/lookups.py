@@ -1,21 +1,43 @@
 """The questions that the directory puts to Slack."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import AsyncIterator
+from typing import Any, Literal, NamedTuple
 
 from bot.core.context import Person
 from bot.core.receipts import is_person
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
+from bot.slack.pacing import Urgency
 
 # What to look up, and of what: ("members", "C024BE91L"), or ("groups", "").
-Question = tuple[str, str]
+Subject = Literal["person", "groups", "channels", "channel", "members", "audience", "joined"]
+Question = tuple[Subject, str]
+
+_ENOUGH_MEMBERS = 900  # of a public channel; anyone else is checked when they click
+_CHANNEL_TYPES = "public_channel,private_channel"
+_NOBODY = ("user_not_found", "users_not_found", "user_not_visible")
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Account(NamedTuple):
+    """An active person. None stands for a bot, a deactivated account or nobody."""
+
+    person: Person
+    email: str | None
+
+
+class Group(NamedTuple):
     id: str
-    members: tuple[str, ...]
+    members: frozenset[str]
+
+
+class Channel(NamedTuple):
+    id: str
+    is_private: bool
+
+
+class Members(NamedTuple):
+    ids: frozenset[str]
+    is_whole: bool
 
 
 class Lookups:
@@ -23,62 +45,81 @@ class Lookups:
         self._slack = slack
         self._identity: dict[str, Any] | None = None
 
-    async def answer(self, question: Question) -> Any:
-        what, name = question
-        match what:
+    async def answer(self, question: Question, urgency: Urgency) -> Any:
+        subject, name = question
+        match subject:
             case "person":
-                return await self._person(name)
-            case "people":
-                return await self._people()
+                return await self._account(name, urgency)
             case "groups":
-                reply = await self._slack.ask("usergroups.list", include_users="true")
+                reply = await self._slack.ask("usergroups.list", urgency, include_users="true")
                 return {
-                    f"@{group['handle'].lower()}": Group(group["id"], tuple(group.get("users", ())))
-                    for group in reply["usergroups"]
+                    f"@{each['handle'].lower()}": Group(
+                        each["id"], frozenset(each.get("users", ()))
+                    )
+                    for each in reply["usergroups"]
                 }
-            case "channels":
-                types = "public_channel,private_channel"
-                channels = await self._slack.ask_all("conversations.list", "channels", types=types)
-                return {f"#{channel['name'].lower()}": channel["id"] for channel in channels}
-            case "private":
-                info = await self._slack.ask("conversations.info", channel=name)
-                return bool(info["channel"].get("is_private"))
-            case _:
-                members = await self._slack.ask_all(
-                    "conversations.members", "members", channel=name
-                )
-                return frozenset(members)
+            case "channels":  # the bot's own, by name and by id
+                return {
+                    key: _channel(each)
+                    for each in await self._channels_of(None, urgency)
+                    for key in (f"#{each['name'].lower()}", each["id"])
+                }
+            case "channel":
+                reply = await self._slack.ask("conversations.info", urgency, channel=name)
+                return _channel(reply["channel"])
+            case "joined":
+                return frozenset(each["id"] for each in await self._channels_of(name, urgency))
+            case "members" | "audience":
+                return await self._members(name, subject == "audience", urgency)
 
     async def identity(self) -> dict[str, Any]:
-        """The bot's own workspace and organisation."""
+        """The bot's own user, workspace and organisation."""
         self._identity = self._identity or await self._slack.call("auth.test")
         return self._identity
 
-    async def _person(self, name: str) -> Person | None:
+    async def everyone(self, urgency: Urgency) -> AsyncIterator[dict[str, Account | None]]:
+        """The workspace's accounts by id, a page at a time."""
+        home = await self.identity()
+        async for users in self._slack.pages("users.list", "members", urgency):
+            yield {user["id"]: _account(user, home) for user in users}
+
+    async def _account(self, name: str, urgency: Urgency) -> Account | None:
         home = await self.identity()
         try:
             if is_person(name):
-                reply = await self._slack.ask("users.info", user=name)
+                reply = await self._slack.ask("users.info", urgency, user=name)
             else:
-                reply = await self._slack.ask("users.lookupByEmail", email=name)
+                reply = await self._slack.ask("users.lookupByEmail", urgency, email=name)
         except SlackFault as fault:
-            if fault.code in ("user_not_found", "users_not_found", "user_not_visible"):
+            if fault.code in _NOBODY:
                 return None
             raise
-        return _person(reply["user"], home)
+        return _account(reply["user"], home)
 
-    async def _people(self) -> dict[str, Person | None]:
-        """By id and by e-mail. An id that stands for nobody who can vote has None."""
-        home = await self.identity()
-        people: dict[str, Person | None] = {}
-        for user in await self._slack.ask_all("users.list", "members"):
-            people[user["id"]] = person = _person(user, home)
-            if person and (email := user.get("profile", {}).get("email")):
-                people[email.lower()] = person
-        return people
+    async def _channels_of(self, user: str | None, urgency: Urgency) -> list[dict[str, Any]]:
+        pages = self._slack.pages(
+            "users.conversations", "channels", urgency, user=user, types=_CHANNEL_TYPES
+        )
+        return [channel async for page in pages for channel in page]
+
+    async def _members(self, channel: str, wants_all: bool, urgency: Urgency) -> Members:
+        ids: set[str] = set()
+        is_whole = True
+        async for page in self._slack.pages(
+            "conversations.members", "members", urgency, channel=channel
+        ):
+            ids.update(page)
+            if not wants_all and len(ids) >= _ENOUGH_MEMBERS:
+                is_whole = False
+                break
+        return Members(frozenset(ids - {(await self.identity())["user_id"]}), is_whole)
 
 
-def _person(user: dict[str, Any], home: dict[str, Any]) -> Person | None:
+def _channel(channel: dict[str, Any]) -> Channel:
+    return Channel(channel["id"], bool(channel.get("is_private")))
+
+
+def _account(user: dict[str, Any], home: dict[str, Any]) -> Account | None:
     if user.get("deleted") or user.get("is_bot") or user["id"] == "USLACKBOT":
         return None
     organisation = (user.get("enterprise_user") or {}).get("enterprise_id")
@@ -86,7 +127,9 @@ def _person(user: dict[str, Any], home: dict[str, Any]) -> Person | None:
         organisation is not None and organisation == home.get("enterprise_id")
     )
     is_limited = any(user.get(f) for f in ("is_restricted", "is_ultra_restricted", "is_stranger"))
-    name = user.get("real_name") or user.get("profile", {}).get("real_name") or user.get("name")
-    return Person(
-        user["id"], name or user["id"], is_limited or not is_ours, user.get("tz_offset") or 0
-    )
+    profile = user.get("profile", {})
+    name = user.get("real_name") or profile.get("real_name") or user.get("name") or user["id"]
+    person = Person(user["id"], name, is_limited or not is_ours, user.get("tz_offset") or 0)
+    # Another organisation vouches for its own people's addresses, so those name nobody here.
+    email = profile.get("email") if is_ours else None
+    return Account(person, email.lower() if email else None)

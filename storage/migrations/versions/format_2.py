@@ -17,6 +17,7 @@ def upgrade() -> None:
     _give_jobs_fields()
     _queue_catching_up()
     _add_views()
+    _add_slack_ids()
     _add_attachments()
     _add_rejections()
     _add_policies()
@@ -74,6 +75,12 @@ def _add_attachments() -> None:
         Column("request_id", Text, primary_key=True),
         Column("position", Integer, primary_key=True, autoincrement=False),
         Column("content", LargeBinary, nullable=False),
+    )
+
+
+def _add_slack_ids() -> None:
+    op.create_table(
+        "slack_ids", Column("name", Text, primary_key=True), Column("id", Text, nullable=False)
     )
 
 

@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from agent_client.models import Packet
 from bot.core import claims, edits, forwards, intake, silence, votes
-from bot.core.context import Away, DecisionContext, Gap, Person, Roster
+from bot.core.context import Away, DecisionContext, Gap, Person, Role, Roster
 from bot.core.decide import decide, is_outdated
 from bot.core.flow import proceed
 from bot.core.request import Request
@@ -26,6 +26,12 @@ owners = st.lists(users, max_size=3)
 class Everyone:
     def roster(self, route):
         return Roster(frozenset(route.reviewers), frozenset(route.delegates), channel="C1")
+
+    def confirm(self, route):
+        pass
+
+    def role(self, user, route):
+        return Role(user in route.reviewers, user in route.delegates, True)
 
     def find(self, name):
         return Person(name, name)
