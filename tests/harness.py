@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import textwrap
 import time
 from contextlib import AsyncExitStack, suppress
@@ -214,7 +215,8 @@ class Signoff:
 
         def find():
             messages = where.dms if hasattr(where, "dms") else where.messages
-            return [each for each in messages if request["id"] in each.text and each.buttons][-1]
+            own = re.compile(f"(?<!: ){request['id']}")  # not where a related card names it
+            return [each for each in messages if own.search(each.text) and each.buttons][-1]
 
         return await self.slack.until(find)
 

@@ -1,11 +1,13 @@
 """A reviewer asks the agent, and the agent replies with a new request."""
 
+import asyncio
 import json
 
 import pytest
 
 from bot.core.request import REPLY_SECONDS
 from bot.ops.prune import prune
+from bot.slack.cards.card import BATCH_ROWS
 from tests.harness import names
 
 QUESTION = "Your question, or what to change"
@@ -210,3 +212,56 @@ async def test_a_question_can_be_asked_from_home_which_tells_it_from_a_rejection
     home = await signoff.ana.open_home()
     assert "Number 88." in home.text
     assert "Sent back and answered" in home.text
+
+
+async def test_details_has_all_that_the_card_cuts_of_an_exchange(signoff):
+    def long(word):
+        return f"{'a ' * 300}{word}{' z' * 300}"
+
+    first = await signoff.ask("mail", args={"text": long("earlier")}, can_revise=True)
+    await send_back(signoff, first, long("asked"))
+    fields = {"revises": first["id"], "reply": long("answered")}
+    card = await signoff.card(await signoff.ask("mail", args={"text": "Hello"}, **fields))
+    assert "Details shows it all" in card.text
+
+    await signoff.ben.click(card, "Details")
+
+    details = await signoff.ben.sees_modal("Timeline")
+    assert all(long(word) in details.text for word in ("earlier", "asked", "answered"))
+
+
+async def test_a_full_batch_of_the_longest_replies_fits_one_message(signoff):
+    args, fields = {"text": "word " * 100}, {"can_revise": True}
+    first = await signoff.ask("mail", args=args, **fields)
+    await signoff.fill(signoff.ben, await signoff.card(first), "Reject", {"Reason": "no " * 900})
+    second = await signoff.ask("mail", args=args, **fields)
+    await send_back(signoff, second, "why " * 700)
+    fields |= {"revises": second["id"], "reply": "because " * 500}
+
+    sent = await asyncio.gather(*(signoff.ask("mail", args=args, **fields) for _ in range(60)))
+    await signoff.delivered()
+
+    assert {await signoff.status(each) for each in sent} == {"pending"}
+    batch = max(signoff.approvals.messages, key=lambda each: each.buttons.count("Open"))
+    assert batch.text.count("The same call was rejected") == BATCH_ROWS
+    assert batch.text.count("Ana asked") == BATCH_ROWS
+    assert "With replies for @ana" in batch.text
+
+
+async def test_an_approval_for_the_run_covers_no_revision_and_no_rejected_call(signoff):
+    repeats = {"for": "1h", "max": 9, "vary": ["amount"]}
+    team = {"channel": "#approvals", "reviewers": "anyone"}
+    await signoff.use_routes([{"action": "refund", "repeats": repeats}], team=team)
+    asked = await refund(signoff, 300, run_id="run-1")
+    await send_back(signoff, asked)
+    standing = await refund(signoff, 10, run_id="run-1")
+    await signoff.ben.click(await signoff.card(standing), "Approve for this run")
+    await signoff.decided(standing)
+
+    later = [
+        await refund(signoff, 11, run_id="run-1"),
+        await refund(signoff, 300, run_id="run-1"),
+        await refund(signoff, 280, run_id="run-1", revises=asked["id"]),
+    ]
+
+    assert [each["status"] for each in later] == ["approved", "pending", "pending"]

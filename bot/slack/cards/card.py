@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from bot.core.context import DecisionContext
 from bot.core.eligibility import open_rounds
 from bot.core.repeats import is_offered
@@ -29,6 +31,8 @@ from bot.slack.cards.progress import called, progress
 from bot.slack.cards.verdict import MARKS, history, is_never_used, verdict
 
 BATCH_ROWS = 24  # what a message has room for, and a modal can decide together
+_MESSAGE_BYTES = 12_500  # Slack refuses blocks of about 13,000 characters
+_NOTE_SIZES = (120, 60, 25, 0)  # of questions and reasons in rows: the most that a message can take
 _CALLS_A_TEXT = 3  # routes whose mentions are sure to fit
 
 
@@ -117,11 +121,17 @@ def batch_message(requests: Sequence[Request], context: DecisionContext) -> Mess
     ]
     if askers := exchange.askers(pending):
         needed.append(section(markup(f"↩ With replies for {mention(askers)}")))
-    blocks = [section(markup(title)), *needed, *map(row, requests), *together(pending)]
+    for note_size in _NOTE_SIZES:
+        rows = (row(request, note_size=note_size) for request in requests)
+        blocks = [section(markup(title)), *needed, *rows, *together(pending)]
+        if len(to_json(blocks)) < _MESSAGE_BYTES:
+            break
     return Message(count(len(requests), "request"), blocks)
 
 
-def row(request: Request, done: bool = False, with_id: bool = False) -> Block:
+def row(
+    request: Request, done: bool = False, with_id: bool = False, note_size: int = _NOTE_SIZES[0]
+) -> Block:
     """A request in one line. `done` says that the reader has no more to do with it."""
     if not request.pending:
         state = f"{ending(request)}: "
@@ -132,7 +142,7 @@ def row(request: Request, done: bool = False, with_id: bool = False) -> Block:
     text = (
         state
         + summary(request)
-        + exchange.row_notes(request)
+        + exchange.row_notes(request, note_size)
         + (f"\n{request.id}" if with_id else "")
     )
     return section(plain(text), button("Open", Action.OPEN, handle(request)))

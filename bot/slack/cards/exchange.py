@@ -24,7 +24,7 @@ Fit = Callable[[str, int], tuple[str, int]]
 
 _TEXT_SIZE = 600
 _BEFORE_SIZE = 500
-_ROW_SIZE = 120
+_NAME_SIZE = 16
 _SETTLED = {"approved": ", which policy approved", "rejected": ", which policy denied"}
 
 
@@ -123,27 +123,31 @@ def links(request: Request, permalinks: Mapping[str, str]) -> list[Block]:
     return [footnote(markup(" · ".join(texts)))] if texts else []
 
 
-def row_notes(request: Request) -> str:
-    """The lines that a pending request's row has below its summary."""
-    notes = []
-    if rejection := request.rejected_before:
-        notes.append(f"⚠ The same call was {_in_short(rejection)}")
-    if earlier := request.earlier:
-        reply = short(_one_line(request.packet.reply) or "none", _ROW_SIZE)
-        notes.append(f"↩ Revises one {_in_short(earlier.rejection)} · Reply: {reply}")
-    return "".join(f"\n{note}" for note in notes) if request.pending else ""
+def row_notes(request: Request, size: int) -> str:
+    """The lines below a pending request's row. `size` is for each text, and 0 leaves them out."""
+
+    def said(lead: str, text: str | None) -> str:
+        shown = _one_line(text) if size else ""
+        return f"\n{lead}: {short(shown, size)}" if shown else f"\n{lead}"
+
+    def name(rejection: Rejection) -> str:
+        return short(show_text(rejection.name), max(size // 3, _NAME_SIZE))
+
+    notes = ""
+    if request.pending and (same := request.rejected_before):
+        notes += said(f"⚠ The same call was {_ending(same)} by {name(same)}", same.reason)
+    if request.pending and request.earlier:
+        earlier = request.earlier.rejection
+        did = "asked" if earlier.sent_back else "rejected an earlier one"
+        notes += said(f"↩ {name(earlier)} {did}", earlier.reason)
+        notes += said("Reply", request.packet.reply) if size and request.packet.reply else ""
+    return notes
 
 
 def askers(requests: Collection[Request]) -> list[str]:
     """Those whose questions these requests answer."""
     rejections = (request.earlier.rejection for request in requests if request.earlier)
     return list(dict.fromkeys(each.user for each in rejections if each.user and each.sent_back))
-
-
-def _in_short(rejection: Rejection) -> str:
-    why = _one_line(rejection.reason)
-    who = short(show_text(rejection.name), 40)
-    return f"{_ending(rejection)} by {who}{f': {short(why, _ROW_SIZE)}' if why else ''}"
 
 
 def _ending(rejection: Rejection) -> str:
