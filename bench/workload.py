@@ -16,6 +16,10 @@ POLL_SECONDS = 25  # as both SDKs ask
 
 # With its labels, this is just under the 100,000 characters that a reviewer can be shown.
 _LONG_NOTE = ("The parcel came late and the box was wet through. " * 2000)[:99_000]
+_LIMITS = [
+    {"sum": "args.amount", "max": 10**12, "per": "1d"},
+    {"max": 3, "per": "1d", "by": "args.order"},
+]
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Shape:
 
     long: bool = False
     rules: int = 5
+    limits: int = 0  # on the rule that allows refunds
     reviewers: int = 3
 
     def args(self, amount: int, order: int = 1) -> dict[str, Any]:
@@ -40,12 +45,13 @@ class Shape:
         ]
         people = [email(n) for n in range(3)] if self.reviewers <= 3 else ["@reviewers"]
         route = {"channel": CHANNEL, "reviewers": people, "agent_may_choose": True}
+        limits = {"limits": _LIMITS[: self.limits]} if self.limits else {}
         return {
             "admins": [email(0)],
             "routes": {"refunds": route},
             "rules": [
                 *misses,
-                {"action": ACTION, "when": "args.amount <= 50", "then": "allow"},
+                {"action": ACTION, "when": "args.amount <= 50", "then": "allow", **limits},
                 {"action": "*", "route": "refunds"},
             ],
         }

@@ -10,6 +10,7 @@ from bench.measures import (
     crowd,
     gateway,
     history,
+    limits,
     startup,
     throughput,
     timeouts,
@@ -19,6 +20,7 @@ from bench.plan import Plan
 
 MEASURES: dict[str, Callable[[Plan], Awaitable[None]]] = {
     "throughput": throughput.measure,
+    "limits": limits.measure,
     "clicks": clicks.measure,
     "waiting": waiting.measure,
     "crowd": crowd.measure,

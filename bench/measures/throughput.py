@@ -6,21 +6,23 @@ import time
 from bench import load
 from bench.plan import Plan
 from bench.systems.base import System
-from bench.workload import team_channel
+from bench.systems.signoff import Signoff
+from bench.workload import Shape, team_channel
 
 
 async def measure(plan: Plan) -> None:
-    for kind in plan.turns(plan.systems):
-        async with kind() as system, system.running():
+    rivals = [(kind.name, kind, Shape()) for kind in plan.systems]
+    for name, kind, shape in plan.turns([*rivals, ("limited", Signoff, Shape(limits=1))]):
+        async with kind(shape) as system, system.running():
             await load.warm_up(system)
-            plan.note(system.name, cpu_with_card=await _cpu_with_card(system, plan.sizes.cards))
+            plan.note(name, cpu_with_card=await _cpu_with_card(system, plan.sizes.cards))
             async with load.full_load(system) as traffic:
                 before, start = traffic.answered, time.monotonic()
                 cpu, own_cpu = system.cpu(), time.process_time()
                 await asyncio.sleep(plan.sizes.seconds)
                 answered, seconds = traffic.answered - before, time.monotonic() - start
                 plan.note(
-                    system.name,
+                    name,
                     rate=answered / seconds,
                     cpu_at_full_load=(system.cpu() - cpu) / answered,
                     generator_share=(time.process_time() - own_cpu) / seconds,

@@ -83,13 +83,19 @@ def rows(sizes: Sizes) -> list[Row]:
     }
     # fmt: off
     return [
-        *both("throughput", "Durable requests a second", "rate", "rate", 20),
-        peer("throughput", "Server CPU a request, card included", "seconds", "cpu_with_card"),
+        *both("throughput", "Durable requests a second", "rate", "rate", 30),
+        Row("throughput", "The same with a limit on the rule", "rate",
+            "limited.rate", "peer.rate", "peer", better_by=25),
+        peer("throughput", "Server CPU a request, card included", "seconds", "cpu_with_card", 10),
         Row("throughput", "Server CPU a request, card included", "seconds",
             "signoff.cpu_with_card", "bare.cpu_with_card", "bare stack", within=2),
         *both("throughput", "Server CPU a request at full load", "seconds", "cpu_at_full_load"),
         Row("throughput", "Load generator, of a core", "share", "signoff.generator_share"),
         Row("throughput", "Load generator on the bare stack", "share", "bare.generator_share"),
+        beside("limits", "CPU of an allowed request with two limits",
+               "two_limits.cpu", "no_limits.cpu", "none", 1.2),
+        beside("limits", f"The same with {sizes.history:,} values of `by`",
+               "old_limits.cpu", "two_limits.cpu", "few", 1.5),
         *both("clicks", "Click to agent resumed, median", "seconds", "click_median", 25),
         *both("clicks", "Click to agent resumed, p99", "seconds", "click_p99", 25),
         *both("waiting", f"{waiting}: memory", "bytes", "waiting_memory", 2),

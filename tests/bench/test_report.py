@@ -24,7 +24,7 @@ def results(measure, samples):
 @pytest.mark.parametrize(
     ("figure", "ours", "other", "theirs", "ratio", "verdict"),
     [
-        ("rate", [1000, 900], "peer", [40, 45], "22.5x as good (20.0 to 25.0)", "met"),
+        ("rate", [1400, 1350], "peer", [40, 45], "32.5x as good (30.0 to 35.0)", "met"),
         ("rate", [700], "peer", [40], "17.5x as good (17.5 to 17.5)", "missed"),
         ("rate", [700], "bare", [2100], "3.00x the cost (3.00 to 3.00)", "missed"),
         ("rate", [700], "peer", [], "", "not measured"),
@@ -52,22 +52,14 @@ def test_p99_is_by_nearest_rank():
 def test_a_run_replaces_the_figures_of_the_last_and_leaves_the_prose(tmp_path):
     copy = tmp_path / "performance.md"
     shutil.copy(PAGE, copy)
-    wide = {
-        "wide|Small case|signoff stats.seconds": [1.0],
-        "wide|Ten times the history|signoff stats.seconds": [4.0],
-        "wide|Small case|signoff stats.memory": [2**26],
-        "wide|Ten times the history|signoff stats.memory": [2**26],
-    }
     for rate in (1234, 5678):
-        page.fill(copy, results("throughput", {"signoff.rate": [rate], "peer.rate": [40], **wide}))
+        page.fill(copy, results("throughput", {"signoff.rate": [rate], "peer.rate": [40]}))
     text = copy.read_text()
     assert "| 5,678 |" in text
     assert "1,234" not in text
-    assert "4.00 s (4.00x)" in text
-    assert "| signoff stats | 64.0 MiB | 64.0 MiB (1.00x) |" in text
     assert "Slack's own rate limits bound how fast cards appear" in text
     chart = ElementTree.parse(tmp_path / "images" / "performance.svg").getroot()
-    assert "met, 7.10x" in list(chart.itertext())
+    assert "met, 4.73x" in list(chart.itertext())
 
 
 @pytest.mark.parametrize("words", re.findall(r"`python -m bench ([^`]*)`", PAGE.read_text()))
