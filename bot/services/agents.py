@@ -13,7 +13,7 @@ from bot.core.request import Request
 from bot.errors import NotFound, SlackFault
 from bot.services import submissions
 from bot.services.long_polls import Answer, LongPolls
-from bot.services.submissions import Submission
+from bot.services.submissions import NeedsContents, Submission
 from bot.slack.directory import PATIENCE, Directory
 from bot.store.feed import ChangeFeed
 from bot.store.records import short_hash
@@ -50,15 +50,11 @@ class AgentService:
     ) -> tuple[Request, bool]:
         """A new request, or the earlier one with that idempotency key; and whether it is new."""
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
-        sent, files = packet, []
-        if packet.attachments and isinstance(packet, wire.Submission):
-            packet, files = packet.to_packet(), packet.attachments
+        sent = packet
+        files: list[wire.Attachment] = []
+        if sent.attachments and isinstance(sent, wire.Submission):
+            packet, files = sent.to_packet(), sent.attachments
         submission = await self._check(key, packet)
-        if files and isinstance(submission, Submission) and submission.may_be_shown:
-            size = sum(each.size for each in packet.attachments)
-            submission.contents = await offload(
-                key.agent, size, partial(attachments.to_keep, files)
-            )
 
         def write(batch: Batch) -> tuple[Change, bool] | None:
             self._check_key(key, batch)
@@ -80,7 +76,13 @@ class AgentService:
         needs = (
             Needs(key=key_hash) if isinstance(submission, Refusal) else submission.needs(key_hash)
         )
-        written = await self._store.write(write, urgent=False, needs=needs)
+        try:
+            written = await self._store.write(write, urgent=False, needs=needs)
+        except NeedsContents:  # only the transaction can tell, and what policy settles never pays
+            assert isinstance(submission, Submission)
+            size, keep = sum(each.size for each in packet.attachments), attachments.to_keep
+            submission.contents = await offload(key.agent, size, partial(keep, files))
+            written = await self._store.write(write, urgent=False, needs=needs)
         if written is None:  # another policy has come into force meanwhile
             return await self.submit(key, sent, idempotency_key, claim_key, resumed)
         change, is_new = written

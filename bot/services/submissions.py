@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agent_client.models import Packet
@@ -24,6 +24,10 @@ from bot.store.requests import RequestStore
 from storage.batch import Batch, Needs
 
 
+class NeedsContents(Exception):
+    """People will see the request, so its files have to be masked before it can be stored."""
+
+
 @dataclass(slots=True)
 class Submission:
     """A request that has passed its checks, and has yet to be stored."""
@@ -38,11 +42,8 @@ class Submission:
     run_approval: RunApproval | None
     call: str | None  # only where people are asked, so that the rest pay for no lookup
     contents: Sequence[bytes] = ()  # of its attachments, as they are kept
-
-    @property
-    def may_be_shown(self) -> bool:
-        past_limit = self.ruling.past_limit
-        return bool(self.route or (past_limit and past_limit.route))
+    # Drawn once, so that a second try at storing it is sampled as the first was.
+    noise: str = field(default_factory=partial(secrets.token_hex, 6 + 16))
 
     def needs(self, key_hash: str | None) -> Needs:
         repeat_key = self.run_approval.key if self.run_approval else None
@@ -71,6 +72,8 @@ class Submission:
         if original and request.valid_until:
             request.valid_until = context.now + valid_for(original)
         if self.packet.links or self.packet.attachments:
+            if request.stages and len(self.contents) < len(self.packet.attachments):
+                raise NeedsContents
             kept = self.contents if request.stages else ()
             attachments.note(change, kept)
             batch.attach(request.id, kept)
@@ -93,13 +96,12 @@ class Submission:
         return None
 
     def _request(self, now: float) -> Request:
-        noise = secrets.token_hex(6 + 16)
         return Request(
-            f"req_{int(now * 1000):011x}{noise[:12]}",
+            f"req_{int(now * 1000):011x}{self.noise[:12]}",
             self.key.agent,
             self.packet,
             now,
-            salt=noise[12:],
+            salt=self.noise[12:],
             policy_version=self.policy.version,
             key=self.key.id if self.callback_url else "",
             callback_url=self.callback_url,

@@ -120,11 +120,35 @@ async def test_an_upload_that_hangs_holds_up_no_card_and_no_vote(signoff):
     await signoff.slack.until(lambda: card.replies)
 
 
+async def test_a_row_has_its_files_in_the_thread_of_its_batch(signoff):
+    held = signoff.slack.fail("chat.postMessage", hold=True)
+    for _ in range(13):
+        await signoff.ask()
+    request = await signoff.ask(attachments=[PLAN])
+    held.clear()
+    await signoff.delivered()
+    (batch,) = (each for each in signoff.approvals.messages if each.replies)
+    assert "Decide together" in batch.buttons
+    assert batch.replies[0].files[0].title == f"{request['id']} · plan.txt"
+    await signoff.ana.click(batch, "Decide together")
+    await signoff.ana.sees_modal("File: plan.txt")
+
+
 async def test_what_policy_settles_stores_and_uploads_nothing(signoff):
     for action in ("read_file", "drop_table"):
         assert len((await signoff.ask(action, attachments=[PLAN, SHOT]))["attachments"]) == 2
     assert await signoff.sql("SELECT 1 FROM attachments UNION SELECT 1 FROM outbox") == []
     assert (await verify(signoff.store.database)).ok
+
+
+async def test_within_a_limit_nothing_is_masked_and_past_it_the_files_show(signoff, monkeypatch):
+    rule = {"then": "allow", "limits": [{"max": 1, "per": "1d"}]}
+    await signoff.use_routes([rule], team={"channel": "#approvals", "reviewers": "anyone"})
+    with monkeypatch.context() as patch:
+        patch.delattr("bot.core.attachments.to_keep")
+        assert (await signoff.ask(attachments=[PLAN]))["status"] == "approved"
+    card = await signoff.card(await signoff.ask(attachments=[PLAN]))
+    await signoff.slack.until(lambda: "1 to destroy" in card.replies[0].text)
 
 
 async def test_a_repeat_must_bring_the_same_files(signoff):

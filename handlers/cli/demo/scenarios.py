@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from handlers.cli.demo import agent
+from handlers.cli.demo import agent, code_review
 
 
 class Ending(NamedTuple):
@@ -107,6 +107,13 @@ SCENARIOS = [
             Step("sam", "support", "Read the reply on the new card, and Approve.", "Approve"),
         ],
         Ending("approved by Sam; sent back by Sam", "Refunded $120 for order A-1150."),
+    ),
+    Scenario(
+        "Code review",
+        "A coding agent's edit shows as a diff, with a link and a screenshot.",
+        code_review.shipping_fix,
+        [Step("sam", "support", "Read the diff, see the screenshot, and Approve.", "Approve")],
+        Ending("approved by Sam", "Changed shop/checkout.py."),
     ),
     Scenario(
         "Allowed by policy",

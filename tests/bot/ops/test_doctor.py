@@ -55,6 +55,12 @@ async def test_a_missing_scope_and_a_slack_that_is_away(signoff, cli):
     assert "does not answer" in (await found(cli))["bot token"]
 
 
+async def test_an_install_without_uploads_is_only_warned(signoff, cli):
+    signoff.slack.scopes = set(signoff.slack.scopes) - {"files:write"}
+    said = (await found(cli, status="warning", code=0))["scopes"]
+    assert "lacks files:write, so no image" in said
+
+
 async def test_every_name_that_does_not_resolve_is_told_at_once(signoff, cli):
     slack, ana, ben = signoff.slack, signoff.ana, signoff.ben
     slack.add_channel("unjoined", members=[ana], bot_joined=False)
