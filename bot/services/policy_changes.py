@@ -17,7 +17,9 @@ from bot.policy.changes.document import Document, read_document
 from bot.policy.changes.model import PolicyChange
 from bot.policy.changes.wording import as_diff, in_words
 from bot.policy.engine import Ruling
+from bot.redaction import redact_value
 from bot.services.queries import QueryService
+from bot.slack.cards.policy.change import fits_a_card
 from bot.slack.directory import Directory
 from bot.store.feed import ChangeFeed
 from bot.store.policies import Misfit, changed
@@ -62,12 +64,13 @@ class PolicyChanges:
 
     async def propose(self, user: str, proposal: Proposal, why: str) -> Request:
         change, now = proposal.change, self._store.clock.now()
-        args = {"changes": labels(change.edits)}
+        args = {"changes": labels(change.edits), "version": proposal.result.version}
         whole = args | {"words": "\n\n".join(change.words), "diff": change.diff}
         packet = Packet(
             action="change_policy",
             args=whole if is_cut(whole) else args,  # approving then takes reading it all
             question=f"Change the policy: {args['changes']}?",
+            consequence=None if is_cut(whole) else whole["words"],
             goal=why or None,
             evidence=await forecast(self._store.database, proposal.result.policy, now),
             requested_by=user,
@@ -120,6 +123,9 @@ def _proposal(current: Document, base: Document, draft: Document) -> Proposal:
     except Misfit as misfit:
         raise Refusal("misfit", str(misfit)) from None
     words, diff = in_words(edits, current, result), as_diff(edits, current, result)
-    if len(diff) + sum(map(len, words)) > MAX_SHOWN:
-        raise Refusal("too_long", "That is more than a reviewer can read. Make it in the file.")
+    whole = {"words": "\n\n".join(words), "diff": diff}
+    # What a card cuts is read as a request's arguments, where a mask must hide none of it.
+    is_hidden = not all(map(fits_a_card, whole.values())) and redact_value(whole, False) != whole
+    if is_hidden or sum(map(len, whole.values())) > MAX_SHOWN:
+        raise Refusal("too_long", "That is too long to show a reviewer whole. Make it in the file.")
     return Proposal(PolicyChange(current.version, edits, words, diff), current, result)

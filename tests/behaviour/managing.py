@@ -48,7 +48,9 @@ class Manager:
         self.signoff, self.lee = signoff, signoff.lee
 
     async def page(self, tab="Rules"):
-        await self.lee.click(await self.lee.open_home(), "Policy")
+        home = await self.lee.open_home()
+        await self.signoff.slack.until(lambda: "Policy" in home.buttons)
+        await self.lee.click(home, "Policy")
         await self.signoff.slack.until(lambda: "← Home" in self.lee.home.buttons)
         if tab != "Rules":
             await self.lee.click(self.lee.home, tab)

@@ -58,7 +58,7 @@ async def test_a_threshold_goes_from_form_to_approval_to_effect(signoff, manager
     ):
         assert words in card.text
     assert "Edit" not in card.buttons
-    assert "Waiting for approval" in signoff.lee.home.text
+    await signoff.sees(signoff.lee.home, "Waiting for approval")
 
     await signoff.lee.click(card, "Approve")
     await signoff.told(signoff.lee, "others must decide")
@@ -69,6 +69,42 @@ async def test_a_threshold_goes_from_form_to_approval_to_effect(signoff, manager
     await signoff.eventually(
         lambda: "up to 100 run" in signoff.lee.home.text and "Waiting" not in signoff.lee.home.text
     )
+
+
+async def test_the_words_say_when_a_lower_bound_goes(manager):
+    values = {"Comparison": "is at most", "Value": "60"}
+    request = await manager.propose("Edit", "small refunds", values)
+    assert "When: args.amount <= 60." in request["text"]
+
+
+async def test_what_an_admin_types_stays_text(signoff, manager):
+    values = {"Name": "<!channel> <https://x.test|go>", "Why this change": f"<@{signoff.sam.id}>"}
+    card = await manager.change("Edit", "small refunds", values)
+    assert (card.pinged, card.links) == ({signoff.ben.id}, [])
+    assert (await manager.page()).links == []
+
+
+async def test_the_author_approves_only_where_the_route_allows_it(signoff, manager):
+    own = "    reviewers: role:board\n"
+    await signoff.use_policy(MANAGED.replace(own, f"{own}    allow_self_approval: true\n"))
+    request = await manager.propose("Edit", "small refunds", {"Value": "60"})
+    card = await signoff.card(request, signoff.finance)
+    await signoff.lee.click(card, "Approve")
+    await signoff.sees(card, "came into force")
+
+
+async def test_a_shared_limit_changes_in_every_rule_that_has_it(signoff, manager):
+    shared = "limits: [{name: pot, sum: args.amount, max: 2000, per: 1d}]"
+    text = MANAGED.replace("limits: [{sum: args.amount, max: 2000, per: 1d}]", shared)
+    await signoff.use_policy(text.replace("route: night}", f"then: allow, {shared}}}"))
+    await manager.change("Edit", "small refunds", {"Limit": "3000"})
+    assert [each.max for rule in signoff.store.policy().rules for each in rule.limits] == [3000] * 2
+
+
+async def test_a_new_effect_drops_only_the_keys_of_the_old_one(signoff, manager):
+    await manager.change("Edit", "small refunds", {"What happens": "Wait for people to decide"})
+    await manager.change("Edit", "large refunds", {"What happens": "Deny"})
+    assert [await manager.refund(amount) for amount in (10, 900)] == ["pending", "rejected"]
 
 
 async def test_a_rejected_or_withdrawn_change_changes_nothing(signoff, manager):

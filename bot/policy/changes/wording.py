@@ -5,8 +5,14 @@ from difflib import SequenceMatcher
 
 from bot.policy.changes.document import Document, names_in, to_yaml
 from bot.policy.changes.model import Kind, Part, PartEdit
-from bot.policy.describe import describe_route
+from bot.policy.comparisons import UP_TO, read_condition
+from bot.policy.describe import MOST_NAMED, describe_route
 from bot.policy.sentences import sentence
+
+_UNSPOKEN = (
+    *("name", "description", "require_reason", "remind", "valid_for"),
+    *("editable", "show", "delegates", "escalate_to"),
+)
 
 
 def in_words(edits: Sequence[PartEdit], old: Document, new: Document) -> list[str]:
@@ -41,14 +47,21 @@ def _paragraph(edit: PartEdit, old: Document, new: Document) -> str:
             return f"Switch on {edit.label}: {now}"
         return f"Switch off {edit.label}. Until now: {was}"
     title = f"Change {edit.label}{place and f', and move it to {place}'}."
-    if was == now:  # its sentence leaves these keys out
+    if was == now and keys:  # its sentence leaves these keys out
         was, now = (_values(part, keys) for part in (before, after))
-    elif unspoken := [key for key in keys if key in _UNSPOKEN]:
+    elif unspoken := [key for key in keys if _is_unspoken(key, before, after)]:
         was, now = f"{was} {_values(before, unspoken)}", f"{now} {_values(after, unspoken)}"
     return f"{title}\nBefore: {was}\nAfter: {now}"
 
 
-_UNSPOKEN = ("name", "description", "require_reason", "remind", "valid_for", "editable", "show")
+def _is_unspoken(key: str, *parts: Part) -> bool:
+    """Whether the sentences could hide this key's change behind another's."""
+    if key == "reviewers":  # they name only the first few
+        return any(len(names_in(part.written[key])) > MOST_NAMED for part in parts)
+    if key == "when":  # "up to 100" reads the same with and without a lower bound
+        conditions = (read_condition(part.written.get(key, "")) or () for part in parts)
+        return {UP_TO, "<="} <= {each.sign for condition in conditions for each in condition}
+    return key in _UNSPOKEN
 
 
 def _changed_keys(before: Part, after: Part) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 import json
 
 from bot.core.change import Refusal
+from bot.errors import SlackFault
 from bot.policy.changes.document import Document, document_of
 from bot.policy.changes.wording import describe
 from bot.policy.loading import PolicyError
@@ -55,6 +56,8 @@ async def _form_or_notice(it: Interaction, target: Target) -> Block:
         return await _form(it, target)
     except Refusal as refusal:
         return modals.notice(str(refusal))
+    except SlackFault:
+        return modals.notice("Slack cannot say who is who just now. Try again in a moment.")
     except PolicyError as error:
         users = dict.fromkeys(fault.message.partition(":")[0] for fault in error.faults)
         if target.verb == "delete":

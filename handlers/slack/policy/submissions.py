@@ -3,6 +3,7 @@
 import asyncio
 
 from bot.core.change import Refusal
+from bot.errors import SlackFault
 from bot.forms import FormError
 from bot.ops.doctor.names import Names
 from bot.policy.changes.document import document_of, names_in
@@ -42,16 +43,25 @@ async def propose(it: Interaction) -> None:
         errors = error.errors
     except Refusal as refusal:
         errors = {"why": str(refusal)}
-    except TimeoutError:
+    except (SlackFault, TimeoutError):
         errors = {"why": _SLOW}
     else:
-        await it.show(dialogs.checking())
-        request = await it.context.policy.propose(it.user, proposal, answers.text("why"))
-        await it.done()
-        await it.show(dialogs.sent(request))
+        await _send(it, proposal, answers.text("why"))
         return
     beside = {name if name in answers.names else "why": short(errors[name], 600) for name in errors}
     await it.ack(response_action="errors", errors=beside)
+
+
+async def _send(it: Interaction, proposal: Proposal, why: str) -> None:
+    """The replay may take longer than Slack waits for an answer to a form."""
+    await it.show(dialogs.checking())
+    try:
+        request = await it.context.policy.propose(it.user, proposal, why)
+    except SlackFault:
+        await it.tell("Slack cannot say who approves changes just now. Nothing was sent.")
+        return
+    await it.done()
+    await it.show(dialogs.sent(request))
 
 
 async def _checked(it: Interaction, answers: Answers) -> Proposal:

@@ -151,3 +151,8 @@ async def test_a_copy_in_git_is_pulled_twice_and_then_deployed(signoff, cli, man
 async def test_check_needs_no_database_and_makes_none(cli, manager, tmp_path):
     await cli("policy", "check", SIGNOFF_DATABASE_URL="sqlite:///none.db")
     assert not (tmp_path / "none.db").exists()
+
+
+async def test_check_passes_before_the_first_start_on_postgresql(cli, manager, postgresql):
+    with postgresql.database() as url:
+        await cli("policy", "check", SIGNOFF_DATABASE_URL=url)

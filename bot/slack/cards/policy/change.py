@@ -38,8 +38,12 @@ def change_body(request: Request, change: PolicyChange, brief: bool, whole: bool
     if request.packet.evidence and not brief:
         replay = "\n".join(f"• {show_text(str(each))}" for each in request.packet.evidence)
         parts.append(quote(words("Had it been in force:\n", "bold"), *passage(fit(replay, 1500))))
-    is_cut = (fit(said), fit(diff)) != (said, diff)
+    is_cut = not whole and not (fits_a_card(said) and fits_a_card(diff))
     return [rich(*parts), *([footnote(plain("✂ Details shows the whole change."))] * is_cut)]
+
+
+def fits_a_card(text: str) -> bool:
+    return not clip(visible(text), CARD_ARGS_SIZE, CARD_ARGS_LINES)[1]
 
 
 def labelled(text: str) -> list[Block]:

@@ -92,7 +92,8 @@ def draw(page: PolicyPage, layout: HomeLayout, place: PolicyPlace) -> Block:
 def _pending(request: Request) -> Block:
     assert request.policy_change
     author = request.requester.name if request.requester else "An admin"
-    text = f"{author}: {short(' '.join(request.policy_change.words), 500)}"
+    first, *more = request.policy_change.words
+    text = f"{author}{f', with {len(more):,} more' * bool(more)}: {first}"
     return section(_text(text), button("Withdraw", PolicyAction.WITHDRAW, request.id))
 
 
@@ -112,7 +113,9 @@ def _parts(page: PolicyPage, place: PolicyPlace) -> Iterator[Block]:
     owned = file_only(document)
     for at, part in rows[start : start + ROWS]:
         is_open = (kind, part.key) not in owned
-        title = f"{at + 1}. {part.name}" if kind == "rule" else part.name
+        title = part.name
+        if kind == "rule":
+            title = f"{at + 1}. {title}" if "name" in part.written else title.capitalize()
         about = part.written.get("description") if kind == "route" else None
         text = "\n".join(filter(None, (title, about, describe(kind, part, document))))
         yield section(_text(text), _menu(kind, at, document) if is_open else None)
