@@ -14,7 +14,7 @@ features:
   slash_commands:
     - command: /signoff
       description: See what waits for you, or name a stand-in
-      usage_hint: pending | show ID | away @colleague until DATE | back | help
+      usage_hint: pending | find WORDS | show ID | away @colleague until DATE | back | help
       should_escape: true
 oauth_config:
   scopes:

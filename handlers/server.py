@@ -20,6 +20,7 @@ from bot.policy.loading import PolicyFile
 from bot.services.admin import AdminService
 from bot.services.agents import AgentService
 from bot.services.deadlines import Deadlines
+from bot.services.finding import FindService
 from bot.services.gaps import follow_gaps
 from bot.services.policy_changes import PolicyChanges
 from bot.services.policy_file import FileFollower
@@ -99,7 +100,15 @@ async def running(
         stack.callback(pages.close)
         views = ViewService(store, queries, pages, slack)
         context = SlackContext(
-            reviews, queries, AdminService(store), views, slack, changes, pages, names
+            reviews,
+            queries,
+            AdminService(store),
+            views,
+            slack,
+            changes,
+            pages,
+            names,
+            FindService(store, queries),
         )
         await feed.catch_up()
         refuse_if_moved(store)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fnmatch import fnmatchcase
@@ -33,7 +33,7 @@ async def search(
     values: Collection[str] = (),
 ) -> Found:
     """The newest requests whose action fits a glob, and whose arguments have held every value."""
-    found, tests = Found(), [_holds(value.strip()) for value in values]
+    found, tests = Found(), [holds(value.strip()) for value in values]
     async for rows in History(database.read).requests(scope, statuses):
         for row, seal in rows:
             if not is_sealed(row, seal):
@@ -42,7 +42,7 @@ async def search(
             request = from_row(row)
             fits = fnmatchcase(request.packet.action.lower(), action.lower())
             found.pruned += bool(fits and tests and request.erased)
-            if fits and all(test(request) for test in tests):
+            if fits and all(test(revisions_of(request)) for test in tests):
                 if len(found.requests) == limit:
                     found.more = True
                     return found
@@ -50,20 +50,23 @@ async def search(
     return found
 
 
-def _holds(wanted: str) -> Callable[[Request], bool]:
+def revisions_of(request: Request) -> list[dict[str, Any]]:
+    return [request.packet.args, *(edit.args for edit in request.edits)]
+
+
+def holds(wanted: str) -> Callable[[Sequence[Any]], bool]:
     """`wanted` is a value, or `name=value`. A value can have an equals sign too, so both count."""
     name, has_name, value = wanted.partition("=")
     name, is_whole, is_value = name.strip().lower(), _is(wanted), _is(value.strip())
 
-    def holds(request: Request) -> bool:
-        revisions = [request.packet.args, *(edit.args for edit in request.edits)]
+    def test(revisions: Sequence[Any]) -> bool:
         return any(
             is_whole(leaf)
             or (has_name and f"{path}.".lower().endswith(f".{name}.") and is_value(leaf))
-            for path, leaf in _leaves(revisions, "")
+            for path, leaf in _leaves(list(revisions), "")
         )
 
-    return holds
+    return test
 
 
 def _is(wanted: str) -> Callable[[Any], bool]:

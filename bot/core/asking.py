@@ -7,7 +7,9 @@ from bot.core import events, jobs
 from bot.core.change import Change, for_log
 from bot.core.eligibility import RoundState, round_state
 from bot.core.owners import note_owners
+from bot.core.request import Request
 from bot.policy.model import Route
+from bot.redaction import show_text
 
 
 def ask(change: Change, state: RoundState) -> None:
@@ -25,10 +27,18 @@ def ask(change: Change, state: RoundState) -> None:
     elif unsent or people != round.people_hash:
         change.record(events.Reassigned(route.name, state.stand_ins or None))
     maybe_sent = round.asked and not round.people_hash
-    change.jobs += [jobs.PostCard(place, route.name, maybe_sent) for place in unsent]
+    change.jobs += [card_for(change.request, route.name, place, maybe_sent) for place in unsent]
     round.asked, round.people_hash = True, people
     round.sent_to += unsent
     page(change, route)
+
+
+def card_for(request: Request, route: str, place: str, if_missing: bool = False) -> jobs.PostCard:
+    """The job that posts a card, with what decides its place in the line."""
+    if not request.pending:
+        return jobs.PostCard(place, route, if_missing, notice=show_text(request.packet.action))
+    escalated = any(round.cause for round in request.rounds if round.route == route)
+    return jobs.PostCard(place, route, if_missing, request.deadline, escalated)
 
 
 def _people_hash(state: RoundState) -> str:

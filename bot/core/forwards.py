@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bot.core import events, jobs
-from bot.core.asking import fault_of
+from bot.core.asking import card_for, fault_of
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, open_rounds, round_state, rounds_of
@@ -89,7 +89,7 @@ def _call(change: Change, user: str, to: str) -> None:
                 change.jobs.append(jobs.Remind(state.route.name, to=to, called_by=user))
             else:
                 state.round.sent_to.append(to)
-                change.jobs.append(jobs.PostCard(to, state.route.name))
+                change.jobs.append(card_for(change.request, state.route.name, to))
             return
     raise Refusal("no_seat", "Pick one of this request's reviewers who has yet to vote.", "to")
 

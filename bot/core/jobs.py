@@ -4,6 +4,7 @@ Its kind and its fields are stored, so renaming either needs a migration.
 """
 
 from dataclasses import dataclass
+from math import inf
 from typing import ClassVar, dataclass_transform
 
 KINDS: dict[str, type["Job"]] = {}
@@ -18,6 +19,11 @@ class Job:
     def __init_subclass__(cls, kind: str) -> None:
         cls.kind = kind
         KINDS[kind] = dataclass(frozen=True)(cls)
+
+    @property
+    def due_at(self) -> float:
+        """When it must be done by. An agent's jobs for one destination go in this order."""
+        return inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +45,13 @@ class PostCard(Job, kind="card"):
     to: str  # a channel or a person
     route: str
     if_missing: bool = False  # format 1 did not note in a request where its cards had gone
+    deadline: float | None = None
+    escalated: bool = False
+    notice: str | None = None  # the action, if the request waits for nobody
+
+    @property
+    def due_at(self) -> float:
+        return 0 if self.escalated else self.deadline or inf
 
 
 class UpdateCards(Job, kind="refresh"):
@@ -46,6 +59,10 @@ class UpdateCards(Job, kind="refresh"):
 
     final: bool = False  # the request has ended, which is more urgent news than a vote
     clicked: ClickedMessage | None = None
+
+    @property
+    def due_at(self) -> float:
+        return 0 if self.final else inf
 
 
 class ShareTexts(Job, kind="share_texts"):
@@ -89,6 +106,13 @@ class NotifyStandIn(Job, kind="notify_stand_in"):
 
 class NotifyAdmins(Job, kind="notify_admins"):
     problem: str  # why the policy file is not in force
+
+
+class WarnOfFlood(Job, kind="warn_of_flood"):
+    """Tell the admins about the agent that the job's row names."""
+
+    route: str
+    cards: int
 
 
 class SendCallback(Job, kind="callback"):

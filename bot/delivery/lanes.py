@@ -3,11 +3,13 @@
 import asyncio
 import heapq
 import inspect
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections import deque
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from bot.core.jobs import Job, UpdateCards
+from bot.clock import Clock
+from bot.core.jobs import Job
 from bot.errors import Unavailable
 from bot.store.requests import RequestStore
 from storage.batch import Batch
@@ -16,6 +18,8 @@ from storage.rows import JobRow
 T = TypeVar("T")
 J = TypeVar("J", bound=Job)
 F = TypeVar("F", bound=Callable[..., Awaitable[None]])
+
+URGENT_SECONDS = 300  # a job that is due within these goes first
 
 
 class NotYet(Exception):
@@ -33,42 +37,70 @@ class Queued(Generic[J]):
     def request_id(self) -> str:
         return self.row.request_id
 
-    @property
-    def can_wait(self) -> bool:
-        """chat.update is scarce, so a request's end goes before news of a vote."""
-        return isinstance(self.job, UpdateCards) and not self.job.final
-
 
 class Lane(Generic[J]):
-    def __init__(self, is_closed: Callable[[], bool]) -> None:
-        self.folding = False  # a burst of cards is going out as batch messages
+    """Agents take turns. One with an urgent job goes first, but not twice while another waits."""
+
+    def __init__(self, clock: Clock, is_closed: Callable[[], bool]) -> None:
+        self.folding: set[str] = set()  # the agents whose cards are going out as batch messages
+        self.has_turn = False  # Slack's pace allows a post, and nothing has used that yet
         self.alone = 0  # how many jobs are still to be taken one at a time
         self.taken: list[Queued[J]] = []  # put back if the handler raises
         self.at_rest = asyncio.Event()  # set while nothing is taken
-        self._is_closed = is_closed
-        self._heap: list[tuple[bool, int, Queued[J]]] = []
+        self._clock, self._is_closed = clock, is_closed
+        self._heaps: dict[str, list[tuple[float, int, Queued[J]]]] = {}  # by agent
+        self._turn = 0
+        self._last_turns: dict[str, int] = {}
 
-    def __len__(self) -> int:
-        return len(self._heap)
+    def __bool__(self) -> bool:
+        return bool(self._heaps)
 
     @property
     def next(self) -> Queued[J]:
-        return self._heap[0][-1]
+        return self._heaps[self._agents()[0]][0][-1]
+
+    def lengths(self) -> dict[str, int]:
+        return {agent: len(heap) for agent, heap in self._heaps.items()}
+
+    def jobs_of(self, agent: str) -> Iterator[Queued[J]]:
+        return (queued for _, _, queued in self._heaps.get(agent, ()))
 
     def add(self, queued: Queued[J]) -> None:
-        heapq.heappush(self._heap, (queued.can_wait, queued.row.id, queued))
+        heap = self._heaps.setdefault(queued.row.agent, [])
+        heapq.heappush(heap, (queued.job.due_at, queued.row.id, queued))
 
-    def take(self, most: int = 1) -> list[Queued[J]]:
-        """The oldest jobs, all equally urgent."""
+    def take(
+        self, most: int = 1, fits: Callable[[Queued[J]], bool] = lambda _: True
+    ) -> list[Queued[J]]:
+        """One job of each agent in turn, for as long as an agent's next one fits."""
         if self._is_closed():
             raise NotYet
         self.at_rest.clear()
         if self.alone:
             most, self.alone = 1, self.alone - 1
-        can_wait, self.taken = self.next.can_wait, []
-        while self._heap and len(self.taken) < most and self.next.can_wait == can_wait:
-            self.taken.append(heapq.heappop(self._heap)[-1])
+        agents, self.taken = deque(self._agents()), []
+        self._turn += 1
+        while agents and len(self.taken) < most:
+            heap = self._heaps[agent := agents.popleft()]
+            if fits(heap[0][-1]):
+                self.taken.append(heapq.heappop(heap)[-1])
+                self._last_turns[agent] = self._turn
+                if heap:
+                    agents.append(agent)
+                else:
+                    del self._heaps[agent]
         return self.taken
+
+    def _agents(self) -> list[str]:
+        """In the order of their turns."""
+        soon = self._clock.now() + URGENT_SECONDS
+
+        def place(agent: str) -> tuple[bool, bool, int, float, int]:
+            due_at, job_id, _ = self._heaps[agent][0]
+            last_turn = self._last_turns.get(agent, -1)
+            return last_turn == self._turn, due_at > soon, last_turn, due_at, job_id
+
+        return sorted(self._heaps, key=place)
 
     def release(self, done: bool) -> None:
         """End the work on what was taken. Unless it is done, it goes back in the lane."""

@@ -1,17 +1,26 @@
 """Messages beside the cards: reminders, notices to people, and the audit log's head."""
 
 from collections import deque
+from typing import Any
 
 import structlog
 
 from bot.core.eligibility import RoundState, coverage, open_rounds
-from bot.core.jobs import NotifyAdmins, NotifyRequester, NotifyStandIn, PostAuditHead, Remind
+from bot.core.jobs import (
+    NotifyAdmins,
+    NotifyRequester,
+    NotifyStandIn,
+    PostAuditHead,
+    Remind,
+    WarnOfFlood,
+)
 from bot.core.receipts import is_person
 from bot.delivery.lanes import Lane, Queued, finish, handles
 from bot.delivery.posts import post
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
 from bot.slack.cards import notices
+from bot.slack.cards.agents import flood_warning
 from bot.slack.cards.card import Message
 from bot.slack.directory import Directory
 from bot.slack.directory.directory import admins, auditors
@@ -100,11 +109,20 @@ class Notices:
     @handles(NotifyAdmins)
     async def notify_admins(self, lane: Lane[NotifyAdmins]) -> None:
         (queued,) = lane.take()
+        await self._tell_admins(queued, notices.file_problem(queued.job.problem))
+
+    @handles(WarnOfFlood)
+    async def warn_of_flood(self, lane: Lane[WarnOfFlood]) -> None:
+        (queued,) = lane.take()
+        job = queued.job
+        await self._tell_admins(queued, flood_warning(queued.row.agent, job.route, job.cards))
+
+    async def _tell_admins(self, queued: Queued[Any], message: Message) -> None:
         route = admins(self._store.policy())
         roster = await self._directory.confirmed(route, everyone=True)
         for admin in sorted(roster.members):
             if (once := (admin, "", str(queued.row.id))) not in self._reminded:
-                await self._say(admin, notices.file_problem(queued.job.problem))
+                await self._say(admin, message)
                 self._reminded.append(once)
         await finish(self._store, [queued])
 

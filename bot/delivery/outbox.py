@@ -115,7 +115,7 @@ class Outbox:
         handler, lane_name = self._handlers[type(queued.job)]
         key = handler, lane_name(queued)
         if key not in self._lanes:
-            self._lanes[key] = Lane(lambda: self._draining)
+            self._lanes[key] = Lane(self._store.clock, lambda: self._draining)
             self._tasks.create_task(self._drive(key), name=f"lane {queued.row.kind}")
         self._lanes[key].add(queued)
 

@@ -1,5 +1,6 @@
 """New cards. Slack takes about one a second in a channel, so a burst goes in batch messages."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -9,10 +10,12 @@ import structlog
 from bot.core import receipts
 from bot.core.jobs import PostCard
 from bot.core.request import Request
+from bot.delivery.floods import Floods
 from bot.delivery.lanes import Lane, Queued, finish, handles, record
 from bot.delivery.renderer import CardRenderer
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
+from bot.slack.cards.agents import notice_summary
 from bot.slack.cards.card import BATCH_ROWS, Message
 from bot.store.requests import RequestStore
 from storage.batch import Batch
@@ -22,6 +25,9 @@ from storage.rows import CardRow, JobRow
 T = TypeVar("T")
 
 FOLD_ABOVE = 10
+MAX_NOTICES = 10 * BATCH_ROWS  # more of one agent's, waiting for one place, are only counted
+_NOTICES_A_SUMMARY = 5000
+_THE_REST = ""  # the agents without a burst of their own, which may make one together
 _OLD_NEWS_SECONDS = 60
 REFUSED_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
 
@@ -49,6 +55,7 @@ async def even_without_images(send: Callable[[Message], Awaitable[T]], message: 
 class Posts:
     def __init__(self, store: RequestStore, slack: SlackApi, renderer: CardRenderer) -> None:
         self._store, self._slack, self._renderer = store, slack, renderer
+        self._floods = Floods(store)
 
     @handles(PostCard, lane=lambda queued: queued.job.to)
     async def deliver(self, lane: Lane[PostCard]) -> None:
@@ -56,15 +63,21 @@ class Posts:
         if await self._is_posted(lane.next):  # and so it needs no turn
             await finish(self._store, lane.take())
             return
-        await self._slack.turn("chat.postMessage", place)
-        lane.folding = len(lane) > (1 if lane.folding else FOLD_ABOVE)
-        jobs = lane.take(BATCH_ROWS if lane.folding else 1)
+        if not lane.has_turn:
+            await self._slack.turn("chat.postMessage", place)
+            lane.has_turn = True
+        jobs = await self._take(lane)
+        if len(jobs) > BATCH_ROWS:
+            lane.has_turn = False
+            await self._summarise(place, jobs)
+            return
         job_of = {job.request_id: job for job in jobs if not await self._is_posted(job)}
         found = await self._store.get_many(sorted(job_of))
         requests = [request for request in found if self._is_news(request, job_of[request.id].row)]
         if not requests:
             await finish(self._store, jobs)
             return
+        lane.has_turn = False
         folded = len(requests) > 1
         cards = [CardRow("", "", r.id, place, job_of[r.id].job.route, folded) for r in requests]
         try:
@@ -74,6 +87,36 @@ class Posts:
                 raise
             log.warning("A card cannot be delivered", request=requests[0].id, why=fault.code)
             await record(self._store, partial(self._give_up, cards, requests, fault, jobs), job_of)
+
+    async def _take(self, lane: Lane[PostCard]) -> list[Queued[PostCard]]:
+        """The jobs for the next message. An agent's burst is folded apart from others' cards."""
+
+        def is_burst(whose: str, cards: int) -> bool:
+            return cards > (1 if whose in lane.folding else FOLD_ABOVE)
+
+        first, lengths = lane.next, lane.lengths()
+        bursts = {agent for agent, cards in lengths.items() if is_burst(agent, cards)}
+        rest = sum(cards for agent, cards in lengths.items() if agent not in bursts)
+        lane.folding = bursts | ({_THE_REST} if is_burst(_THE_REST, rest) else set())
+        if (agent := first.row.agent) not in bursts:
+            most = BATCH_ROWS if _THE_REST in lane.folding else 1
+            return lane.take(most, lambda each: each.row.agent not in bursts)
+        await self._floods.check(first, lane.jobs_of(agent))
+        is_notice = bool(first.job.notice)
+        most = _NOTICES_A_SUMMARY if is_notice and lengths[agent] > MAX_NOTICES else BATCH_ROWS
+        return lane.take(most, lambda q: q.row.agent == agent and bool(q.job.notice) == is_notice)
+
+    async def _summarise(self, place: str, jobs: list[Queued[PostCard]]) -> None:
+        actions = Counter(each.job.notice or "" for each in jobs)
+        first, last = jobs[0].row, jobs[-1].row
+        summary = notice_summary(first.agent, actions, first.created_at, last.created_at)
+        try:
+            await post(self._slack, place, summary)
+        except SlackFault as fault:
+            if not fault.permanent:
+                raise
+            log.warning("Notices cannot be delivered", count=len(jobs), why=fault.remedy(place))
+        await finish(self._store, jobs)
 
     async def _send(
         self,

@@ -10,13 +10,15 @@ from weakref import WeakValueDictionary
 import structlog
 
 from bot.core import silence
-from bot.core.jobs import PostCard, UpdateCards, VerifyCard
+from bot.core.asking import card_for
+from bot.core.jobs import UpdateCards, VerifyCard
 from bot.delivery.lanes import Lane, Queued, finish, handles, record
 from bot.delivery.posts import REFUSED_BLOCKS, even_without_images
 from bot.delivery.renderer import CardRenderer, Drawing
 from bot.errors import SlackFault
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
+from bot.store import large
 from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.queries.cards import cards_in, cards_of
@@ -50,11 +52,12 @@ class Updates:
 
     async def _update_rationed(self, lane: Lane[UpdateCards]) -> None:
         """Bring the messages of some requests up to date. What is not done stays in the lane."""
-        jobs = lane.take(_AT_ONCE if lane.next.can_wait else _FINAL_AT_ONCE)
+        final = lane.next.job.final  # chat.update is scarce, so an ending goes before a vote
+        jobs = lane.take(_FINAL_AT_ONCE if final else _AT_ONCE, lambda q: q.job.final == final)
         cards = await cards_of(self._store.database, {each.request_id for each in jobs})
         left = dict.fromkeys((card.channel, card.ts) for card in cards)
         faults = await self._update_each(
-            left, give_way=lambda: jobs[0].can_wait and bool(lane) and not lane.next.can_wait
+            left, give_way=lambda: not final and bool(lane) and lane.next.job.final
         )
         unfinished = {card.request_id for card in cards if (card.channel, card.ts) in left}
         await finish(self._store, (each for each in jobs if each.request_id not in unfinished))
@@ -119,7 +122,8 @@ class Updates:
                 stands = await self._exists(card.channel, card.ts)
         await self._store.connectivity.confirm()
         command = partial(silence.card_verified, route=queued.job.route, card_exists=stands)
-        await self._directory.with_lookups(partial(self._store.run, queued.request_id, command))
+        run = partial(large.run, self._store, queued.request_id, command)
+        await self._directory.with_lookups(run)
         await finish(self._store, [queued])
 
     async def _exists(self, channel: str, ts: str) -> bool:
@@ -191,7 +195,7 @@ class Updates:
         batch.drop_message(first)
         for card, request in zip(cards, drawing.requests, strict=True):
             if request.pending and card.place and card.route:
-                self._store.enqueue(PostCard(card.place, card.route), batch, request.id)
+                self._store.enqueue(card_for(request, card.route, card.place), batch, request.id)
 
 
 def _text(drawing: Drawing) -> str:

@@ -1,16 +1,13 @@
 """Options that several commands share."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, date, datetime
 from typing import Annotated
 
 import typer
 
-from bot.times import DAY
 from handlers.cli.output import inert
-
-_LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 def seconds(text: str) -> float:
@@ -24,25 +21,22 @@ def seconds(text: str) -> float:
 
 
 def _since(text: str) -> float:
-    """Kept to the years that a report can write. No request lies beyond them."""
-    return min(max(_moment(text), 0), _LATEST)
+    from bot.audit.moments import read_since
 
-
-def _moment(text: str) -> float:
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(text.strip().upper())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    with suppress(typer.BadParameter):
-        return time.time() - seconds(text)
-    raise typer.BadParameter("give a date (2027-01-31), a time (2027-01-31T09:00Z) or an age (7d)")
+    return _read(read_since, text)
 
 
 def _until(text: str) -> float:
+    from bot.audit.moments import read_until
+
+    return _read(read_until, text)
+
+
+def _read(read: Callable[[str, float], float], text: str) -> float:
     try:
-        date.fromisoformat(text.strip())
-    except ValueError:
-        return _since(text)
-    return _since(text) + DAY
+        return read(text, time.time())
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 Since = Annotated[

@@ -7,6 +7,7 @@ from bot.core.votes import Verdict
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Action, read_handle
 from bot.slack.cards.state import ModalState
+from handlers.slack.admin import click_pause
 from handlers.slack.interaction import Interaction, Response
 
 
@@ -102,6 +103,19 @@ async def together(it: Interaction) -> None:
     await _adopt_batch(it)
 
 
+async def timeline(it: Interaction) -> None:
+    blocks = await it.context.finder.timeline(it.user, it.request_id)
+    await it.show(modals.modal("Timeline", blocks, ModalState()))
+
+
+async def search_older(it: Interaction) -> None:
+    await it.ack()
+    before, _, text = it.state.handle.partition(" ")
+    blocks = await it.context.finder.find(it.user, text, float(before))
+    reply = {"text": "From Signoff", "blocks": blocks, "replace_original": True}
+    await it.context.slack.respond(it.body["response_url"], **reply)
+
+
 async def refresh(it: Interaction) -> None:
     await it.ack()
     await it.context.views.publish_home(it.user)
@@ -144,6 +158,10 @@ CLICKS: dict[Action, Response] = {
     Action.TURN_PAGE: details,
     Action.OPEN: open_card,
     Action.TOGETHER: together,
+    Action.TIMELINE: timeline,
+    Action.FIND: search_older,
+    Action.PAUSE: partial(click_pause, True),
+    Action.RESUME: partial(click_pause, False),
     Action.REFRESH: refresh,
     Action.NOTHING: nothing,
 }

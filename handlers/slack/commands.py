@@ -4,21 +4,25 @@ import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
+from xml.sax.saxutils import unescape
 
 from bot.core.change import Refusal
 from bot.errors import NotFound
 from bot.insights.slack_reply import stats_reply
 from bot.slack.cards.blocks import Block, escape, markup, moment, name, section, short, some_of
 from bot.slack.cards.home import pending_list
+from handlers.slack.admin import require_admin, set_paused
 from handlers.slack.interaction import SlackContext
 
 COMMAND = "/signoff"
 _HELP = """*Signoff* asks you before an agent does something risky.
 `/signoff pending`  What waits for you
 `/signoff show ID`  One request
+`/signoff find WORDS`  Search by action, agent, argument or date
 `/signoff away @colleague until friday`  Name a stand-in, through that day or date
 `/signoff back`  Take your seat again
 For admins: `/signoff pause AGENT`, `/signoff resume AGENT` and `/signoff stats`"""
+_LINK = re.compile(r"<(?:mailto:|tel:)?([^<>|]*)(?:\|([^<>]*))?>")
 _AWAY = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^>]*)?>\s+until\s+(.+)", re.IGNORECASE)
 
 
@@ -47,6 +51,15 @@ async def show(context: SlackContext, user: str, rest: str) -> list[Block]:
         return await context.queries.card(user, rest.lower())
     except NotFound:
         raise Refusal("unseen", "You cannot see a request with that id.") from None
+
+
+async def find(context: SlackContext, user: str, rest: str) -> list[Block]:
+    return await context.finder.find(user, as_typed(rest))
+
+
+def as_typed(text: str) -> str:
+    """Slack escapes a command's text, and turns the addresses in it into links."""
+    return unescape(_LINK.sub(lambda link: link[2] or link[1], text))
 
 
 async def away(context: SlackContext, user: str, rest: str) -> list[Block]:
@@ -83,24 +96,13 @@ async def back(context: SlackContext, user: str, rest: str) -> list[Block]:
 
 
 async def pause(paused: bool, context: SlackContext, user: str, agent: str) -> list[Block]:
-    await _require_admin(context, user)
-    await context.admin.set_paused(user, agent, paused)
-    if paused:
-        return _say(
-            f"Paused `{agent}`. Its new requests are denied, and its pending requests and unused "
-            "approvals are withdrawn."
-        )
-    return _say(f"Resumed `{agent}`. It can ask again. What was withdrawn stays withdrawn.")
+    effect = await set_paused(paused, context, user, agent)
+    return _say(f"{'Paused' if paused else 'Resumed'} `{agent}`. {effect}")
 
 
 async def stats(context: SlackContext, user: str, age: str) -> list[Block]:
-    await _require_admin(context, user)
+    await require_admin(context, user)
     return stats_reply(await context.queries.stats(age or "1d"))
-
-
-async def _require_admin(context: SlackContext, user: str) -> None:
-    if not await context.queries.is_admin(user):
-        raise Refusal("not_admin", "Only the policy's admins can do that.")
 
 
 def _names(routes: list[str]) -> str:
@@ -114,6 +116,7 @@ def _say(text: str) -> list[Block]:
 VERBS: dict[str, Callable[[SlackContext, str, str], Awaitable[list[Block]]]] = {
     "pending": pending,
     "show": show,
+    "find": find,
     "away": away,
     "back": back,
     "stats": stats,

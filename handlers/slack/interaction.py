@@ -12,6 +12,7 @@ from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.errors import NotFound, SlackFault, Tampered, Unavailable
 from bot.services.admin import AdminService
+from bot.services.finding import FindService
 from bot.services.policy_changes import PolicyChanges
 from bot.services.policy_names import NameService
 from bot.services.policy_page import PolicyPages
@@ -24,6 +25,7 @@ from bot.slack.cards.blocks import Action, Block, escape, plain, read_handle, se
 from bot.slack.cards.state import HomeLayout, ModalState
 
 _DRAIN_SECONDS = 2
+_ON_LISTS = (Action.OPEN, Action.TOGETHER, Action.TIMELINE, Action.FIND)
 
 log = structlog.get_logger()
 
@@ -40,6 +42,7 @@ class SlackContext:
     policy: PolicyChanges
     pages: PolicyPages
     names: NameService
+    finder: FindService
     at_work: set[asyncio.Task[Any]] = field(default_factory=set)
 
     def note_listener(self) -> None:
@@ -66,7 +69,7 @@ class Interaction:
         self._in_modal = self._view.get("type") == "modal"
         self._is_submission = body["type"] == "view_submission"
         self._on_private_card = bool(body.get("container", {}).get("is_ephemeral")) and any(
-            each["action_id"] not in (Action.OPEN, Action.TOGETHER) for each in body["actions"]
+            each["action_id"] not in _ON_LISTS for each in body["actions"]
         )
         self.state = ModalState.model_validate_json(self._view.get("private_metadata") or "{}")
         if self._view.get("type") == "home":

@@ -40,6 +40,10 @@ class Action(StrEnum):
     NO = "no"
     OPEN = "open"
     TOGETHER = "together"
+    FIND = "find"
+    TIMELINE = "timeline"
+    PAUSE = "pause"
+    RESUME = "resume"
     REFRESH = "refresh"
     NOTHING = "nothing"
 
