@@ -79,7 +79,8 @@ def limit_words(limit: Limit, counted: str = "") -> str:
     """Such as "3 requests a day for each customer". `counted` takes the place of "requests"."""
     counted = counted or f"request{'' if limit.max == 1 else 's'}"
     field = limit.sum and field_of(" ".join(limit.sum.split()))
-    unit = "" if field == _AMOUNT else f" of {field}" if field else f" {counted}"
+    is_plain = field == _AMOUNT or (field and limit.name)  # the name says what it adds up
+    unit = "" if is_plain else f" of {field}" if field else f" {counted}"
     text = f"{limit.max:,f}{unit} {_PERIODS.get(int(limit.per)) or f'in {duration(limit.per)}'}"
     if limit.by:
         text += f" for each {field_of(' '.join(limit.by.split()))}"

@@ -48,7 +48,7 @@ async def test_a_request_past_a_limit_goes_to_people_who_are_told_why(signoff):
     assert (request["status"], request["rule"]) == ("pending", "small refunds")
     card = await signoff.card(request, signoff.finance)
     assert "Past the limit of 250 a day (payouts)" in card.text
-    assert "200 is used" in card.text
+    assert "Already used: 200." in card.text
     reached = [e for e in await signoff.events(request) if e["type"] == "limit_reached"]
     assert [event["limit"] for event in reached] == ["payouts"]
 
@@ -170,10 +170,27 @@ async def test_admins_see_each_limit_on_home_and_in_the_metrics(signoff):
     for amount, customer in ((70, "acme"), (0.5, "acme"), (30, "zenith")):
         await refund(signoff, amount, customer)
     home = await signoff.lee.open_home()
-    assert "payouts: 100.5 of 250 used within 1 day" in home.text
-    assert "2 of 3 used by one args.customer within 1 day" in home.text
+    assert "payouts: 250 a day. Used: 100.5." in home.text
+    assert "3 requests a day for each customer. Most used by one: 2." in home.text
     async with signoff.http.get(f"{signoff.url}/metrics") as reply:
         lines = (await reply.text()).splitlines()
     used = [line.rpartition(" ")[2] for line in lines if line.startswith("signoff_limit_used")]
     assert used == ["100.5", "2.0", "0.0"]
     assert 'signoff_limit_max{limit="payouts"} 250.0' in lines
+
+
+async def test_every_place_that_decides_says_that_a_request_is_past_a_limit(signoff):
+    await signoff.use_policy(POLICY)
+    await statuses(signoff, 100, 100)
+    first = await refund(signoff, 60)
+    await refund(signoff, 70)
+    note = "Past the limit of 250 a day (payouts)"
+
+    await signoff.ana.command("/signoff", "pending")
+    await signoff.told(signoff.ana, "📊 Past a limit")
+    home = await signoff.ana.open_home()
+    assert home.text.count(note) == 2
+    await signoff.ana.click(home, "Decide together")
+    assert (await signoff.ana.sees_modal()).text.count(note) == 2
+    await signoff.ana.click(await signoff.card(first, signoff.finance), "Details")
+    await signoff.ana.sees_modal(note)

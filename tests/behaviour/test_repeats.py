@@ -191,3 +191,11 @@ async def test_a_repeat_lapses_as_soon_as_its_original_would(signoff):
     assert (await signoff.get(repeat))["claimable"]
     await signoff.advance(21)
     assert not (await signoff.get(repeat))["claimable"]
+
+
+async def test_home_explains_the_button_only_while_it_has_it(signoff):
+    await signoff.use_policy(POLICY.replace("    reviewers:", "    quorum: 2\n    reviewers:"))
+    card = await signoff.card(await run(signoff))
+    assert "up to 3 more" in (await signoff.ben.open_home()).text
+    await signoff.ana.click(card, "Approve")
+    assert FOR_RUN not in (await signoff.ben.open_home()).text

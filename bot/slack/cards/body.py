@@ -106,6 +106,7 @@ def body(
         kept, cut = (evidence, 0) if whole else boxes.share(evidence, *_CODE_EVIDENCE_ROOM)
         hidden += cut
         parts += boxes.draw(kept)
+    parts += _past_limit(request)
     note = f"{_CUT} {count(hidden, 'more character')} hidden. Details shows it all."
     return [rich(*parts), *([footnote(plain(note))] if hidden else []), *warnings(request)]
 
@@ -162,12 +163,12 @@ def before_edit(request: Request, show: Collection[str] = (), personal: bool = T
     return show_fields(changed, personal, show) if changed else ""
 
 
-def limit_note(request: Request) -> list[Block]:
+def _past_limit(request: Request) -> list[Block]:
     """Why policy, which approves such requests, has not approved this one."""
     if not (past := request.past_limit):
         return []
-    text = f"{short(past.description, 500)}. {past.used.normalize(EXACT):,f} is used."
-    return [rich(line(words("📊 Past the limit of ", "bold"), words(text)))]
+    text = f"{short(past.description, 500)}. Already used: {past.used.normalize(EXACT):,f}."
+    return [line(words("📊 Past the limit of ", "bold"), words(text))]
 
 
 def warnings(request: Request) -> list[Block]:

@@ -25,7 +25,7 @@ from bot.slack.cards.blocks import (
     section,
     short,
 )
-from bot.slack.cards.body import body, footer, limit_note, question_of, summary
+from bot.slack.cards.body import body, footer, question_of, summary
 from bot.slack.cards.buttons import buttons
 from bot.slack.cards.progress import called, progress
 from bot.slack.cards.verdict import MARKS, history, is_never_used, verdict
@@ -58,7 +58,7 @@ def card(
     show = shown_fields(request, route)
     brief = request.decided_by == "reviewers" or request.status == "cancelled"
     if request.pending:
-        standing = [*limit_note(request), *history(request)]
+        standing = history(request)
         standing.append(progress(request, context, route, link, in_message))
         if request.run_approval and is_offered(request, context.policy):
             standing.append(repeats.offer(request.run_approval))
@@ -142,6 +142,7 @@ def row(
     text = (
         state
         + summary(request)
+        + ("\n📊 Past a limit" if request.past_limit and request.pending else "")
         + exchange.row_notes(request, note_size)
         + (f"\n{request.id}" if with_id else "")
     )

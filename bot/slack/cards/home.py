@@ -7,10 +7,10 @@ from bot.core.context import DecisionContext
 from bot.core.eligibility import awaits, open_rounds
 from bot.core.request import Request
 from bot.plurals import count
-from bot.policy.describe import duration
 from bot.policy.limits import EXACT
 from bot.policy.loading import describe_route, describe_rule
 from bot.policy.model import Limit
+from bot.policy.sentences import limit_words
 from bot.slack.cards import attachments, repeats
 from bot.slack.cards.blocks import (
     DIVIDER,
@@ -33,7 +33,7 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
-from bot.slack.cards.body import body, footer, limit_note
+from bot.slack.cards.body import body, footer
 from bot.slack.cards.card import buttons, ending, row, shown_fields, together
 from bot.slack.cards.policy.state import PolicyAction
 from bot.slack.cards.progress import deadline_line
@@ -130,10 +130,18 @@ def _card(request: Request, opened_at: float, waits: bool, context: DecisionCont
         hindsight=[],
     )
     state = section(markup("\n".join(_state(request, context))))
-    offer = [repeats.offer(request.run_approval)] if request.run_approval else []
     evidence = attachments.on_card(request, context.policy.link_hosts)
-    above = [*body(request, show), *evidence, *limit_note(request), *history(as_opened), *offer]
+    above = [*body(request, show), *evidence, *history(as_opened), *_offer(as_opened)]
     return [*above, choices, state, footer(request), DIVIDER]
+
+
+def _offer(request: Request) -> list[Block]:
+    """What Approve for this run covers, if the request had that button when Home was opened."""
+    approval = request.run_approval
+    if not approval or request.edits or (approval.ended and not approval.until):
+        return []
+    is_declined = any(vote.choice == "approve" and not vote.for_run for vote in request.counted)
+    return [] if is_declined else [repeats.offer(approval)]
 
 
 def _state(request: Request, context: DecisionContext) -> tuple[str, str]:
@@ -196,9 +204,8 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
 
 
 def _limit(limit: Limit, used: Decimal) -> str:
-    whose = f" by one {limit.by}" if limit.by else ""
-    share = f"{used.normalize(EXACT):,f} of {limit.max:,f}"
-    return f"{limit.label}: {share} used{whose} within {duration(limit.per)}"
+    label = "Most used by one" if limit.by else "Used"
+    return f"{limit.label}: {limit_words(limit)}. {label}: {used.normalize(EXACT):,f}."
 
 
 def _list(items: list[str], total: int = 0) -> Block:
