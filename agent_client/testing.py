@@ -238,7 +238,7 @@ class _Scripted:
     def unreachable(self) -> Unreachable:
         return Unreachable("Signoff cannot be reached, as scripted")
 
-    def _revised(self, submission: Submission) -> Request | None:
+    def _revised(self, submission: Packet) -> Request | None:
         if submission.revises is None:
             if submission.reply is not None:
                 raise InvalidRequest("A `reply` needs `revises`", field="reply")

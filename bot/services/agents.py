@@ -52,7 +52,7 @@ class AgentService:
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
         sent = packet
         files: list[wire.Attachment] = []
-        if sent.attachments and isinstance(sent, wire.Submission):
+        if isinstance(sent, wire.Submission) and sent.attachments:
             packet, files = sent.to_packet(), sent.attachments
         submission = await self._check(key, packet)
 

@@ -27,6 +27,13 @@ async def test_an_edit_of_25_lines_is_one_diff_and_one_click(signoff):
     assert (await signoff.decided(request))["status"] == "approved"
 
 
+async def test_a_list_says_what_an_edit_touches(signoff):
+    args = {"old_string": lines("old", 9), "new_string": "pass", "file_path": "a.py"}
+    await signoff.card(await signoff.ask("Edit", args=args))
+    listed = await signoff.ana.command("/signoff", "pending")
+    assert "Edit · file_path: a.py, 1 file, 1 line added, 9 removed" in listed.text
+
+
 async def test_details_has_the_lines_that_a_diff_leaves_out(signoff):
     args = {"before": lines("same", 300), "after": lines("same", 301)}
     card = await signoff.card(await signoff.ask(args=args))

@@ -8,7 +8,7 @@ from bot.core.request import Request
 from bot.plurals import count
 from bot.policy.limits import EXACT
 from bot.redaction import show_fields, show_text, suspicious
-from bot.redaction.parts import Part, argument_parts, as_text
+from bot.redaction.parts import Part, argument_parts, as_text, touched
 from bot.slack.cards import boxes, exchange
 from bot.slack.cards.blocks import (
     Block,
@@ -197,5 +197,8 @@ def summary(request: Request, limit: int = 110) -> str:
     """A request in one line, for a list."""
     if request.packet.kind != "approval":
         return short(f"{action_of(request)} · {question_of(request)}", limit)
-    args = show_fields(request.args)[: 4 * limit].replace("\n", ", ") if request.args else ""
+    parts = argument_parts(request.args)
+    texts = [f"{p.name}: {p.text}" if p.name else p.text for p in parts if not p.diff]
+    texts += [touched(parts)] * (len(texts) < len(parts))
+    args = ", ".join(texts)[: 4 * limit].replace("\n", ", ")
     return short(f"{action_of(request)} · {args}" if args else action_of(request), limit)
