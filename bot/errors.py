@@ -1,5 +1,7 @@
 """What the bot raises to its handlers, beside a Refusal."""
 
+from collections.abc import Sequence
+
 from storage.errors import Busy, StorageError, Tampered, Unavailable
 
 __all__ = ["Busy", "NotFound", "SlackFault", "StorageError", "Tampered", "Unavailable"]
@@ -47,10 +49,11 @@ _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "a
 class SlackFault(Exception):
     """A call to Slack failed. The code is Slack's own, or one of NETWORK_REMEDIES."""
 
-    def __init__(self, method: str, code: str) -> None:
+    def __init__(self, method: str, code: str, places: Sequence[str] = ()) -> None:
         super().__init__(f"{method}: {code}")
         self.method = method
         self.code = code
+        self.places = places  # JSON pointers to the blocks that Slack refuses
         self.permanent = code not in _PASSING and code not in NETWORK_REMEDIES
 
     def remedy(self, place: str = "the channel") -> str:

@@ -1,5 +1,6 @@
 """The Web API's methods."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -222,15 +223,22 @@ def publish_view(slack: Workspace, args: Json) -> Json:
 
 @method("blocks.validate", SPECIAL)
 def validate_blocks(slack: Workspace, args: Json) -> Json:
-    match {name: args[name] for name in ("blocks", "message", "view") if name in args}:
-        case given if len(given) != 1:
-            raise Refusal("invalid_arguments", "give exactly one of blocks, message and view")
-        case {"blocks": blocks} | {"message": {"blocks": blocks}}:
-            accept_blocks(blocks, slack.files)
-        case {"view": {"type": str(kind)} as view}:
-            accept_view(view, kind, slack.files)
-        case _:
-            raise Refusal("invalid_arguments", "a message needs blocks, and a view needs a type")
+    given = {name: args[name] for name in ("blocks", "message", "view") if name in args}
+    if len(given) != 1:
+        raise Refusal("invalid_arguments", "give exactly one of blocks, message and view")
+    try:
+        match given:
+            case {"blocks": blocks} | {"message": {"blocks": blocks}}:
+                accept_blocks(blocks, slack.files)
+            case {"view": {"type": str(kind)} as view}:
+                accept_view(view, kind, slack.files)
+            case _:
+                raise Refusal("incomplete", "a message needs blocks, and a view needs a type")
+    except Refusal as refusal:  # this method has codes of its own, and lists the faults apart
+        (name,) = given
+        pointers = re.findall(r"json-pointer:([\w/]+)", str(refusal)) or [""]
+        errors = [{"pointer": each.removeprefix(f"/{name}")} for each in pointers]
+        raise Refusal(f"invalid_{name}", errors=errors) from None
     return {}
 
 

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 import aiohttp
@@ -20,6 +20,7 @@ from bot.slack.pacing import SharedPace, Urgency
 # Calls a minute. A method that is not here serves a person who is waiting, and goes at once.
 _PACE = {
     "apps.connections.open": 50,
+    "blocks.validate": 600,
     "chat.postMessage": 300,
     "chat.update": 50,
     "files.completeUploadExternal": 100,
@@ -159,10 +160,11 @@ class SlackApi:
         data = getattr(reply, "data", None)
         data = data if isinstance(data, dict) else {}
         code = data.get("error", "unreachable")
-        if places := re.findall(r"json-pointer:([\w/]+)", str(data)):  # the rest may quote content
+        # Only the pointers, since the rest may quote content.
+        if places := re.findall(r"(?:json-pointer:|'pointer': ')([\w/]+)", str(data)):
             log.error("Slack refuses blocks", method=method, why=code, at=places[:5])
-        return self._fault(method, code)
+        return self._fault(method, code, places)
 
-    def _fault(self, method: str, code: str) -> SlackFault:
+    def _fault(self, method: str, code: str, places: Sequence[str] = ()) -> SlackFault:
         self.errors[method, code] += 1
-        return SlackFault(method, code)
+        return SlackFault(method, code, places)

@@ -92,8 +92,8 @@ async def test_blocks_are_validated_without_a_token(client):
     await validate(message={"text": "Hi", "blocks": [section("Fine")]})
     await validate(view=modal(field("Reason")))
     refused = await refusal(validate(message={"blocks": [section("")]}))
-    assert "/blocks/0/text" in refused["response_metadata"]["messages"][0]
-    assert await error(validate(view=modal(title="x" * 25))) == "invalid_arguments"
+    assert "/blocks/0/text" in refused["errors"][0]["pointer"]
+    assert await error(validate(view=modal(title="x" * 25))) == "invalid_view"
     assert await error(validate()) == "invalid_arguments"
     assert await error(client.auth_test()) == "not_authed"
 

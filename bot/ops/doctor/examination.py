@@ -6,7 +6,7 @@ import aiohttp
 
 from bot.clock import Clock
 from bot.errors import NETWORK_REMEDIES, SlackFault
-from bot.ops.doctor import local
+from bot.ops.doctor import block_kit, local
 from bot.ops.doctor.findings import Finding, fault, ok, warning
 from bot.ops.doctor.names import Names
 from bot.policy.loading import PolicyError, check_policy
@@ -51,6 +51,7 @@ async def examine(settings: Settings, scopes: Collection[str]) -> AsyncIterator[
         yield ok("bot token", f"{identity.get('user')} in workspace {identity.get('team')}")
         yield _scopes(identity["scopes"], scopes)
         yield await _clicks(slack, settings)
+        yield await block_kit.validate(slack)
         if policy:
             try:
                 async for finding in Names(slack, policy).check():
