@@ -1,5 +1,7 @@
 """What a person can look at in Slack. Nothing here writes."""
 
+import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -27,7 +29,8 @@ from bot.store.exchanges import turns_of
 from bot.store.limits import in_use
 from bot.store.requests import RequestStore
 from storage.queries.cards import single_cards_before
-from storage.queries.log import last_voted_on
+from storage.queries.log import last_voted_on, read_head
+from storage.queries.outbox import unposted_cards
 from storage.queries.queue import queue_by_route, queue_for, queue_length
 
 T = TypeVar("T")
@@ -123,10 +126,7 @@ class QueryService:
         decided = await self._those(await self._store.get_many(voted), can_see, user)
         inbox = replace(inbox, decided=decided)
         if await self.is_admin(user):
-            overview = Overview(
-                await queue_by_route(database), await in_use(self._store), self._policy_file.error
-            )
-            inbox = replace(inbox, overview=overview)
+            inbox = replace(inbox, overview=await self._overview())
         shown = [*inbox.listed, *decided]
         return await self.draw(user, shown, partial(home, inbox, layout, user)), layout
 
@@ -148,6 +148,18 @@ class QueryService:
 
     async def _with_lookups(self, attempt: Callable[[], T], patience: float | None = None) -> T:
         return await self._directory.with_lookups(attempt, patience, Urgency.PERSON)
+
+    async def _overview(self) -> Overview:
+        store, database = self._store, self._store.database
+        agents = {key.agent for key in store.registry().keys.values() if not key.revoked_at}
+        pending = json.loads((await read_head(database)).pending)
+        return Overview(
+            await queue_by_route(database),
+            await in_use(store),
+            self._policy_file.error,
+            Counter({agent: pending.get(agent, 0) for agent in agents}),
+            await unposted_cards(database),
+        )
 
     async def _those(
         self,

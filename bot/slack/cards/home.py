@@ -1,5 +1,6 @@
 """App Home: what waits for one person, and for an admin the queues and the policy."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -12,6 +13,7 @@ from bot.policy.loading import describe_route, describe_rule
 from bot.policy.model import Limit
 from bot.policy.sentences import limit_words
 from bot.slack.cards import attachments, repeats
+from bot.slack.cards.agents import agent_list, unposted_list
 from bot.slack.cards.blocks import (
     DIVIDER,
     Action,
@@ -39,6 +41,7 @@ from bot.slack.cards.policy.state import PolicyAction
 from bot.slack.cards.progress import deadline_line
 from bot.slack.cards.state import HomeLayout, ModalState
 from bot.slack.cards.verdict import history
+from storage.queries.outbox import Unposted
 
 _MAX_CARDS = 4
 _MAX_LISTED = 30
@@ -50,6 +53,8 @@ class Overview:
     depths: list[tuple[str, int, float]]  # by route: how many wait, and since when
     limits: list[tuple[Limit, Decimal]]  # each with how much of it is used
     policy_error: str | None
+    pending: Counter[str]  # of every agent
+    unposted: list[Unposted]
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,6 +190,8 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
         for route, depth, since in sorted(overview.depths, key=lambda each: each[2])
     ]
     blocks = [header("Queues"), _list(depths or ["Nothing is waiting on any route."])]
+    blocks += unposted_list(overview.unposted)
+    blocks += agent_list(overview.pending, context.paused, {u.agent for u in overview.unposted})
     if limits := [_limit(*each) for each in overview.limits]:
         blocks += [header("Limits"), _list(limits)]
     blocks.append(header("Rules in force"))
@@ -198,8 +205,6 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
     blocks.append(_list([*rules, f"Anything else {default}."], len(policy.rules) + 1))
     if routes := [f"{name}: {describe_route(route)}" for name, route in policy.routes.items()]:
         blocks += [header("Routes"), _list(routes)]
-    if paused := sorted(context.paused):
-        blocks += [header("Paused agents"), _list(paused)]
     return blocks
 
 
