@@ -4,15 +4,15 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from bot.core import claims
-from bot.core.change import Refusal
+from bot.core import claims, repeats
+from bot.core.change import Change, Refusal
 from bot.core.jobs import WithdrawPaused
 from bot.core.request import Request
 from bot.errors import Unavailable
 from bot.store import registry
-from bot.store.registry import Key
+from bot.store.registry import Key, Registry
 from bot.store.requests import RequestStore
-from bot.store.sweeps import withdraw_paused
+from bot.store.sweeps import run_on_open, withdraw_paused
 from storage.batch import Batch
 
 _WITHDRAW_SECONDS = 1
@@ -41,12 +41,25 @@ class AdminService:
     async def cancel(self, request_id: str, reason: str) -> Request:
         return (await self._store.run(request_id, partial(claims.cancel, reason=reason))).accepted()
 
+    async def cancel_all(self, agent: str, reason: str) -> list[str]:
+        """Withdraw all that an agent has pending or unclaimed, and give the ids."""
+        _check_agent(self._store.registry(), agent)
+        withdrawn: dict[str, None] = {}
+
+        def cancel(change: Change) -> None:
+            request = change.request
+            if request.pending or request.is_claimable(change.context.now):
+                claims.cancel(change, reason)
+                withdrawn[request.id] = None
+            else:  # it has run, but may still approve repeats
+                repeats.end(change, "withdrawn")
+
+        await run_on_open(self._store, agent, cancel)
+        return list(withdrawn)
+
     async def set_paused(self, admin: str, agent: str, paused: bool) -> None:
         def write(batch: Batch) -> None:
-            agents = {key.agent for key in self._store.registry(batch).keys.values()}
-            if agent not in agents:
-                names = ", ".join(sorted(agents)) or "none has a key yet"
-                raise Refusal("invalid", f"Name one of the agents: {names}.")
+            _check_agent(self._store.registry(batch), agent)
             registry.set_paused(batch, self._store.clock.now(), agent, paused, admin)
             if paused:
                 self._store.enqueue(WithdrawPaused(), batch, agent=agent)
@@ -55,3 +68,9 @@ class AdminService:
         if paused:  # a few are withdrawn before the admin is answered, and the job does the rest
             with suppress(TimeoutError, Unavailable):
                 await asyncio.wait_for(withdraw_paused(self._store, agent), _WITHDRAW_SECONDS)
+
+
+def _check_agent(known: Registry, agent: str) -> None:
+    if agent not in (agents := {key.agent for key in known.keys.values()}):
+        names = ", ".join(sorted(agents)) or "none has a key yet"
+        raise Refusal("invalid", f"Name one of the agents: {names}.")

@@ -30,10 +30,15 @@ async def run_on_each(store: RequestStore, ids: Sequence[str], command: Command)
                 log.error("A request cannot be brought up to date", request=each, exc_info=result)
 
 
+async def run_on_open(store: RequestStore, agent: str, command: Command) -> None:
+    """On an agent's pending requests, and its unused or standing approvals."""
+    async for ids in open_requests(store.database, agent, store.clock.now(), HOUR):
+        await run_on_each(store, ids, command)
+
+
 async def withdraw_paused(store: RequestStore, agent: str) -> None:
     """It can be repeated, and leaves alone what the agent has asked since it was resumed."""
-    async for ids in open_requests(store.database, agent, store.clock.now(), HOUR):
-        await run_on_each(store, ids, pauses.withdraw_if_voided)
+    await run_on_open(store, agent, pauses.withdraw_if_voided)
 
 
 async def upgrade_approvals(store: RequestStore) -> None:

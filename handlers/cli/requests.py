@@ -12,7 +12,7 @@ from handlers.cli.output import JsonFlag, fail, fail_if_tampered, inert, print_j
 from handlers.cli.running import with_store
 
 if TYPE_CHECKING:
-    from bot.store.requests import RequestStore
+    pass
 
 
 app = typer.Typer(help="Find, read and withdraw requests.", no_args_is_help=True)
@@ -94,26 +94,38 @@ def show(request_id: Id, as_json: JsonFlag = False) -> None:
 
 @app.command()
 def cancel(
-    request_id: Id,
+    request_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="As on its card: req_...")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(parser=inert, metavar="NAME", help="All of this agent's instead.")
+    ] = None,
     reason: Annotated[str, typer.Option(help="For the agent, the card and the log.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
     """Withdraw a request that is pending, or approved and not yet claimed."""
     from bot.audit.request_report import summary
+    from bot.plurals import count
     from bot.services.admin import AdminService
 
+    if (request_id is None) == (agent is None):
+        raise typer.BadParameter("give either a request's ID or --agent NAME")
     if len(reason) > _MAX_REASON:
         fail(f"A reason can have {_MAX_REASON:,} characters. Shorten it.")
     why = f"Withdrawn by an operator{f': {inert(reason)}' if reason else '.'}"
 
-    async def withdraw(store: "RequestStore") -> Record:
-        return summary(await AdminService(store).cancel(request_id.strip(), why))
-
-    record = with_store(withdraw)
+    record: Record
+    if agent is not None:
+        ids = with_store(lambda store: AdminService(store).cancel_all(agent, why))
+        record, said = {"agent": agent, "withdrawn": ids}, f"Withdrew {count(len(ids), 'request')}."
+    else:
+        one = (request_id or "").strip()
+        record = summary(with_store(lambda store: AdminService(store).cancel(one, why)))
+        said = f"{one} is withdrawn."
     if as_json:
         print_json(record)
     else:
-        print(f"{record['id']} is withdrawn.")
+        print(said)
 
 
 def _row(record: Record) -> list[Any]:

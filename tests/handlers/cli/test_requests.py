@@ -148,6 +148,25 @@ async def test_cancel_reaches_the_agent_and_the_card(signoff, cli):
     await signoff.sees(card, "Wrong cluster")
 
 
+async def test_cancel_takes_all_that_an_agent_has_open(signoff, cli, payment):
+    other = (await signoff.add_key("other"))["key"]
+    waiting, unclaimed = await signoff.ask(), await signoff.ask("read_file")
+    kept = await signoff.ask(key=other)
+    ran = await cli("requests", "cancel", "--agent", "shop", "--reason", "A loop", "--json")
+    assert sorted(ran.json["withdrawn"]) == sorted([waiting["id"], unclaimed["id"]])
+    assert (await signoff.decided(waiting))["reason"] == "Withdrawn by an operator: A loop"
+    assert [await signoff.status(each) for each in (unclaimed, payment)] == [
+        "cancelled",
+        "approved",
+    ]
+    assert (await signoff.get(kept, other))["status"] == "pending"
+    assert (await cli("requests", "cancel", "--agent", "shop")).out == "Withdrew 0 requests.\n"
+    assert (await signoff.ask())["status"] == "pending"
+    assert "other, shop" in (await cli("requests", "cancel", "--agent", "shpo", code=1)).err
+    for words in ([], [kept["id"], "--agent", "other"]):
+        assert "either" in (await cli("requests", "cancel", *words, code=2)).err
+
+
 async def test_what_has_run_cannot_be_cancelled(cli, payment):
     assert "already claimed" in (await cli("requests", "cancel", payment["id"], code=1)).err
 
