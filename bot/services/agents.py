@@ -13,6 +13,7 @@ from bot.core.request import Request
 from bot.errors import NotFound, SlackFault
 from bot.services import submissions
 from bot.services.long_polls import Answer, LongPolls
+from bot.services.notice_cap import NoticeCap
 from bot.services.submissions import NeedsContents, Submission
 from bot.slack.directory import PATIENCE, Directory
 from bot.store.feed import ChangeFeed
@@ -29,6 +30,7 @@ class AgentService:
     def __init__(self, store: RequestStore, directory: Directory, feed: ChangeFeed) -> None:
         self._store, self._directory, self._feed = store, directory, feed
         self.to_json = store.to_json
+        self._notice_cap = NoticeCap(store)
         self._long_polls = LongPolls(store)
         feed.listeners.append(lambda id, _, request: self._long_polls.changed(id, request))
 
@@ -133,6 +135,8 @@ class AgentService:
         size = len(packet.__pydantic_serializer__.to_json(packet, exclude_unset=True))
         try:
             submission = await offload(key.agent, size, check)
+            if submission.route and (submission.ruling.effect != "ask" or packet.kind == "inform"):
+                await self._notice_cap.take(key.agent)
         except Refusal as refusal:
             return refusal
         if route := submission.route:
