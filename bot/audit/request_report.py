@@ -35,7 +35,7 @@ def summary(request: Request) -> Record:
     }
 
 
-async def dossier(store: RequestStore, request_id: str) -> Record:
+async def request_report(store: RequestStore, request_id: str) -> Record:
     """Raises Tampered for a request that its events do not vouch for."""
     request = await store.get(request_id)
     turns = await turns_of(store, request)

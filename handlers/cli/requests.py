@@ -83,13 +83,13 @@ def list_requests(
 @app.command()
 def show(request_id: Id, as_json: JsonFlag = False) -> None:
     """Show who decided a request and what they saw: every revision, vote and event."""
-    from bot.audit.request_report import dossier
+    from bot.audit.request_report import request_report
 
-    record = with_store(lambda store: dossier(store, request_id.strip()))
+    record = with_store(lambda store: request_report(store, request_id.strip()))
     if as_json:
         print_json(record)
     else:
-        _print_dossier(record)
+        _print_report(record)
 
 
 @app.command()
@@ -140,7 +140,7 @@ def _row(record: Record) -> list[Any]:
     ]
 
 
-def _print_dossier(record: Record) -> None:
+def _print_report(record: Record) -> None:
     from bot.policy.changes.document import to_yaml
 
     facts = {name: record[name] for name in _FACTS if record[name] is not None}

@@ -5,7 +5,8 @@ from functools import partial
 from bot.core import edits, exchange, repeats, votes
 from bot.core.votes import Verdict
 from bot.slack.cards import modals
-from bot.slack.cards.blocks import Action, read_handle
+from bot.slack.cards.blocks import read_handle
+from bot.slack.cards.buttons import Action
 from bot.slack.cards.state import ModalState
 from handlers.slack.admin import click_pause
 from handlers.slack.interaction import Interaction, Response

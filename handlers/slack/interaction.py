@@ -21,7 +21,8 @@ from bot.services.reviews import Click, ReviewService
 from bot.services.views import ViewService
 from bot.slack.api import SlackApi
 from bot.slack.cards import modals
-from bot.slack.cards.blocks import Action, Block, escape, plain, read_handle, section, short
+from bot.slack.cards.blocks import Block, escape, plain, read_handle, section, short
+from bot.slack.cards.buttons import Action
 from bot.slack.cards.state import HomeLayout, ModalState
 
 _DRAIN_SECONDS = 2

@@ -12,7 +12,8 @@ from bot.forms import Entry, FormError, answer_form, edit_names, read_answer
 from bot.plurals import count
 from bot.services.reviews import Click
 from bot.slack.cards import modals
-from bot.slack.cards.blocks import Action, read_handle
+from bot.slack.cards.blocks import read_handle
+from bot.slack.cards.buttons import Action
 from bot.slack.cards.inputs import field_id, read_entries, read_form
 from handlers.slack.interaction import Interaction, Response, explain
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 from bot.plurals import count
 from bot.slack.cards.blocks import (
-    Action,
     Block,
     button,
     footnote,
@@ -17,6 +16,7 @@ from bot.slack.cards.blocks import (
     section,
     short,
 )
+from bot.slack.cards.buttons import Action
 from bot.slack.cards.card import Message
 from storage.queries.outbox import Unposted
 

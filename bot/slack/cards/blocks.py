@@ -6,7 +6,6 @@ parse, or through `escape`.
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from enum import StrEnum
 from typing import Any, NamedTuple
 
 from bot.core.card_limits import size
@@ -19,33 +18,6 @@ MAX_MENTIONS = 20
 MAX_VIEW_BLOCKS = 100
 MAX_VIEW_BYTES = 230_000  # of Slack's 250 kB, leaving room for what Slack adds
 _CHUNK = 1450  # characters: at two UTF-16 units each, still within a text's 3,000
-
-
-class Action(StrEnum):
-    """What a button does, or what a modal is for."""
-
-    APPROVE = "approve"
-    APPROVE_RUN = "approve_run"
-    STOP = "stop"
-    REJECT = "reject"
-    EDIT = "edit"
-    ASK = "ask"
-    FORWARD = "forward"
-    ANSWER = "answer"
-    TAKE_OVER = "take_over"
-    HAND_BACK = "hand_back"
-    DETAILS = "details"
-    TURN_PAGE = "turn_page"
-    YES = "yes"
-    NO = "no"
-    OPEN = "open"
-    TOGETHER = "together"
-    FIND = "find"
-    TIMELINE = "timeline"
-    PAUSE = "pause"
-    RESUME = "resume"
-    REFRESH = "refresh"
-    NOTHING = "nothing"
 
 
 def escape(text: str) -> str:

@@ -1,6 +1,7 @@
 """Each button's id and label, and when a card shows it."""
 
 from collections.abc import Collection
+from enum import StrEnum
 
 from bot.core.card_limits import is_masked
 from bot.core.context import DecisionContext
@@ -10,7 +11,6 @@ from bot.core.request import Request
 from bot.core.votes import invites_hindsight
 from bot.forms import can_edit
 from bot.slack.cards.blocks import (
-    Action,
     Block,
     actions,
     button,
@@ -19,6 +19,33 @@ from bot.slack.cards.blocks import (
 from bot.slack.cards.kinds import KINDS
 
 _UNFOLDED = 5  # Slack folds further buttons into a menu
+
+
+class Action(StrEnum):
+    """What a button does, or what a modal is for."""
+
+    APPROVE = "approve"
+    APPROVE_RUN = "approve_run"
+    STOP = "stop"
+    REJECT = "reject"
+    EDIT = "edit"
+    ASK = "ask"
+    FORWARD = "forward"
+    ANSWER = "answer"
+    TAKE_OVER = "take_over"
+    HAND_BACK = "hand_back"
+    DETAILS = "details"
+    TURN_PAGE = "turn_page"
+    YES = "yes"
+    NO = "no"
+    OPEN = "open"
+    TOGETHER = "together"
+    FIND = "find"
+    TIMELINE = "timeline"
+    PAUSE = "pause"
+    RESUME = "resume"
+    REFRESH = "refresh"
+    NOTHING = "nothing"
 
 
 def buttons(

@@ -12,7 +12,6 @@ from bot.core.request import Request
 from bot.plurals import count
 from bot.slack.cards import attachments, exchange, repeats
 from bot.slack.cards.blocks import (
-    Action,
     Block,
     actions,
     button,
@@ -26,7 +25,7 @@ from bot.slack.cards.blocks import (
     short,
 )
 from bot.slack.cards.body import body, footer, question_of, summary
-from bot.slack.cards.buttons import buttons
+from bot.slack.cards.buttons import Action, buttons
 from bot.slack.cards.progress import called, progress
 from bot.slack.cards.verdict import MARKS, history, is_never_used, verdict
 

@@ -16,7 +16,6 @@ from bot.slack.cards import attachments, repeats
 from bot.slack.cards.agents import agent_list, unposted_list
 from bot.slack.cards.blocks import (
     DIVIDER,
-    Action,
     Block,
     actions,
     button,
@@ -36,7 +35,9 @@ from bot.slack.cards.blocks import (
     words,
 )
 from bot.slack.cards.body import body, footer
-from bot.slack.cards.card import buttons, ending, row, shown_fields, together
+from bot.slack.cards.buttons import Action, buttons
+from bot.slack.cards.card import ending, row, shown_fields, together
+from bot.slack.cards.kinds import KINDS
 from bot.slack.cards.policy.state import PolicyAction
 from bot.slack.cards.progress import deadline_line
 from bot.slack.cards.state import HomeLayout, ModalState
@@ -158,7 +159,7 @@ def _state(request: Request, context: DecisionContext) -> tuple[str, str]:
     if request.taken_by:
         return f"🙋 *Taken over* by <@{request.taken_by}>", deadline
     if request.packet.kind != "approval":
-        return f"*Needs {'a taker' if request.packet.kind == 'handoff' else 'an answer'}*", deadline
+        return f"*Needs {KINDS[request.packet.kind].needs}*", deadline
     rounds = open_rounds(request, context)
     left = min(each.needed - each.approvals for each in rounds)
     noun = "more approval" if any(each.approvals for each in rounds) else "approval"

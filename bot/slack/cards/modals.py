@@ -18,7 +18,6 @@ from bot.slack.cards.blocks import (
     DIVIDER,
     MAX_VIEW_BLOCKS,
     MAX_VIEW_BYTES,
-    Action,
     Block,
     actions,
     button,
@@ -36,6 +35,7 @@ from bot.slack.cards.blocks import (
     words,
 )
 from bot.slack.cards.body import body, footer, summary, warnings
+from bot.slack.cards.buttons import Action
 from bot.slack.cards.inputs import choice_input, form, person_input, text_input
 from bot.slack.cards.kinds import KINDS, answer_inputs
 from bot.slack.cards.pages import argument_pages, detail_pages
@@ -197,18 +197,21 @@ def details(
 
 
 def together(
-    seated: Sequence[tuple[Request, list[RoundState]]], listed: int, waiting: int, state: ModalState
+    requests: Sequence[tuple[Request, list[RoundState]]],
+    listed: int,
+    waiting: int,
+    state: ModalState,
 ) -> Block:
     """Several requests, each in full with its own choice.
 
     `listed` is how many were asked for, and `waiting` how many wait for the person in all.
     """
-    reason_for = [each for each in VERDICTS if any(needs_reason(t, each) for _, t in seated)]
+    reason_for = [each for each in VERDICTS if any(needs_reason(t, each) for _, t in requests)]
     last = [
         choice_input("rest", "All the rest", _VERDICT_LABELS, required=False),
         *(_reason_for(verdict, verdict in reason_for) for verdict in VERDICTS),
     ]
-    whole = (_with_choice(request, number) for number, (request, _) in enumerate(seated, 1))
+    whole = (_with_choice(request, number) for number, (request, _) in enumerate(requests, 1))
     groups = list(
         fitting((each for each in whole if weight(each) < _LONGEST_SHARED), [*last, DIVIDER])
     )

@@ -8,7 +8,6 @@ from bot.plurals import count
 from bot.redaction import show_text
 from bot.slack.cards import timeline
 from bot.slack.cards.blocks import (
-    Action,
     Block,
     actions,
     button,
@@ -22,6 +21,7 @@ from bot.slack.cards.blocks import (
     section,
 )
 from bot.slack.cards.body import footer
+from bot.slack.cards.buttons import Action
 from bot.slack.cards.card import row
 
 _MAX_ROWS = 23  # what a message has room for

@@ -14,7 +14,6 @@ from bot.policy.sentences import otherwise
 from bot.redaction import visible
 from bot.slack.cards.blocks import (
     DIVIDER,
-    Action,
     Block,
     actions,
     button,
@@ -28,6 +27,7 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
+from bot.slack.cards.buttons import Action
 from bot.slack.cards.policy.change import file_problem
 from bot.slack.cards.policy.state import PolicyAction, Target, Verb
 from bot.slack.cards.state import HomeLayout, ModalState, PolicyPlace, Tab
