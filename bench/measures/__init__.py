@@ -7,6 +7,7 @@ from bench.measures import (
     acks,
     calls,
     clicks,
+    company,
     crowd,
     gateway,
     history,
@@ -30,6 +31,10 @@ MEASURES: dict[str, Callable[[Plan], Awaitable[None]]] = {
     "calls": calls.measure,
     "gateway": gateway.measure,
     "startup": startup.measure,
+    "first_card": company.first_card,
+    "first_card_large": company.first_card_large,
+    "addresses": company.addresses,
+    "idle": company.idle,
     "history": history.measure,
     "wide": wide.measure,
 }

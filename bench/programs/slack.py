@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from bench.remote import serve
 from bench.workload import CHANNEL, TEAM_CHANNELS, email
-from slack_sim import Message, Slack, StoryError, View
+from slack_sim import Message, Slack, StoryError, User, View
 
 _REQUEST_ID = re.compile(r'"value":"([\w-]+)')
 _PATIENCE = 120
@@ -22,6 +22,7 @@ class Workspace:
     def __init__(self, slack: Slack) -> None:
         self._slack = slack
         self._cards: dict[str, Message] = {}
+        self._people: dict[str, User] = {}
         self._forms: dict[str, View] = {}
         slack.ack_timeout = 30  # a late ack is a figure, not a failure
         slack.watch(self._note)
@@ -35,6 +36,18 @@ class Workspace:
             slack.add_channel(name, people)
         names = ("api_url", "bot_token", "app_token", "signing_secret", "team_id")
         return {"reviewer": self._reviewer.id, **{name: getattr(slack, name) for name in names}}
+
+    async def grow(self, people: int, channels: int, joined: int) -> None:
+        """Become a company's workspace, with the bot in its first few channels and limits on."""
+        slack = self._slack
+        for name in (f"person{n}" for n in range(people)):
+            self._people[name] = slack.add_user(name, f"{name}@example.com")
+        for n in range(channels):
+            slack.add_channel(f"company-{n}", bot_joined=n < joined)
+        slack.rate_limits = True
+
+    async def calls(self) -> int:
+        return sum(self._slack.counts.values())
 
     async def aim(self, url: str | None) -> None:
         """Send clicks to this address or, without one, over Socket Mode."""
@@ -57,10 +70,10 @@ class Workspace:
 
         await self._slack.until(all_there, _PATIENCE, what="the cards")
 
-    async def click(self, request_id: str, label: str) -> tuple[float, float]:
+    async def click(self, request_id: str, label: str, by: str = "") -> tuple[float, float]:
         """When the click left, and when its ack came."""
         start = time.monotonic()
-        await self._reviewer.click(self._cards[request_id], label)
+        await self._people.get(by, self._reviewer).click(self._cards[request_id], label)
         return start, time.monotonic()
 
     async def open(self, request_id: str, label: str) -> tuple[float, float]:

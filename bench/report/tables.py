@@ -64,7 +64,7 @@ def amount(value: float, unit: Unit) -> str:
             return f"{_short(value / 2**20)} MiB" if value >= 2**20 else f"{value:,.0f} bytes"
         case "share":
             return f"{_short(value * 100)}%"
-        case "rate" | "count":
+        case "rate" | "count" | "calls":
             return f"{value:,.0f}"
 
 

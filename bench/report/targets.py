@@ -8,9 +8,10 @@ from typing import Literal
 from bench.plan import Sizes
 
 Samples = Mapping[str, Sequence[float]]
-Unit = Literal["seconds", "rate", "bytes", "share", "count"]
+Unit = Literal["seconds", "rate", "bytes", "share", "count", "calls"]
 
 ACK_LIMIT = 0.3  # a tenth of what Slack allows
+FIRST_CARD_LIMIT = 2
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,16 @@ def rows(sizes: Sizes) -> list[Row]:
                "gateway.call_cpu", "parts.call_cpu", parts, 1.5),
         beside("gateway", "A 5 MB result through the MCP gateway",
                "gateway.large_call", "fastmcp.large_call", "fastmcp's proxy", 1.5),
+        under("first_card", "First card: 40 routes, 300 people",
+              "small.first_card", FIRST_CARD_LIMIT),
+        under("first_card_large", "First card: 25,000 channels, 20,000 people",
+              "large.first_card", FIRST_CARD_LIMIT),
+        under("first_card_large", "First card: 10,000 channels, 150 routes",
+              "many_routes.first_card", FIRST_CARD_LIMIT),
+        Row("addresses", "20 routes of 4 addresses: clicks that count", "count",
+            "addresses.counted", "addresses.clicks", "all", better_by=1),
+        Row("addresses", "20 routes of 4 addresses: worst ack", "seconds", "addresses.ack"),
+        under("idle", "Calls to Slack a minute, nothing pending", "idle.calls", 10, "calls"),
         beside("startup", "import agent_client", "import.start", "peer.start", "peer's import", 1),
         beside("startup", "Importing Client and the decorator",
                "names.start", "peer.start", "peer's import", 1),

@@ -168,6 +168,7 @@ def check_later_stages(request: Request, states: list[RoundState], user: str) ->
         if index > request.stage and not stage.added:
             later = round_ahead(request, states[0].context, index)
             if user in later.empty_seats and later.capacity == later.needed:
+                later.context.people.confirm(later.route)
                 raise Refusal(
                     "needed_later",
                     f"Route {stage.route} needs you next, and nobody approves twice. Leave this "

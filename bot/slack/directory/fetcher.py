@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Collection
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from bot.slack.pacing import Urgency
 
 _REST_SECONDS = 1  # after a look-up has failed
 _PEOPLE_A_PAGE = 5  # Slack allows so many look-ups of one person for each page of the whole list
+_AT_ONCE = 40  # questions; more would stand in the way of other cards
 _LIST_SECONDS = 20  # at least, between two readings of that list
 
 
@@ -28,12 +29,13 @@ class Fetcher:
         # A question has a flight for each urgency, so that nobody waits in a slower queue.
         self._flights: dict[Question, dict[Urgency, _Flight]] = {}
         self._failed: dict[Question, tuple[SlackFault, float]] = {}
-        self._listing: asyncio.Task[None] | None = None
+        self._listing: _Flight | None = None
+        self._pages_worth = 0.0  # for those who wait on that list alone
         self._listed_at = -math.inf
         self._pages = 1  # the list of people has at least so many
 
     async def learn(
-        self, questions: Collection[Question], urgency: Urgency, patience: float | None
+        self, questions: Sequence[Question], urgency: Urgency, patience: float | None
     ) -> None:
         """Ask Slack. A look-up that outlasts the patience goes on, for the next to find."""
         now = self._clock.now()
@@ -41,8 +43,7 @@ class Fetcher:
         for question in self._failed.keys() & questions:
             fault = self._failed[question][0]
             raise SlackFault(fault.method, fault.code)
-        tasks, starts = zip(*(self._flight(each, urgency) for each in questions), strict=True)
-        self._list_if_quicker(urgency)
+        tasks, starts = zip(*self._start(questions, urgency), strict=True)
         # Behind a look-up that hangs, only the first to come has to wait.
         timeout = None if patience is None else max(0, patience - (now - min(starts)))
         done, late = await asyncio.wait(tasks, timeout=timeout)
@@ -56,7 +57,18 @@ class Fetcher:
         for question in list(self._flights):
             self._end(question)
         if self._listing:
-            self._listing.cancel()
+            self._listing.task.cancel()
+
+    def _start(self, questions: Sequence[Question], urgency: Urgency) -> list[_Flight]:
+        """Ask about people singly or through the workspace's list, whichever is quicker."""
+        worth_a_list = _PEOPLE_A_PAGE * self._pages
+        if len(questions) > max(_AT_ONCE, worth_a_list) and (listing := self._list(urgency)):
+            self._pages_worth = max(self._pages_worth, len(questions) / _PEOPLE_A_PAGE)
+            return [listing]
+        flights = [self._flight(each, urgency) for each in questions[:_AT_ONCE]]
+        if self._people_wanted() > worth_a_list:  # for many routes at once: both ways run
+            self._list(urgency)
+        return flights
 
     def _flight(self, question: Question, urgency: Urgency) -> _Flight:
         flights = self._flights.setdefault(question, {})
@@ -90,7 +102,7 @@ class Fetcher:
 
     async def _ask_about(self, name: str, urgency: Urgency) -> None:
         if self._listing and self._pages == 1 and urgency != Urgency.PERSON:
-            await asyncio.wait([self._listing], timeout=1)  # one call may answer for everyone
+            await asyncio.wait([self._listing.task], timeout=1)  # one call may answer for everyone
         known = self._cache.about("person").get(name)
         if known and known.value and known.value.email == name:
             name = known.value.person.id  # Slack allows twice as many look-ups by id
@@ -98,23 +110,25 @@ class Fetcher:
         for each in self._cache.put_account(name, account, self._clock.now()):
             self._end(("person", each))
 
-    def _list_if_quicker(self, urgency: Urgency) -> None:
-        """With many people to look up, read the workspace's list beside the single look-ups."""
-        is_resting = self._listing or self._clock.now() < self._listed_at + _LIST_SECONDS
-        if not is_resting and self._people_wanted() > _PEOPLE_A_PAGE * self._pages:
-            self._listing = asyncio.create_task(self._list(urgency))
+    def _list(self, urgency: Urgency) -> _Flight | None:
+        """The reading of the list that is under way, or a new one unless the last has just ended."""
+        now = self._clock.now()
+        if not self._listing and now >= self._listed_at + _LIST_SECONDS:
+            self._listing = _Flight(asyncio.create_task(self._read_list(urgency)), now)
+            self._pages_worth = 0
+        return self._listing
 
-    async def _list(self, urgency: Urgency) -> None:
+    async def _read_list(self, urgency: Urgency) -> None:
         pages = 0
         try:
-            with suppress(SlackFault):  # the single look-ups go on, and tell what is wrong
+            with suppress(SlackFault):  # single look-ups take over, and tell what is wrong
                 async for accounts in self._lookups.everyone(urgency):
                     pages, now = pages + 1, self._clock.now()
                     self._pages = max(self._pages, pages)
                     for user, account in accounts.items():
                         for each in self._cache.put_account(user, account, now):
                             self._end(("person", each))
-                    if self._people_wanted() <= _PEOPLE_A_PAGE:
+                    if pages >= self._pages_worth and self._people_wanted() <= _PEOPLE_A_PAGE:
                         break
         finally:
             self._listing, self._listed_at = None, self._clock.now()
