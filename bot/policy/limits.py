@@ -75,11 +75,11 @@ def _amount(value: Any) -> Decimal:
 
 
 def _group(value: Any) -> str:
-    """7, 7.0 and "7" are one customer, so that a change of type opens no second total."""
+    """7, 7.0 and "7" are one customer, as are "Acme" and "acme ": no spelling opens a new total."""
     if isinstance(value, list):
         return json.dumps([_group(item) for item in value])
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if not isinstance(value, int | float | str):
         raise CelError(_NO_GROUP)
-    return str(value)
+    return str(value).strip().casefold()

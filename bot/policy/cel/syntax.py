@@ -18,7 +18,10 @@ _STRING = (
     r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
 )
 _NUMBER = r"0x\w+|(?:\d*\.)?\d+(?:[eE][-+]\d)?\w*"
-_TOKEN = re.compile(rf"//[^\n]*|{_STRING}|{_NUMBER}|\w+|[=!<>]=|&&|\|\||\S", re.DOTALL)
+_QUOTED_FIELD = r"`[A-Za-z0-9_./ -]+`"
+_TOKEN = re.compile(
+    rf"//[^\n]*|{_STRING}|{_QUOTED_FIELD}|{_NUMBER}|\w+|[=!<>]=|&&|\|\||\S", re.DOTALL
+)
 _WHOLE = re.compile(r"(-?)(?:0x([0-9a-fA-F]{1,30})|([0-9]{1,30}))([uU]?)")
 _DOUBLE = re.compile(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
 _ESCAPE = re.compile(
@@ -102,6 +105,8 @@ class _Parser:
                 self._expect("]")
             elif not self._take("."):
                 return node
+            elif re.fullmatch(_QUOTED_FIELD, self._rest[-1]):
+                node = Node("field", self._rest.pop()[1:-1], (node,))
             elif (name := self._name()) and self._take("("):
                 node = _call(name, node, *self._items(")"))
             else:

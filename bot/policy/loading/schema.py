@@ -131,6 +131,8 @@ def _count(text: str) -> int:
 
 
 def _window(text: str) -> float:
+    if re.search(r"[0-9] ?M\b|(?i:month|year|[0-9] ?(?:mo|y)\b)", text):  # 1M would be a minute
+        raise ValueError("has no months or years: write 30d or 365d, or 1m for a minute")
     bare_unit = text.lower() in ("second", "minute", "hour", "day", "week")  # as in `per: day`
     return to_seconds(f"1 {text}" if bare_unit else text)
 
@@ -194,6 +196,11 @@ def _arguments(value: Any) -> tuple[str, ...]:
     if any("," in name for name in names):
         raise ValueError("holds several names in one: write them as a list, [amount, note]")
     return names
+
+
+def _varied(value: Any) -> tuple[str, ...]:
+    """Beside `by: args.customer`, people write `vary: args.command`."""
+    return tuple(dict.fromkeys(name.removeprefix("args.") for name in _arguments(value)))
 
 
 def _defined(what: str, name: str, known: Mapping[str, str]) -> str:
@@ -327,7 +334,7 @@ class RepeatsEntry(Entry):
     """How long the approval covers further requests, such as 15m."""
     max: Annotated[int, _scalar(_count), WithJsonSchema({"type": "integer", "minimum": 1})]
     """How many further requests it covers."""
-    vary: Arguments = ()
+    vary: Annotated[tuple[str, ...], PlainValidator(_varied), WithJsonSchema(_STRINGS)] = ()
     """The arguments that may differ from the approved ones."""
 
 

@@ -153,3 +153,15 @@ def test_junk_compiles_or_is_refused_with_a_cause(tokens):
     except CelError as error:
         outcome = str(error)
     assert outcome
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["{'content-type': 1}.`content-type`", "has({'a.b': 1}.`a.b`)", "{'a': 1}.`b/c`", "`a`"],
+)
+def test_a_field_may_stand_in_backticks(source):
+    try:
+        expected = google(source)
+    except RuntimeError:  # it does not parse
+        expected = ERROR
+    assert signoff(source) == expected

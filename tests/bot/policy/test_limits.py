@@ -81,6 +81,11 @@ def test_one_customer_has_one_total_whatever_the_type():
     assert len(set(keys)) == 4
 
 
+def test_one_customer_has_one_total_whatever_the_letter_case():
+    spellings = ("ana@example.com", "Ana@Example.com", " ana@example.com\n")
+    assert len({charges(customer=each)[1].key for each in spellings}) == 1
+
+
 def test_a_total_survives_reordering_and_a_new_max():
     before = {each.key for each in charges()}
     for text in (
@@ -120,6 +125,7 @@ def test_repeats_know_when_their_rule_has_changed():
         ("max: 2000, per: 1d", "max: '2e3', per: day"),
         ("for: 15m", "FOR: 15 minutes"),
         ("command, description", "description, command"),
+        ("command, description", "args.command, args.description"),
         ("small refunds", "small\xa0refunds"),
         ("Mon-Fri 09:00-18:00 Europe/Berlin", "[mon-thu 9am-6pm, fri 9-18 Europe/Berlin]"),
     ],
@@ -144,6 +150,8 @@ def test_a_rule_may_be_named_in_any_script_or_emoji(name):
         ("max: 2000, ", "", 16, "limits.max: is missing"),
         ("2000, per: 1d", "2000", 16, "length of the window"),
         ("2000, per: 1d", "2000, per: 1", 16, "give each number a unit"),
+        ("2000, per: 1d", "2000, per: 1M", 16, "write 30d"),
+        ("2000, per: 1d", "2000, per: month", 16, "write 30d"),
         ("sum: args.amount", "sum: amount", 16, "write args.amount"),
         ("sum: args.amount", "sum: args.amount > 1", 16, "not a number"),
         ("sum: args.amount", "summ: args.amount", 16, "did you mean sum?"),

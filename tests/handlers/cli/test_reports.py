@@ -241,3 +241,42 @@ async def test_an_approval_that_was_withdrawn_stays_evidence_if_people_gave_it(s
         "cancelled",
         "approved",
     )
+
+
+LIMITED = """
+routes:
+  finance: {channel: "#finance", reviewers: anyone}
+rules:
+  - name: refunds
+    then: allow
+    route: finance
+    limits:
+      - {name: payouts, sum: args.amount, max: 100, per: 1h}
+      - {max: 2, per: 1h, by: args.customer}
+"""
+
+
+async def test_replay_applies_limits_in_the_order_of_time(signoff, command, tmp_path):
+    async def refunds(*calls):
+        sent = [await signoff.ask("refund", args={"customer": c, "amount": a}) for c, a in calls]
+        return [request["status"] for request in sent]
+
+    async def replay(policy):
+        (tmp_path / "new.yml").write_text(policy)
+        report = json.loads((await command("policy replay new.yml --json")).stdout)
+        return report["moved"], report["past_limit"]
+
+    await signoff.use_policy(LIMITED)
+    signoff.clock.jump(-7200)
+    first = await refunds(("a", 60), ("b", 50), ("a", 39.9), ("a", 0.1), ("b", 0.1))
+    assert first == ["approved", "pending", "approved", "pending", "approved"]
+    signoff.clock.jump(3601)
+    assert await refunds(("a", 100)) == ["approved"]
+    await signoff.stop()
+
+    assert await replay(LIMITED) == (0, {"payouts": 1, "refunds #2": 1})
+    assert await replay(LIMITED.replace("100", "150")) == (1, {"refunds #2": 1})
+    assert await replay(LIMITED.replace("per: 1h", "per: 1d")) == (
+        1,
+        {"payouts": 2, "refunds #2": 1},
+    )
