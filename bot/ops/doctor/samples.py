@@ -1,6 +1,8 @@
 """One sample of every message, modal and Home tab that the bot can draw."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Literal, NamedTuple, get_args
 
@@ -10,12 +12,13 @@ from bot.insights.slack_reply import stats_reply
 from bot.insights.stats import Stats
 from bot.insights.window import Span
 from bot.ops.doctor.sample_requests import ANA, BEN, CHANNEL, Samples, make
-from bot.slack.cards import home, modals, notices
+from bot.slack.cards import agents, home, modals, notices, results
 from bot.slack.cards.blocks import Block
 from bot.slack.cards.card import Message, batch_message, card, card_message
 from bot.slack.cards.policy import dialogs, page, route_form, rule_form
 from bot.slack.cards.policy.state import FormState, Target
 from bot.slack.cards.state import HomeLayout, ModalState, PolicyPlace, Tab
+from storage.queries.outbox import Unposted
 
 _LINK = f"https://example.slack.com/archives/{CHANNEL}/p1700000000000100"
 
@@ -50,6 +53,9 @@ def _messages(made: Samples) -> Iterator[tuple[str, Message]]:
     yield "notice of a faulty policy", notices.file_problem("signoff.yml:3: unknown key")
     yield "audit head", notices.audit_head(f"12:{'0' * 64}")
     yield "/signoff pending", Message("", home.pending_list(home.Inbox(9, listed[:3]), context))
+    yield "/signoff find", Message("", results.results("refund", listed[:3], context.now))
+    yield "warning of a flood", agents.flood_warning("shop", "one", 200)
+    yield "summary of notices", agents.notice_summary("shop", Counter(tip=90), 0, context.now)
     stats = Stats(Span(context.now - 3600, context.now, context.now))
     for request in listed:
         stats.add(request)
@@ -68,6 +74,7 @@ def _modals(made: Samples) -> Iterator[tuple[str, Block]]:
     yield "Forward", modals.forward(requests["escalated"], BEN, state, context)
     yield "Would you approve it?", modals.agree(requests["expired"], state)
     yield "Request", modals.modal("Request", card(refund, context, private=True), state)
+    yield "Timeline", modals.modal("Timeline", results.story(requests["approved"], context), state)
     yield "private notice", modals.notice("You are not one of this request's reviewers.")
     several = [(refund, rounds), (requests["code"], [])]
     yield "Decide together", modals.together(several, 3, 4, state)
@@ -101,7 +108,10 @@ def _policy_modals(made: Samples) -> Iterator[tuple[str, Block]]:
 def _tabs(made: Samples) -> Iterator[tuple[str, Block]]:
     requests, context, layout = made.requests, made.context, HomeLayout(opened_at=made.context.now)
     limits = [(limit, Decimal(5)) for limit in context.policy.limits.values()]
-    overview = home.Overview([("two", 3, context.now)], limits, "signoff.yml:3: unknown key")
+    unposted = [Unposted(agent="shop", route="one", cards=40, since=context.now)]
+    error, pending = "signoff.yml:3: unknown key", Counter(shop=3, paused=0)
+    overview = home.Overview([("two", 3, context.now)], limits, error, pending, unposted)
+    context = replace(context, paused=["paused"])
     listed = [requests[name] for name in ("escalated", "refund", "code", "cancelled", "feedback")]
     inbox = home.Inbox(9, listed, 1, [requests["approved"]], overview)
     yield "Home", home.home(inbox, layout, BEN, context)
