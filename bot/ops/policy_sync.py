@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from bot.audit.policy_history import history
 from bot.core.change import Refusal
