@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint chaos bench pictures everything constraints
+.PHONY: demo test lint chaos bench live pictures everything constraints
 
 demo: .venv/has-postgres
 	$(BIN)/signoff demo $(ARGS)
@@ -23,8 +23,11 @@ chaos: .venv/has-test
 bench: .venv/has-dev
 	$(BIN)/python -m bench $(ARGS)
 
+live: .venv/has-test
+	$(BIN)/python -m live $(ARGS)
+
 pictures: .venv/has-test
-	$(BIN)/python -m tests.handlers.demo.pictures
+	$(BIN)/python -m tests.handlers.cli.demo.pictures
 
 # With the agent frameworks and the npm packages, so that `make test` skips nothing for want of them.
 everything: .venv/has-dev $(if $(shell command -v npm),tests/node/node_modules)

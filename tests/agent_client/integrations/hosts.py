@@ -2,7 +2,8 @@
 
 `host.run(calls)` has the model make those calls of `refund` in one turn, and returns what the
 model then reads as the result of each. Running the same calls again is a replay. `host.then` has
-the later turns, each as the model's words and its calls.
+the later turns, each as the model's words and its calls. Every class that says what it `needs`
+is a host, and gets the shared suite.
 """
 
 import asyncio
@@ -422,10 +423,12 @@ class ClaudeCode(ClaudeHost):
         return json.loads(output)
 
 
-DURABLE = [AdkDurable, LangGraphDurable, OpenAiDurable, PydanticAiDurable]
-FRAMEWORKS = [Adk, LangChain, LangChainSync, OpenAiAgents, PydanticAi, *DURABLE]
-IN_PROCESS = [*FRAMEWORKS, ClaudeAgentSdk]
-ALL = [*IN_PROCESS, ClaudeCode]
+ALL = [
+    each for each in list(globals().values()) if isinstance(each, type) and hasattr(each, "needs")
+]
+IN_PROCESS = [each for each in ALL if each is not ClaudeCode]
+FRAMEWORKS = [each for each in ALL if not issubclass(each, ClaudeHost)]
+DURABLE = [each for each in ALL if issubclass(each, Durable)]
 
 
 def make(kind, folder=None):

@@ -8,7 +8,7 @@ from playwright.async_api import expect
 from handlers.cli.demo.session import welcome
 from handlers.cli.demo.shop import open_shop
 from tests.browser import DESKTOP, PHONE, open_page
-from tests.handlers.demo.pictures import IMAGES, take_pictures
+from tests.handlers.cli.demo.pictures import IMAGES, take_pictures
 from tests.harness import MovableClock
 
 

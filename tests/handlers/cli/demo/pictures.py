@@ -1,4 +1,4 @@
-"""Retakes the pictures in docs/images: `python -m tests.handlers.demo.pictures`."""
+"""Retakes the pictures in docs/images: `python -m tests.handlers.cli.demo.pictures`."""
 
 import asyncio
 from pathlib import Path
@@ -13,7 +13,7 @@ from handlers.cli.demo.session import welcome
 from handlers.cli.demo.shop import open_shop
 from tests.browser import PHONE, act_as, go_to, open_page
 
-IMAGES = Path(__file__).parents[3] / "docs" / "images"
+IMAGES = Path(__file__).parents[4] / "docs" / "images"
 
 
 async def take_pictures(folder):

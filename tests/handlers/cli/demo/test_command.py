@@ -17,7 +17,7 @@ from handlers.cli.demo.scenarios import SCENARIOS, Step
 from handlers.cli.demo.session import play_all
 from handlers.cli.demo.shop import open_shop
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[4]
 
 
 @pytest.fixture
