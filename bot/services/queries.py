@@ -137,7 +137,11 @@ class QueryService:
         if request.packet.run_id is None:
             return []
         run, _ = await self._store.page(_RUN, agent=request.agent, run_id=request.packet.run_id)
-        return await self._those([r for r in reversed(run) if r.id != request.id], can_see, user)
+
+        def may_see(other: Request, context: DecisionContext, user: str) -> bool:
+            return other.repeat_of == request.id or can_see(other, context, user)
+
+        return await self._those([r for r in reversed(run) if r.id != request.id], may_see, user)
 
     async def exchange(self, request: Request) -> list[Request]:
         return await turns_of(self._store, request)

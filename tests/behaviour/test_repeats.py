@@ -199,3 +199,19 @@ async def test_home_explains_the_button_only_while_it_has_it(signoff):
     assert "up to 3 more" in (await signoff.ben.open_home()).text
     await signoff.ana.click(card, "Approve")
     assert FOR_RUN not in (await signoff.ben.open_home()).text
+
+
+async def test_a_reviewer_can_see_what_the_approval_has_covered(signoff, approved):
+    _, card = approved
+    await run(signoff, "pytest tests/payments")
+    await signoff.ben.click(card, "Details")
+    details = await signoff.ben.sees_modal("pytest tests/payments")
+    assert "@ana approved it and its repeats in this run" in details.text
+
+
+async def test_a_row_counts_the_repeats_until_they_end(signoff, approved):
+    _, card = approved
+    await run(signoff)
+    assert "1 of 3 repeats used" in (await signoff.ana.open_home()).text
+    await signoff.ana.click(card, "Stop")
+    assert "repeats used" not in (await signoff.ana.open_home()).text

@@ -142,6 +142,7 @@ def row(
         state
         + summary(request)
         + ("\n📊 Past a limit" if request.past_limit and request.pending else "")
+        + repeats.row_note(request)
         + exchange.row_notes(request, note_size)
         + (f"\n{request.id}" if with_id else "")
     )

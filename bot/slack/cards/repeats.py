@@ -27,5 +27,14 @@ def tally(request: Request) -> list[Block]:
         state = f"More are allowed until {moment(approval.until)}."
     else:
         state = _ENDINGS.get(approval.ended, f"<@{approval.stopped_by}> stopped it.")
-    used = f"{approval.used:,} of {approval.terms.max:,} repeats used"
-    return [section(markup(f"🔁 *Approved for this run:* {used}. {state}"))]
+    return [section(markup(f"🔁 *Approved for this run:* {_used(approval)}. {state}"))]
+
+
+def row_note(request: Request) -> str:
+    """A row has no Stop button, so it says that there is one behind Open."""
+    approval = request.standing_approval
+    return f"\n🔁 {_used(approval)}. Open it to stop them." if approval else ""
+
+
+def _used(approval: RunApproval) -> str:
+    return f"{approval.used:,} of {approval.terms.max:,} repeats used"
