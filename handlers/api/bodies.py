@@ -14,7 +14,7 @@ from agent_client.models import MAX_BODY_BYTES, MAX_SUBMISSION_BYTES, Submission
 from bot.core.change import Refusal
 from bot.errors import Busy
 from bot.services.parsing import M, parse_body
-from bot.workers import offload
+from bot.workers import LARGE, offload
 from handlers.api.problems import TOO_LARGE
 
 MAX_HELD_BYTES = 32 * 1024 * 1024  # one agent gets half, so that it cannot shut the others out
@@ -46,7 +46,7 @@ class Bodies:
             most = MAX_SUBMISSION_BYTES if model is Submission else MAX_BODY_BYTES
             body = await _receive(http, hold, most)
             body = _inflate(body, http.headers.get("Content-Encoding", ""), most)
-            is_large = len(body) > MAX_BODY_BYTES
+            is_large = len(body) > LARGE
             values = await offload(agent, len(body), lambda: _no_text(body)) if is_large else body
             hold(max(0, len(body) - mine) + _BYTES_A_VALUE * sum(map(values.count, b",:[{")))
             yield await offload(agent, len(body), lambda: _parse(body, model))
