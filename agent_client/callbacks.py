@@ -17,18 +17,22 @@ def verify_callback(
     `body` is the raw body, before any parsing. `secret` defaults to SIGNOFF_CALLBACK_SECRET.
     A callback may arrive twice, so claim the request before acting on it.
     """
-    secret = (secret or os.environ.get("SIGNOFF_CALLBACK_SECRET", "")).strip()
-    if not secret.startswith("whsec_"):
-        raise NotConfigured(
-            "Set SIGNOFF_CALLBACK_SECRET to the whsec_… secret that `signoff keys create` printed"
-        )
-    try:
-        webhook = Webhook(secret)
-    except (ValueError, EmptyWebhookSecretError):
-        raise NotConfigured("The callback secret is damaged: copy it again") from None
+    webhook = webhook_for(secret)
     try:
         return Callback.model_validate(webhook.verify(body, dict(headers))).data
     except WebhookVerificationError as error:
         raise InvalidCallback(f"The callback was refused: {error}") from None
     except (ValueError, OverflowError):
         raise InvalidCallback("The callback was refused: it is malformed") from None
+
+
+def webhook_for(secret: str | None) -> Webhook:
+    secret = (secret or os.environ.get("SIGNOFF_CALLBACK_SECRET", "")).strip()
+    if not secret.startswith("whsec_"):
+        raise NotConfigured(
+            "Set SIGNOFF_CALLBACK_SECRET to the whsec_… secret that `signoff keys create` printed"
+        )
+    try:
+        return Webhook(secret)
+    except (ValueError, EmptyWebhookSecretError):
+        raise NotConfigured("The callback secret is damaged: copy it again") from None

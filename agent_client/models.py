@@ -22,6 +22,7 @@ Decider = Literal["reviewers", "policy", "timeout"]
 MAX_BODY_BYTES = 1024 * 1024
 MAX_ATTACHED_BYTES = 10 * 1024 * 1024
 MAX_SUBMISSION_BYTES = MAX_BODY_BYTES + 3 * MAX_ATTACHED_BYTES  # JSON can escape text to thrice
+MAX_KEY_LENGTH = 1000  # of an idempotency key
 MAX_NESTING = 32
 MAX_WAIT_SECONDS = 300
 MAX_WAIT_IDS = 500
@@ -272,6 +273,14 @@ class Request(Packet):
     claimable: bool = Field(False, description="Whether a claim would succeed now.")
     claimed_at: datetime | None = None
     outcome: Outcome | None = None
+    correlation_id: str | None = Field(
+        None, exclude_if=lambda key: key is None, description="The key of its record on Kafka."
+    )
+    omitted: list[str] = Field(
+        default_factory=list,
+        exclude_if=lambda names: not names,
+        description="Fields that a record on Kafka had no room for. The HTTP API has them.",
+    )
 
 
 class Page(Model):

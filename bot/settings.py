@@ -1,8 +1,10 @@
 """Settings, from the environment or else from `.env` in the working directory."""
 
 import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
+from importlib.util import find_spec
 from io import StringIO
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -23,6 +25,7 @@ from pydantic import (
 )
 
 ENV_FILE = Path(".env")
+_BROKER = re.compile(r"(\w+://)?([\w.-]+|\[[\w:.%]+\])(:[0-9]{1,5})?")
 
 Lower = BeforeValidator(lambda value: str(value).lower())
 
@@ -47,6 +50,8 @@ class Settings(BaseModel):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Lower] = "info"
     log_format: Annotated[Literal["text", "json"], Lower] = "text"
     pagerduty_url: str = "https://events.pagerduty.com/v2/enqueue"
+    kafka_brokers: str | None = None
+    kafka_config: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
 
     def routing_key(self, name: str) -> str | None:
         """The PagerDuty routing key in the variable that a route's `page` names."""
@@ -63,6 +68,18 @@ class Settings(BaseModel):
         if not usable:
             raise ValueError("give a whole URL that starts with https:// or http://")
         return url.rstrip("/") + "/" if info.field_name == "slack_api_url" else url
+
+    @field_validator("kafka_brokers")
+    @classmethod
+    def _are_brokers(cls, brokers: str | None) -> str | None:
+        if not brokers:
+            return None
+        addresses = brokers.replace(",", " ").split()
+        if not addresses or not all(_BROKER.fullmatch(each) for each in addresses):
+            raise ValueError("give each broker as HOST:PORT, with commas between them")
+        if not find_spec("confluent_kafka"):
+            raise ValueError("it needs the extra `kafka`: pip install 'signoff-bot[kafka]'")
+        return ",".join(addresses)
 
     @field_validator("slack_bot_token", "slack_app_token", "slack_signing_secret")
     @classmethod

@@ -116,7 +116,14 @@ async def running(
         await directory.restore(database)
         stack.push_async_callback(lambda: directory.save(database, store.policy()))
 
-        outbox = Outbox(store, directory, slack, feed, settings)
+        kafka = None
+        if settings.kafka_brokers:
+            from handlers.kafka.app import connected
+
+            kafka = await stack.enter_async_context(connected(settings, store, feed, agents))
+        elif store.registry().topics:
+            log.warning("Keys have topics that nothing reads. Set SIGNOFF_KAFKA_BROKERS.")
+        outbox = Outbox(store, directory, slack, feed, settings, kafka and kafka.publisher)
         connectivity, socket = store.connectivity, None
         metrics = Metrics(store, slack)
         app = application(agents, metrics)
@@ -131,6 +138,9 @@ async def running(
             policy_file.run,
             lambda: post_daily(store),
         ]
+        if kafka:
+            duties.append(kafka.consumer.run)
+            metrics.sources.append(kafka.metrics.collect)
         await _check("SLACK_BOT_TOKEN", directory.lookups.identity())
         if app_token:
             socket = Socket(build_app(context, None), slack, app_token, connectivity.set_connected)

@@ -74,6 +74,7 @@ def erase(change: Change) -> None:
     request.answer = request.alternative = request.callback_url = request.claim_key = None
     if request.run_approval:
         request.run_approval.key = ""
+    request.correlation = None
     _erase_exchange(request)
     request.salt, request.erased = "", True
     change.record(events.Erased())

@@ -222,6 +222,10 @@ class Upgraded(Event, type="upgraded", on_card=False):
     pass
 
 
+class Resent(Event, type="resent", on_card=False):
+    topic: str
+
+
 class Reported(Event, type="reported"):
     status: str
 

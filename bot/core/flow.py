@@ -207,6 +207,8 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
     change.record(events.Resolved(status, by, for_log(reason)))
     if request.callback_url and (was_waiting or request.is_approval_withdrawn):
         change.jobs.append(jobs.SendCallback())
+    if request.correlation:
+        change.jobs += map(jobs.PublishDecision, request.correlation.topics)
     if not was_waiting:
         repeats.end(change, "withdrawn")
         return

@@ -38,6 +38,8 @@ def admit(
         change.record(events.LimitReached(request.past_limit.label))
     if ruling.effect == "deny":
         resolve(change, "rejected", "policy", ruling.reason)
+    elif request.came_too_late:
+        resolve(change, "expired", "timeout", TOO_LATE)
     elif route is None:
         resolve(change, "approved", "policy", ruling.reason)
     else:
@@ -61,6 +63,7 @@ def admit(
     return change
 
 
+TOO_LATE = "Its own timeout had passed before its record was read."
 PAUSED = "An admin has paused this agent. It can ask again after `/signoff resume`."
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import ClassVar, dataclass_transform
 
+from agent_client.models import Problem
+
 KINDS: dict[str, type["Job"]] = {}
 
 
@@ -117,6 +119,17 @@ class WarnOfFlood(Job, kind="warn_of_flood"):
 
 class SendCallback(Job, kind="callback"):
     pass
+
+
+class PublishDecision(Job, kind="kafka_decision"):
+    topic: str  # the requests topic, whose key says where decisions go
+
+
+class PublishRefusal(Job, kind="kafka_refusal"):
+    topic: str
+    key: str  # of the refused record, in hexadecimal
+    message_id: str
+    problem: Problem
 
 
 class WithdrawPaused(Job, kind="withdraw_paused"):

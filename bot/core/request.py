@@ -170,6 +170,19 @@ class StoredFile:
 
 
 @dataclass(slots=True)
+class Correlation:
+    """How a request is known on Kafka."""
+
+    key: str  # its record's, in hexadecimal
+    topics: list[str]  # the requests topics that it has come on
+    sent_at: float | None = None  # its record's time, unless it first came over HTTP
+
+    @property
+    def id(self) -> str:
+        return bytes.fromhex(self.key).decode(errors="backslashreplace")
+
+
+@dataclass(slots=True)
 class Request:
     id: str
     agent: str
@@ -190,6 +203,7 @@ class Request:
     rejected_before: Rejection | None = None  # of an identical call, in the day before
     key: str = ""  # the id of the key that sent it, whose secret signs the callback
     callback_url: str | None = None
+    correlation: Correlation | None = None
     requested_by: str | None = None  # as the directory spells it
     requester: Person | None = None
     routes: dict[str, Route] = field(default_factory=dict)
@@ -270,8 +284,15 @@ class Request:
     @property
     def expires_at(self) -> float | None:
         """When the agent's own timeout ends."""
-        timeout = self.packet.timeout
-        return None if timeout is None else self.created_at + float(timeout)
+        if self.packet.timeout is None:
+            return None
+        sent_at = self.correlation.sent_at if self.correlation else None
+        return (sent_at or self.created_at) + float(self.packet.timeout)
+
+    @property
+    def came_too_late(self) -> bool:
+        """Whether its timeout ran out while it waited on a topic."""
+        return bool(self.correlation and self.expires_at and self.expires_at <= self.created_at)
 
     @property
     def deadline(self) -> float | None:

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import aiohttp
 from standardwebhooks import Webhook
 
-from agent_client.models import Callback
+from agent_client import models as wire
 from bot.core.jobs import SendCallback
 from bot.core.request import Request
 from bot.delivery.lanes import Lane, handles
@@ -37,15 +38,29 @@ class Callbacks:
         await settle(self._store, queued.row, failure, for_good=not target)
 
     async def _post(self, request: Request, key: Key, url: str) -> str | None:
-        data = to_wire(request, self._store.is_claimable(request))
-        body = Callback(timestamp=data.resolved_at or data.created_at, data=data).model_dump_json()
-        # A receiver drops an id that it has seen, and may have seen the approval's.
-        message_id = f"msg_{request.id}{'_withdrawn' if request.is_approval_withdrawn else ''}"
-        now = datetime.now(UTC)  # receivers check it against their own clock, so the real time
-        headers = {
-            "webhook-id": message_id,
-            "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": Webhook(key.callback_secret).sign(message_id, now, body),
-            "Content-Type": "application/json",
-        }
+        body = callback_body(to_wire(request, self._store.is_claimable(request)))
+        headers = signed(message_id(request), body, [Webhook(key.callback_secret)])
         return await post(self._http, url, data=body, headers=headers)
+
+
+def callback_body(data: wire.Request) -> str:
+    return wire.Callback(timestamp=data.resolved_at or data.created_at, data=data).model_dump_json()
+
+
+def message_id(request: Request) -> str:
+    """A receiver drops an id that it has seen, and may have seen the approval's."""
+    was_never_pending = not request.stages or request.effect != "ask"
+    is_withdrawn = request.status == "cancelled" and was_never_pending
+    return (
+        f"msg_{request.id}{'_withdrawn' if is_withdrawn or request.is_approval_withdrawn else ''}"
+    )
+
+
+def signed(message_id: str, body: str, webhooks: Sequence[Webhook]) -> dict[str, str]:
+    now = datetime.now(UTC)  # receivers check it against their own clock, so the real time
+    return {
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": " ".join(each.sign(message_id, now, body) for each in webhooks),
+        "Content-Type": "application/json",
+    }

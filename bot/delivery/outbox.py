@@ -18,6 +18,7 @@ from bot.delivery.posts import Posts
 from bot.delivery.renderer import CardRenderer
 from bot.delivery.updates import Updates
 from bot.delivery.uploads import Uploads
+from bot.delivery.without_kafka import WithoutKafka
 from bot.errors import SlackFault, Unavailable
 from bot.settings import Settings
 from bot.slack.api import SlackApi
@@ -45,6 +46,7 @@ class Outbox:
         slack: SlackApi,
         feed: ChangeFeed,
         settings: Settings,
+        publisher: object = None,  # it sends records to Kafka, and is imported only where it does
     ) -> None:
         self._store, self._feed = store, feed
         renderer = CardRenderer(store, directory, slack)
@@ -54,6 +56,7 @@ class Outbox:
             Notices(store, directory, slack),
             Callbacks(store, feed, slack.http),
             PagerDuty(store, slack, settings),
+            publisher or WithoutKafka(store),
             Uploads(store, slack),
             FollowUps(store, directory),
         )

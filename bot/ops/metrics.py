@@ -3,7 +3,7 @@
 Neither holds anything that an agent or a reviewer wrote.
 """
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 
 import structlog
 from prometheus_client import (
@@ -65,6 +65,7 @@ class Metrics:
                 self._outcomes.labels(status, decider)
         ProcessCollector(registry=self._registry)
         self._present: list[Metric] = []
+        self.sources: list[Callable[[], Awaitable[list[Metric]]]] = []  # of optional parts
         self._registry.register(self)
         store.on_change.append(self._changed)
 
@@ -82,6 +83,7 @@ class Metrics:
             errors.add_metric(labels, number)
         self._present = [
             *stored,
+            *[metric for source in self.sources for metric in await source()],
             errors,
             _flag("database_up", "1 while the database answers", bool(stored)),
             _flag("slack_connected", "1 while clicks can reach this process", is_connected),

@@ -13,6 +13,7 @@ from bot.store import registry
 from bot.store.registry import Key, Registry
 from bot.store.requests import RequestStore
 from bot.store.sweeps import run_on_open, withdraw_paused
+from bot.store.topics import new_topics
 from storage.batch import Batch
 
 _WITHDRAW_SECONDS = 1
@@ -27,11 +28,18 @@ class AdminService:
     def keys(self) -> list[Key]:
         return sorted(self._store.registry().keys.values(), key=lambda key: key.created_at)
 
-    async def create_key(self, agent: str, callback: str | None = None) -> tuple[Key, str]:
+    async def create_key(
+        self,
+        agent: str,
+        callback: str | None = None,
+        requests_topic: str | None = None,
+        decisions_topic: str | None = None,
+    ) -> tuple[Key, str]:
         """A key and its token, which is stored nowhere."""
-        key, token = registry.new_key(agent, callback, self._store.clock.now())
-        await self._store.write(partial(registry.add_key, now=key.created_at, key=key))
-        return key, token
+        now = self._store.clock.now()
+        topics = new_topics(requests_topic, decisions_topic, now)
+        key, token = registry.new_key(agent, callback, now, topics)
+        return await self._store.write(partial(registry.add_key, now=now, key=key)), token
 
     async def revoke_keys(self, name: str) -> list[Key]:
         """One key by its id, or all of an agent's by its name."""

@@ -1,6 +1,6 @@
 """What an agent can do, whichever way it reaches the bot."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -9,7 +9,9 @@ from agent_client.models import Outcome, Packet
 from bot.core import attachments, claims
 from bot.core.change import Change, Refusal
 from bot.core.decide import Command
+from bot.core.jobs import PublishRefusal
 from bot.core.request import Request
+from bot.core.topics import Origin, answer_repeat
 from bot.errors import NotFound, SlackFault
 from bot.services import submissions
 from bot.services.long_polls import Answer, LongPolls
@@ -49,6 +51,7 @@ class AgentService:
         idempotency_key: str | None = None,
         claim_key: str | None = None,
         resumed: bool = False,
+        origin: Origin | None = None,
     ) -> tuple[Request, bool]:
         """A new request, or the earlier one with that idempotency key; and whether it is new."""
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
@@ -61,13 +64,13 @@ class AgentService:
         def write(batch: Batch) -> tuple[Change, bool] | None:
             self._check_key(key, batch)
             if first := key_hash and batch.find(key_hash):
-                repeat = partial(_repeat, packet, resumed, claim_key)
+                repeat = partial(_repeat, packet, resumed, claim_key, origin)
                 return self._store.apply(first.id, repeat, batch), False
             if isinstance(submission, Refusal):
                 raise submission
             if submission.policy.version != self._store.registry(batch).policy.version:
                 return None
-            change = submission.admit(self._store, batch)
+            change = submission.admit(self._store, batch, origin)
             if change.request.pending and batch.pending[key.agent] >= MAX_PENDING:
                 message = f"This agent has {MAX_PENDING:,} requests pending. Wait, or cancel some."
                 raise Refusal("too_many_pending", message)
@@ -86,9 +89,17 @@ class AgentService:
             submission.contents = await offload(key.agent, size, partial(keep, files))
             written = await self._store.write(write, urgent=False, needs=needs)
         if written is None:  # another policy has come into force meanwhile
-            return await self.submit(key, sent, idempotency_key, claim_key, resumed)
+            return await self.submit(key, sent, idempotency_key, claim_key, resumed, origin)
         change, is_new = written
         return change.accepted(), is_new
+
+    def topics(self) -> Mapping[str, list[Key]]:
+        return self._store.registry().topics
+
+    async def refuse(self, key: Key, job: PublishRefusal) -> None:
+        """Have the agent told that a record of its topic is no request."""
+        enqueue = partial(self._store.enqueue, job, agent=key.agent)
+        await self._store.write(enqueue, urgent=False)
 
     async def get(self, key: Key, request_id: str) -> Request:
         return await self._store.get(request_id, key.agent)
@@ -150,10 +161,14 @@ class AgentService:
             raise _unauthorized()
 
 
-def _repeat(packet: Packet, resumed: bool, claim_key: str | None, change: Change) -> None:
+def _repeat(
+    packet: Packet, resumed: bool, claim_key: str | None, origin: Origin | None, change: Change
+) -> None:
     if not packet.repeats(change.request.packet, resumed):
         message = "That Idempotency-Key was used for a different request. Use a new key."
         raise Refusal("idempotency_conflict", message)
+    if origin:
+        answer_repeat(change, origin)
     _claim_if_policy_approved(claim_key, change)
 
 

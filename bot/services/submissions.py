@@ -13,6 +13,7 @@ from bot.core.change import Change, Refusal
 from bot.core.flow import valid_for
 from bot.core.request import Request, RunApproval, is_id
 from bot.core.routes import chosen_route
+from bot.core.topics import Origin
 from bot.forms.schemas import SchemaError, check_schema
 from bot.policy.engine import Ruling, judge
 from bot.policy.model import Policy, Route
@@ -50,16 +51,19 @@ class Submission:
         ids = [self.packet.revises] if self.packet.revises and is_id(self.packet.revises) else ()
         return Needs(ids, key_hash, repeat_key, totals.windows(self.ruling), self.call)
 
-    def admit(self, store: RequestStore, batch: Batch) -> Change:
+    def admit(self, store: RequestStore, batch: Batch, origin: Origin | None = None) -> Change:
         """Start the request inside the transaction that will store it, so that nothing can race."""
         context = store.context(batch, self.policy)
         request = self._request(context.now)
+        request.correlation = origin.correlation(context.now) if origin else None
         ruling, route, original = self.ruling, self.route, None
         if revises := self.packet.revises:
             row = batch.get(revises)
             request.earlier = exchange.earlier_of(from_row(row) if row else None, request)
         rejected = batch.rejected(self.call) if self.call else None
-        if ruling.charges and request.agent not in context.paused:
+        if request.came_too_late:
+            pass  # it uses up no limit and no approval for its run
+        elif ruling.charges and request.agent not in context.paused:
             ruling, request.past_limit = limits.apply(ruling, partial(totals.used, batch))
             if request.past_limit:
                 route = _route_for(ruling, self.packet, self.policy)

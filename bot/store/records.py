@@ -125,6 +125,7 @@ def to_wire(request: Request, claimable: bool) -> wire.Request:
         "claimable": claimable,
         "claimed_at": request.claimed_at,
         "outcome": request.outcome,
+        "correlation_id": request.correlation and request.correlation.id,
     }
     return wire.Request.model_validate(fields, by_name=True)
 

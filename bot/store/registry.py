@@ -17,6 +17,7 @@ from bot.policy.changes.document import read_document
 from bot.policy.changes.standing import InForce
 from bot.policy.model import Policy
 from bot.store.records import to_entry
+from bot.store.topics import Topics, beside
 from storage.batch import Batch
 
 IN_FORCE = ("policy", "in_force")
@@ -34,12 +35,13 @@ class Key:
     created_at: float
     callback: str | None = None
     revoked_at: float | None = None  # it is kept, since the audit log vouches for it
+    topics: Topics | None = None
 
 
 class Registry:
     def __init__(self, values: dict[tuple[str, str], str]) -> None:
         self.values = values
-        self.keys = {name: Key(**value) for name, value in self._of("key")}
+        self.keys = {name: _read_key(**value) for name, value in self._of("key")}
         self.paused = {name for name, _ in self._of("paused")}
         self.voided_before = dict(self._of("voided"))
         self.resumed_at = dict(self._of("resumed"))  # only format 1 wrote these
@@ -54,6 +56,15 @@ class Registry:
     @cached_property
     def policy(self) -> Policy:
         return read_document(self.in_force.text).policy if self.in_force else _NO_POLICY
+
+    @cached_property
+    def topics(self) -> dict[str, list[Key]]:
+        """The keys in use for each requests topic. They have one agent and the same `topics`."""
+        found: dict[str, list[Key]] = {}
+        for key in self._by_hash.values():
+            if key.topics:
+                found.setdefault(key.topics.requests, []).append(key)
+        return found
 
     def key_for(self, token: str) -> Key | None:
         return self._by_hash.get(_hash(token))
@@ -74,11 +85,17 @@ class Registry:
         return [(name, json.loads(text)) for (k, name), text in self.values.items() if k == kind]
 
 
+def _read_key(topics: dict[str, Any] | None = None, **fields: Any) -> Key:
+    return Key(**fields, topics=Topics(**topics) if topics else None)
+
+
 def read_in_force(text: str | None) -> InForce | None:
     return InForce(**json.loads(text)) if text else None
 
 
-def new_key(agent: str, callback: str | None, now: float) -> tuple[Key, str]:
+def new_key(
+    agent: str, callback: str | None, now: float, topics: Topics | None = None
+) -> tuple[Key, str]:
     """A key and its token, which is stored nowhere."""
     if not _AGENT.fullmatch(agent):
         message = "An agent's name is up to 64 letters, digits, dots, dashes and underscores."
@@ -87,11 +104,17 @@ def new_key(agent: str, callback: str | None, now: float) -> tuple[Key, str]:
         raise Refusal("invalid", "Give the callback as a whole http:// or https:// URL.")
     token = f"signoff_{secrets.token_urlsafe(32)}"
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
-    return Key(f"key_{secrets.token_hex(4)}", agent, _hash(token), secret, now, callback), token
+    key_id = f"key_{secrets.token_hex(4)}"
+    return Key(key_id, agent, _hash(token), secret, now, callback, topics=topics), token
 
 
-def add_key(batch: Batch, now: float, key: Key) -> None:
+def add_key(batch: Batch, now: float, key: Key) -> Key:
+    if key.topics:
+        keys = Registry(batch.registry.values).topics.values()
+        in_use = [(each.agent, each.topics) for each, *_ in keys if each.topics]
+        key = replace(key, topics=beside(key.topics, key.agent, in_use))
     _put_key(batch, now, key, events.KeyCreated)
+    return key
 
 
 def revoke_keys(batch: Batch, now: float, name: str) -> list[Key]:

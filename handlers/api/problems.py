@@ -58,14 +58,18 @@ async def as_problems(request: web.Request, handler: Handler) -> web.StreamRespo
     return response
 
 
-def problem(code: str, detail: str, field: str | None = None) -> web.Response:
+def to_problem(code: str, detail: str, field: str | None = None) -> Problem:
     status = STATUS.get(code, 409)
-    body = Problem(
+    return Problem(
         title=HTTPStatus(status).phrase, status=status, detail=detail, code=code, field=field
     )
+
+
+def problem(code: str, detail: str, field: str | None = None) -> web.Response:
+    body = to_problem(code, detail, field)
     return web.Response(
         body=body.model_dump_json().encode(),
-        status=status,
+        status=body.status,
         content_type="application/problem+json",
         headers=_HEADERS.get(code),
     )

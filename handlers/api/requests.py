@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from agent_client import models as wire
+from agent_client.models import MAX_KEY_LENGTH
 from bot.core.request import Request
 from bot.errors import NotFound
 from bot.services.agents import AgentService
@@ -16,7 +17,6 @@ from bot.store.records import short_hash
 from bot.store.registry import Key
 from handlers.api.bodies import Bodies
 
-MAX_KEY_LENGTH = 1000
 MAX_PAGE = 200
 
 

@@ -22,13 +22,21 @@ app = typer.Typer(
 def create(
     name: Annotated[str, typer.Argument(help="The agent, as the policy's rules name it.")],
     callback: Annotated[str | None, typer.Option(help="The URL that is told of decisions.")] = None,
+    requests_topic: Annotated[
+        str | None, typer.Option(help="The Kafka topic that only this agent writes to.")
+    ] = None,
+    decisions_topic: Annotated[
+        str | None, typer.Option(help="The Kafka topic that is told of decisions.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Make a key, and show it this once. An agent can have several, so that one can be rotated."""
     from bot.services.admin import AdminService
 
     async def add(store: "RequestStore") -> tuple["Key", str]:
-        key, token = await AdminService(store).create_key(name, callback)
+        key, token = await AdminService(store).create_key(
+            name, callback, requests_topic, decisions_topic
+        )
         print(inert(f"The key is stored in {store.database}."), file=sys.stderr)
         return key, token
 
@@ -38,7 +46,7 @@ def create(
         return
     print(f"# {key.id}, for agent {name}. Keep it now: it is not shown again.")
     print(f"SIGNOFF_API_KEY={token}")
-    if callback:
+    if callback or key.topics:
         print(f"SIGNOFF_CALLBACK_SECRET={key.callback_secret}")
 
 
@@ -71,9 +79,10 @@ def _print(keys: list["Key"], as_json: bool) -> None:
     if as_json:
         print_json(rows)
     else:
-        print_table(
-            ["Id", "Agent", "Callback", "Created", "Revoked"], [list(row.values()) for row in rows]
-        )
+        columns = ["Id", "Agent", "Callback", "Created", "Revoked"]
+        if any(key.topics for key in keys):
+            columns += ["Requests topic", "Decisions topic"]
+        print_table(columns, [list(row.values())[: len(columns)] for row in rows])
 
 
 def _public(key: "Key") -> dict[str, str | None]:
@@ -83,4 +92,6 @@ def _public(key: "Key") -> dict[str, str | None]:
         "callback": key.callback,
         "created_at": iso(key.created_at),
         "revoked_at": iso(key.revoked_at),
+        "requests_topic": key.topics.requests if key.topics else None,
+        "decisions_topic": key.topics.decisions if key.topics else None,
     }

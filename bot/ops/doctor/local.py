@@ -30,13 +30,14 @@ def privacy(*paths: Path) -> Iterator[Finding]:
 
 async def install(settings: Settings) -> AsyncIterator[Finding]:
     """The database and, unless a server is running on it, the address that one would need."""
-    is_served = False
+    is_served, topics = False, {}
     try:
         if missing := await absent(settings.database_url):
             yield _absence(missing)
         else:
             async with open_store(settings.database_url) as store:
                 is_served = await upkeep.is_served(store.database)
+                topics = store.registry().topics
                 async for finding in _database(store):
                     yield finding
     except StorageError as error:
@@ -44,6 +45,14 @@ async def install(settings: Settings) -> AsyncIterator[Finding]:
         return
     if not is_served:
         yield await _address(settings.host, settings.port)
+    if settings.kafka_brokers:
+        from bot.ops.doctor import kafka
+
+        async for finding in kafka.check(settings, topics):
+            yield finding
+    elif topics:
+        remedy = "Set SIGNOFF_KAFKA_BROKERS, or revoke the keys that have topics."
+        yield fault("Kafka", f"Nothing reads {', '.join(sorted(topics))}. {remedy}")
 
 
 async def policy_in_force(report: Report, settings: Settings) -> tuple[Policy, Finding | None]:
