@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.agent_client.gateway.support import TOKEN
-from tests.agent_client.sdk.conftest import desk, spawn
+from tests.agent_client.sdk.conftest import spawn, workspace
 from tests.agent_client.sdk.support import need
 
-__all__ = ["desk", "spawn"]
+__all__ = ["spawn", "workspace"]
 
 POLICY = """
 routes:
@@ -47,7 +47,7 @@ def shop(speaks):
 
 
 @pytest.fixture
-def gateway(desk, shop, tmp_path, monkeypatch):
+def gateway(workspace, shop, tmp_path, monkeypatch):
     """Starts a gateway in this process, and gives what `connect` takes: a transport, or a URL."""
     from mcp.shared.memory import create_client_server_memory_streams
 

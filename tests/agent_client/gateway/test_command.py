@@ -31,7 +31,7 @@ SHOP = [sys.executable, str(Path(__file__).with_name("shop.py"))]
 
 
 @pytest.fixture
-def listen(desk, spawn, monkeypatch):
+def listen(workspace, spawn, monkeypatch):
     monkeypatch.setenv("SIGNOFF_GATEWAY_TOKEN", TOKEN)
 
     async def start(*arguments):
@@ -68,7 +68,7 @@ async def typescript(spawn, revision, calls, **where):
 
 
 @each_revision
-async def test_the_typescript_client_and_the_everything_server(desk, spawn, listen, revision):
+async def test_the_typescript_client_and_the_everything_server(workspace, spawn, listen, revision):
     server = ["--", npm_program("mcp-server-everything")]
     where = {"command": [*AGENT, "mcp", *server]}
     if revision == MODERN:
@@ -81,7 +81,7 @@ async def test_the_typescript_client_and_the_everything_server(desk, spawn, list
         ["get-env", {}],
     ]
     run = asyncio.ensure_future(typescript(spawn, revision, calls, **where))
-    await desk.approve("trigger-elicitation-request")
+    await workspace.approve("trigger-elicitation-request")
     tools, (asked, slow, weather, env) = await run
     assert "trigger-sampling-request" not in tools  # it is offered to clients that can sample
     assert "Ada" in json.dumps(asked["content"])
@@ -89,15 +89,15 @@ async def test_the_typescript_client_and_the_everything_server(desk, spawn, list
     assert slow["progress"][:2] == [{"progress": step, "total": 3} for step in (1, 2)]
     assert "temperature" in weather["structuredContent"]
     assert "PYTHONPATH" in (environment := env["content"][0]["text"])
-    assert [secret for secret in (desk.key, TOKEN) if secret in environment] == []
+    assert [secret for secret in (workspace.key, TOKEN) if secret in environment] == []
     if revision == MODERN:
         process.terminate()
         assert await process.wait() == 128 + signal.SIGTERM
-    assert [each.outcome.status for each in await desk.requests()] == ["succeeded"] * 4
+    assert [each.outcome.status for each in await workspace.requests()] == ["succeeded"] * 4
 
 
 @each_revision
-async def test_the_python_client_and_the_everything_server(desk, signoff, revision):
+async def test_the_python_client_and_the_everything_server(workspace, signoff, revision):
     from mcp_types import CreateMessageResult, ListRootsResult, PromptReference, TextContent
 
     async def sample(*_):
@@ -126,7 +126,7 @@ async def test_the_python_client_and_the_everything_server(desk, signoff, revisi
         assert completed.completion.values == ["Engineering"]
 
 
-async def test_the_filesystem_server_under_the_sample_policy(desk, signoff, listen, tmp_path):
+async def test_the_filesystem_server_under_the_sample_policy(workspace, signoff, listen, tmp_path):
     from mcp_types import ListRootsResult
 
     async def roots(_):
@@ -164,25 +164,27 @@ async def test_the_filesystem_server_under_the_sample_policy(desk, signoff, list
     async with connect(url, LEGACY) as client:
         call = await held(client, "write_file", write)
         assert not (repo / "notes.txt").exists()
-        await desk.edit("Ship on Friday", content="Ship on Monday")
+        await workspace.edit("Ship on Friday", content="Ship on Monday")
         assert not (await call).is_error
     process.terminate()
     await process.wait()
     assert (repo / "notes.txt").read_text() == "Ship on Monday"
-    assert [each.action for each in await desk.requests()].count("write_file") == 1
+    assert [each.action for each in await workspace.requests()].count("write_file") == 1
 
 
-async def test_the_typescript_client_and_a_python_server(desk, spawn):
+async def test_the_typescript_client_and_a_python_server(workspace, spawn):
     npm_program("tsc")
     command = [*AGENT, "mcp", "--prefix", "shop_", "--skip", "lookup, count", "--", *SHOP]
     calls = [["sign", {}], ["lookup", {}]]
     _, (signed, _) = await typescript(spawn, MODERN, calls, command=command)
     assert signed["content"][0]["text"] == "signed by Ada"
-    assert [each.action for each in await desk.requests()] == ["shop_sign"]
+    assert [each.action for each in await workspace.requests()] == ["shop_sign"]
 
 
 @each_revision
-async def test_a_server_at_a_url_with_a_secret_from_the_environment(desk, monkeypatch, revision):
+async def test_a_server_at_a_url_with_a_secret_from_the_environment(
+    workspace, monkeypatch, revision
+):
     from tests.agent_client.gateway.shop import Shop
 
     monkeypatch.setenv("SHOP_TOKEN", "s3cret")
@@ -194,7 +196,7 @@ async def test_a_server_at_a_url_with_a_secret_from_the_environment(desk, monkey
         assert "'authorization': 'Bearer s3cret'" in said(await client.call_tool("env"))
         call = await held(client)
         await first.__aexit__(None, None, None)
-        await desk.edit("A-17", order="B-2")
+        await workspace.edit("A-17", order="B-2")
         assert "did not run" in said(await call)
         async with served(restarted := Shop(), port):
             assert not (await client.call_tool("refund", REFUND)).is_error

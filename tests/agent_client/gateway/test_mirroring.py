@@ -23,7 +23,7 @@ STOCK = "shop://stock"
 @each_server
 @pytest.mark.parametrize("http", [False, True])
 async def test_lists_results_errors_progress_and_questions_pass_through(
-    gateway, desk, shop, revision, http
+    gateway, workspace, shop, revision, http
 ):
     from mcp import MCPError
 
@@ -53,7 +53,7 @@ async def test_lists_results_errors_progress_and_questions_pass_through(
         with pytest.raises(MCPError) as raised:
             await client.call_tool("crash")
         assert raised.value.args == (4711, "The till is jammed", {"till": 2})
-    requests = await desk.requests()
+    requests = await workspace.requests()
     assert [(each.action, each.outcome.status) for each in requests] == [
         ("count", "succeeded"),
         ("sign", "succeeded"),
@@ -93,27 +93,29 @@ async def test_changes_reach_a_listening_client(gateway, signoff, shop):
 
 
 @each_revision
-async def test_the_gate_sees_a_tools_new_annotations(gateway, desk, shop, revision):
+async def test_the_gate_sees_a_tools_new_annotations(gateway, workspace, shop, revision):
     async with gateway() as to, connect(to, revision) as client:
         await client.call_tool("lookup")
         shop.tools[0] = {"name": "lookup", "inputSchema": {"type": "object"}}
         await client.call_tool("restock")  # announces a change
         await client.call_tool("lookup")
-    before, _, after = (each.context["annotations"] for each in await desk.requests())
+    before, _, after = (each.context["annotations"] for each in await workspace.requests())
     assert (before["readOnlyHint"], after["readOnlyHint"]) == (True, False)
 
 
 @each_revision
 @each_server
-async def test_an_approval_covers_a_calls_questions_and_no_replay(gateway, desk, shop, revision):
+async def test_an_approval_covers_a_calls_questions_and_no_replay(
+    gateway, workspace, shop, revision
+):
     async with (
         gateway() as to,
         connect(to, revision, elicitation_callback=signs_as("Ada")) as client,
     ):
         call = begin(client.call_tool("sign", {"contract": "C-9"}))
-        await desk.approve("C-9")
+        await workspace.approve("C-9")
         assert said(await call) == "signed by Ada"
-    assert len(await desk.requests()) == len(shop.ran) == 1
+    assert len(await workspace.requests()) == len(shop.ran) == 1
 
 
 async def test_a_request_state_works_once_and_only_for_its_own_call(gateway, shop):
@@ -206,9 +208,11 @@ async def test_the_connection_that_is_idle_longest_makes_room(gateway, shop, mon
 
 
 @each_server
-async def test_a_call_whose_question_is_never_answered_ends(gateway, desk, signoff, monkeypatch):
+async def test_a_call_whose_question_is_never_answered_ends(
+    gateway, workspace, signoff, monkeypatch
+):
     async def outcome():
-        return (await desk.requests())[0].outcome
+        return (await workspace.requests())[0].outcome
 
     monkeypatch.setattr("agent_client.gateway.callers.ANSWER_SECONDS", 0)
     async with gateway() as to, connect(to, elicitation_callback=signs_as("Ada")) as client:

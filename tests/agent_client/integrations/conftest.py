@@ -1,7 +1,7 @@
-from tests.agent_client.sdk.conftest import desk, policy, spawn
+from tests.agent_client.sdk.conftest import policy, spawn, workspace
 from tests.agent_client.sdk.support import need
 
-__all__ = ["desk", "policy", "spawn"]
+__all__ = ["policy", "spawn", "workspace"]
 
 
 def pytest_runtest_setup(item):

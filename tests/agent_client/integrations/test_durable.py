@@ -20,42 +20,44 @@ def host(request):
     return hosts.make(request.param)
 
 
-async def test_an_early_resume_pauses_again_and_a_second_runs_nothing_twice(desk, host):
+async def test_an_early_resume_pauses_again_and_a_second_runs_nothing_twice(workspace, host):
     [request_id] = await host.start([REFUND])
-    request = await desk.client.get(request_id)
+    request = await workspace.client.get(request_id)
     for _ in range(2):
         assert await host.resume(request) == [request_id]
     assert (host.ran, host.results) == ([], {})
 
-    await desk.edit("A-17", amount="400")
-    request = await desk.client.wait(request)
+    await workspace.edit("A-17", amount="400")
+    request = await workspace.client.wait(request)
     assert await host.resume(request) == []
     assert "refunded 400" in host.results["call-1"]
     assert await host.resume(request) == []
-    assert (host.ran, len(desk.cards)) == ([("A-17", 400)], 1)
-    assert [request.outcome.status for request in await desk.requests()] == ["succeeded"]
+    assert (host.ran, len(workspace.cards)) == ([("A-17", 400)], 1)
+    assert [request.outcome.status for request in await workspace.requests()] == ["succeeded"]
 
 
-async def test_a_decided_call_runs_while_the_model_waits_for_the_other(desk, host):
+async def test_a_decided_call_runs_while_the_model_waits_for_the_other(workspace, host):
     ids = await host.start([REFUND, Call("call-2", {"order": "B-2", "amount": 60})])
-    by_order = {request.args["order"]: request for request in await desk.requests()}
+    by_order = {request.args["order"]: request for request in await workspace.requests()}
     assert sorted(ids) == sorted(request.id for request in by_order.values())
-    await desk.approve("B-2")
-    assert await host.resume(await desk.client.wait(by_order["B-2"])) == [by_order["A-17"].id]
+    await workspace.approve("B-2")
+    assert await host.resume(await workspace.client.wait(by_order["B-2"])) == [by_order["A-17"].id]
     assert (host.ran, "call-1" in host.results) == ([("B-2", 60)], False)
 
 
 @each_of([hosts.AdkDurable, hosts.LangGraphDurable, hosts.PydanticAiDurable])
 @pytest.mark.parametrize("is_approved", [False, True])
-async def test_writing_again_withdraws_the_abandoned_request(desk, host, is_approved):
-    other = await desk.client.submit("refund", run_id=CONVERSATION, checkpoint={"thread_id": "2"})
+async def test_writing_again_withdraws_the_abandoned_request(workspace, host, is_approved):
+    other = await workspace.client.submit(
+        "refund", run_id=CONVERSATION, checkpoint={"thread_id": "2"}
+    )
     [request_id] = await host.start([REFUND])
     if is_approved:
-        await desk.approve("A-17")
-        await desk.client.wait(request_id)
+        await workspace.approve("A-17")
+        await workspace.client.wait(request_id)
     assert await host.write(NEVER_MIND) == []
-    request = await desk.client.get(request_id)
-    assert (request.status, (await desk.client.get(other)).status) == ("cancelled", "pending")
+    request = await workspace.client.get(request_id)
+    assert (request.status, (await workspace.client.get(other)).status) == ("cancelled", "pending")
     await host.resume(request)  # the withdrawal has a callback too
     assert not host.ran
 
@@ -80,36 +82,36 @@ DELEGATE = Call("outer", {"input": PROMPT}, "lookup")
 
 
 @each_of([hosts.LangGraphDurable, hosts.OpenAiDurable])
-async def test_a_sub_agent_pauses_inside_an_allowed_tool(desk, host):
+async def test_a_sub_agent_pauses_inside_an_allowed_tool(workspace, host):
     supervisor = supervisor_of(host)
     [request_id] = await supervisor.start([DELEGATE])
-    assert await supervisor.resume(await desk.client.get(request_id)) == [request_id]
-    assert [request.outcome for request in await desk.requests()] == [None, None]
-    await desk.approve("A-17")
-    request = await desk.client.wait(request_id)
+    assert await supervisor.resume(await workspace.client.get(request_id)) == [request_id]
+    assert [request.outcome for request in await workspace.requests()] == [None, None]
+    await workspace.approve("A-17")
+    request = await workspace.client.wait(request_id)
     assert await supervisor.resume(request) == []
     assert "refunded 850" in supervisor.results["outer"]
     await supervisor.resume(request)
     assert host.ran == [("A-17", 850)]
-    assert [request.outcome.status for request in await desk.requests()] == ["succeeded"] * 2
+    assert [request.outcome.status for request in await workspace.requests()] == ["succeeded"] * 2
 
 
 @each_of([hosts.LangGraphDurable])
-async def test_abandoning_a_supervisor_withdraws_its_sub_agents_request(desk, host):
+async def test_abandoning_a_supervisor_withdraws_its_sub_agents_request(workspace, host):
     supervisor = supervisor_of(host)
     await supervisor.start([DELEGATE])
     await supervisor.write(NEVER_MIND)
-    outer, inner = await desk.requests()
+    outer, inner = await workspace.requests()
     assert (outer.outcome.status, inner.status) == ("failed", "cancelled")
 
 
 @each_of([hosts.LangGraphDurable])
-async def test_a_sub_agent_that_starts_does_not_withdraw_a_call_beside_it(desk, host):
+async def test_a_sub_agent_that_starts_does_not_withdraw_a_call_beside_it(workspace, host):
     supervisor = supervisor_of(host)
     beside = Call("beside", {"order": "B-2", "amount": 60})
     supervisor.config = host.config | {"max_concurrency": 1}
     assert len(await supervisor.start([beside, DELEGATE])) == 2
-    assert "cancelled" not in [request.status for request in await desk.requests()]
+    assert "cancelled" not in [request.status for request in await workspace.requests()]
 
 
 async def test_a_call_that_died_midway_is_not_entered_again():
@@ -237,14 +239,14 @@ async def test_an_adk_tools_own_confirmation_comes_before_people_are_asked(host,
 
 
 @each_of([hosts.AdkDurable])
-async def test_an_adk_agent_that_is_a_tool_waits_since_it_cannot_pause(desk, host):
+async def test_an_adk_agent_that_is_a_tool_waits_since_it_cannot_pause(workspace, host):
     from google.adk.tools.agent_tool import AgentTool
 
     inner = host.runner([REFUND], {}).agent.clone({"name": "lookup"})
     supervisor = hosts.make(hosts.AdkDurable)
     supervisor.more_tools = [AgentTool(inner)]
     run = begin(supervisor.start([Call("outer", {"request": PROMPT}, "lookup")]))
-    await desk.approve("A-17")
+    await workspace.approve("A-17")
     assert (await run, host.ran) == ([], [("A-17", 850)])
 
 

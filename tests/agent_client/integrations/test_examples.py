@@ -45,49 +45,49 @@ def test_each_example_is_listed_and_has_a_test():
         ("claude_agent.py", "claude_agent_sdk", "Bash", "allow"),
     ],
 )
-async def test_an_agent_goes_on_once_approved(desk, start, name, framework, on_card, printed):
+async def test_an_agent_goes_on_once_approved(workspace, start, name, framework, on_card, printed):
     need(framework)
     agent = await start(name)
-    await desk.approve(on_card)
+    await workspace.approve(on_card)
     assert printed in await output_of(agent)
 
 
-async def test_the_shops_large_refund_goes_to_a_manager_with_tier_and_history(desk, start):
+async def test_the_shops_large_refund_goes_to_a_manager_with_tier_and_history(workspace, start):
     need("google.adk")
     agent = await start("adk_refunds.py")
-    card = await desk.card("A-17")
-    assert card in desk.reviewer.dms
+    card = await workspace.card("A-17")
+    assert card in workspace.reviewer.dms
     assert "gold" in card.text
     assert "31 orders since 2021" in card.text
-    await desk.approve("A-17")
+    await workspace.approve("A-17")
     assert "Refunded 8500" in await output_of(agent)
 
 
-async def test_the_model_asks_a_person(desk, start):
+async def test_the_model_asks_a_person(workspace, start):
     need("langchain")
     agent = await start("langchain_help.py")
-    await desk.answer("cat scratches", "Sadly not")
+    await workspace.answer("cat scratches", "Sadly not")
     assert "Sadly not" in await output_of(agent)
 
 
-async def test_a_graph_exits_and_another_process_resumes_it(desk, start):
+async def test_a_graph_exits_and_another_process_resumes_it(workspace, start):
     need("langgraph.checkpoint.sqlite")
     request_id = (await output_of(await start("langgraph_durable.py"))).strip()
-    await desk.edit("A-17", amount="6000")
+    await workspace.edit("A-17", amount="6000")
     assert "Refunded 6000" in await output_of(await start("langgraph_durable.py", request_id))
-    assert [request.outcome.status for request in await desk.requests()] == ["succeeded"]
+    assert [request.outcome.status for request in await workspace.requests()] == ["succeeded"]
 
 
 async def test_a_callback_resumes_an_agent_that_has_exited(
-    desk, start, monkeypatch, unused_tcp_port
+    workspace, start, monkeypatch, unused_tcp_port
 ):
-    key = await desk.add_key("shop", f"http://127.0.0.1:{unused_tcp_port}/signoff")
+    key = await workspace.add_key("shop", f"http://127.0.0.1:{unused_tcp_port}/signoff")
     monkeypatch.setenv("SIGNOFF_API_KEY", key["key"])
     monkeypatch.setenv("SIGNOFF_CALLBACK_SECRET", key["callback_secret"])
     receiver = await start("callback_resume.py", "receive", str(unused_tcp_port))
     await receiver.stdout.readuntil(b"quit)\n")
     await output_of(await start("callback_resume.py"))
-    await desk.edit("A-17", amount="6000")
+    await workspace.edit("A-17", amount="6000")
     assert await receiver.stdout.readline() == b"T-981: refunded 6000; write to the customer\n"
 
 
@@ -100,17 +100,17 @@ async def test_a_callback_resumes_an_agent_that_has_exited(
     ],
 )
 async def test_an_agent_exits_and_a_callback_resumes_it(
-    desk, start, monkeypatch, unused_tcp_port, name, framework, on_card, change, printed
+    workspace, start, monkeypatch, unused_tcp_port, name, framework, on_card, change, printed
 ):
     """The receiver is resuming.py."""
     need(framework)
-    key = await desk.add_key("shop", f"http://127.0.0.1:{unused_tcp_port}/signoff")
+    key = await workspace.add_key("shop", f"http://127.0.0.1:{unused_tcp_port}/signoff")
     monkeypatch.setenv("SIGNOFF_API_KEY", key["key"])
     monkeypatch.setenv("SIGNOFF_CALLBACK_SECRET", key["callback_secret"])
     receiver = await start(name, "receive", str(unused_tcp_port))
     assert (await output_of(await start(name))).startswith("req_")
     await receiver.stdout.readuntil(b"quit)\n")
-    await desk.edit(on_card, **change)
+    await workspace.edit(on_card, **change)
     assert await receiver.stdout.readuntil(printed)
 
 
@@ -130,18 +130,18 @@ CLAUDE_CALLS = [
 
 
 @pytest.mark.parametrize("policy", [(EXAMPLES / "claude_policy.yml").read_text()], ids=[""])
-async def test_claude_sends_every_tool_to_a_policy_that_allows_only_reading(desk):
+async def test_claude_sends_every_tool_to_a_policy_that_allows_only_reading(workspace):
     settings = json.loads((EXAMPLES / "claude_code_settings.json").read_text())
     assert {each["matcher"] for event in settings["hooks"].values() for each in event} == {"*"}
     for tool, args, status in CLAUDE_CALLS:
-        request = await desk.client.submit(tool, args, context={"cwd": "/shop"})
+        request = await workspace.client.submit(tool, args, context={"cwd": "/shop"})
         assert request.status == status, (tool, args)
 
 
-async def test_the_deploy_script(desk, spawn):
+async def test_the_deploy_script(workspace, spawn):
     script = await spawn(EXAMPLES / "deploy.sh")
-    await desk.answer("Which region first?", "us-east")
-    await desk.approve("Deployed to us-east")
+    await workspace.answer("Which region first?", "us-east")
+    await workspace.approve("Deployed to us-east")
     assert await output_of(script) == "Deployed to us-east\n"
 
 

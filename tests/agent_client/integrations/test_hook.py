@@ -45,29 +45,29 @@ async def decision_of(process, given=None):
     ],
     ids=lambda given: repr(given[-40:]),
 )
-async def test_input_that_cannot_be_asked_about_is_denied(desk, spawn, given):
+async def test_input_that_cannot_be_asked_about_is_denied(workspace, spawn, given):
     assert await decision_of(await spawn(*HOOK), given) == "deny"
 
 
 @pytest.mark.parametrize("key", ["", "wrong"])
-async def test_a_missing_or_wrong_key_denies(desk, spawn, monkeypatch, key):
+async def test_a_missing_or_wrong_key_denies(workspace, spawn, monkeypatch, key):
     monkeypatch.setenv("SIGNOFF_API_KEY", key)
     assert await decision_of(await spawn(*HOOK), event(tool_name="lookup")) == "deny"
 
 
-async def test_it_denies_at_its_own_deadline_and_leaves_no_open_card(desk, spawn):
+async def test_it_denies_at_its_own_deadline_and_leaves_no_open_card(workspace, spawn):
     assert await decision_of(await spawn(*HOOK, "--timeout", "0.1"), event()) == "deny"
-    assert not (await desk.client.list("pending")).items
+    assert not (await workspace.client.list("pending")).items
 
 
-async def test_a_command_cannot_be_edited_and_a_signal_withdraws_it(desk, spawn):
+async def test_a_command_cannot_be_edited_and_a_signal_withdraws_it(workspace, spawn):
     process = await spawn(*HOOK)
     process.stdin.write(b"\xef\xbb\xbf" + event())
     process.stdin.close()
-    assert "Edit" not in (await desk.card("rm -rf build")).buttons
+    assert "Edit" not in (await workspace.card("rm -rf build")).buttons
     process.send_signal(signal.SIGTERM)
     assert await decision_of(process) == "deny"
-    [request] = await desk.requests()
+    [request] = await workspace.requests()
     assert (request.status, request.timeout, request.context) == (
         "cancelled",
         540,
@@ -87,22 +87,26 @@ async def test_when_it_cannot_even_decide_it_exits_with_the_blocking_code(spawn,
     assert b"did not run" in await process.stderr.read()
 
 
-async def test_an_outcome_finds_its_request_among_later_ones(desk, spawn):
+async def test_an_outcome_finds_its_request_among_later_ones(workspace, spawn):
     assert await decision_of(await spawn(*HOOK), event(tool_name="lookup")) == "allow"
     for _ in range(8):
-        await desk.client.submit("lookup", run_id="s1")
+        await workspace.client.submit("lookup", run_id="s1")
     for tool_use_id in ("toolu_1", "never gated"):
         after = event(hook_event_name="PostToolUse", tool_use_id=tool_use_id)
         assert await (await spawn(*HOOK)).communicate(after) == (b"{}\n", b"")
-    outcomes = [request.outcome and request.outcome.status for request in await desk.requests()]
+    outcomes = [
+        request.outcome and request.outcome.status for request in await workspace.requests()
+    ]
     assert outcomes == ["succeeded", *[None] * 8]
 
 
-async def test_the_example_settings_work_and_block_without_the_command(desk, spawn, monkeypatch):
+async def test_the_example_settings_work_and_block_without_the_command(
+    workspace, spawn, monkeypatch
+):
     path = Path(__file__).parents[3] / "examples/claude_code_settings.json"
     [hook] = json.loads(path.read_text())["hooks"]["PreToolUse"][0]["hooks"]
     shell = ("/bin/sh", "-c", hook["command"])
     assert await decision_of(await spawn(*shell), event(tool_name="lookup")) == "allow"
-    assert (await desk.requests())[0].timeout + 10 <= hook["timeout"]
+    assert (await workspace.requests())[0].timeout + 10 <= hook["timeout"]
     monkeypatch.setenv("PATH", "/nowhere")
     assert await (await spawn(*shell)).wait() == 2

@@ -52,16 +52,16 @@ os._exit(0)
     ],
     ids=["invoke", "stream", "invoke in a thread", "adk", "openai", "pydantic_ai"],
 )
-async def test_ctrl_c_under_a_blocking_run(desk, spawn, host, calls, run):
+async def test_ctrl_c_under_a_blocking_run(workspace, spawn, host, calls, run):
     hosts.make(host)
     agent = await spawn(*python(PROGRAM, host.__name__, str(calls), run))
     for number in range(calls):
-        await desk.card(f"A-{number}")
+        await workspace.card(f"A-{number}")
     agent.send_signal(signal.SIGINT)
     async with asyncio.timeout(30):
         assert await agent.stdout.readline() == b"interrupted\n"
-        for request in await desk.requests():
-            assert (await desk.client.wait(request)).status == "cancelled"
+        for request in await workspace.requests():
+            assert (await workspace.client.wait(request)).status == "cancelled"
     assert (await agent.communicate(b"\n"))[0] == b"[]\n"
 
 
@@ -89,15 +89,19 @@ except KeyboardInterrupt:
 """
 
 
-async def test_a_call_that_starts_after_ctrl_c_does_not_run_though_policy_allows_it(desk, spawn):
+async def test_a_call_that_starts_after_ctrl_c_does_not_run_though_policy_allows_it(
+    workspace, spawn
+):
     hosts.make(hosts.LangChain)
     agent = await spawn(*python(LATE))
-    assert ((await agent.communicate())[0], await desk.requests()) == (b"[]\n", [])
+    assert ((await agent.communicate())[0], await workspace.requests()) == (b"[]\n", [])
 
 
 @pytest.mark.parametrize("host", [hosts.LangChain, hosts.OpenAiAgents, hosts.PydanticAi])
 @pytest.mark.parametrize("options", [{}, {"skip": "lookup"}], ids=["gated", "skipped"])
-async def test_cancelling_a_run_reaches_a_call_that_waits_in_a_tools_thread(desk, host, options):
+async def test_cancelling_a_run_reaches_a_call_that_waits_in_a_tools_thread(
+    workspace, host, options
+):
     host = hosts.make(host)
     deploy = requires_approval("deploy")(lambda sha: host.ran.append(sha))
 
@@ -107,15 +111,15 @@ async def test_cancelling_a_run_reaches_a_call_that_waits_in_a_tools_thread(desk
 
     host.more_tools, host.options = [lookup], options
     run = begin(host.run([Call("1", {"sha": "9f2c"}, "lookup")]))
-    await desk.card("9f2c")
+    await workspace.card("9f2c")
     run.cancel()
-    request = await desk.client.wait((await desk.requests())[-1], 5)
-    await desk.client.cancel(request)  # or a failure here would leave the thread waiting
+    request = await workspace.client.wait((await workspace.requests())[-1], 5)
+    await workspace.client.cancel(request)  # or a failure here would leave the thread waiting
     await asyncio.wait([run])
     assert (request.action, request.status, host.ran) == ("deploy", "cancelled", [])
 
 
-async def test_claude_codes_hook_withdraws_when_only_its_shell_is_ended(desk, spawn):
+async def test_claude_codes_hook_withdraws_when_only_its_shell_is_ended(workspace, spawn):
     shell = await spawn("sh", "-c", '"$@" hook claude-code || exit 2', "sh", *AGENT)
     event = {
         "hook_event_name": "PreToolUse",
@@ -124,8 +128,8 @@ async def test_claude_codes_hook_withdraws_when_only_its_shell_is_ended(desk, sp
     }
     shell.stdin.write(json.dumps(event).encode())
     shell.stdin.close()
-    await desk.card("make")
+    await workspace.card("make")
     shell.terminate()
-    [request] = await desk.requests()
-    assert (await desk.client.wait(request, 30)).status == "cancelled"
+    [request] = await workspace.requests()
+    assert (await workspace.client.wait(request, 30)).status == "cancelled"
     await shell.communicate()

@@ -27,7 +27,7 @@ def durable():
     return host, host.agent([REFUND], checkpointer=InMemorySaver())
 
 
-async def test_no_resume_value_approves_and_a_repeated_resume_runs_nothing(desk, durable):
+async def test_no_resume_value_approves_and_a_repeated_resume_runs_nothing(workspace, durable):
     host, agent = durable
     from langgraph.types import Command
 
@@ -38,12 +38,12 @@ async def test_no_resume_value_approves_and_a_repeated_resume_runs_nothing(desk,
         assert pending_requests(await agent.ainvoke(early, host.config)) == [request_id]
     assert not host.ran
 
-    await desk.approve("A-17")
-    config = resume_config(await desk.client.wait(request_id))
+    await workspace.approve("A-17")
+    config = resume_config(await workspace.client.wait(request_id))
     paused = (await agent.aget_state(config)).config
     for checkpoint in (config, config, paused):
         assert not pending_requests(await agent.ainvoke(None, checkpoint))
-    assert len(host.ran) == len(desk.cards) == 1
+    assert len(host.ran) == len(workspace.cards) == 1
 
 
 def test_a_durable_run_needs_a_thread():
@@ -93,7 +93,7 @@ async def test_adk_takes_the_blocking_tools_too():
         assert "Do not go ahead" in (await host.run([call]))["1"]
 
 
-async def test_waiting_does_not_count_toward_an_openai_tools_timeout(desk):
+async def test_waiting_does_not_count_toward_an_openai_tools_timeout(workspace):
     host = hosts.make(hosts.OpenAiAgents)
     from agents import function_tool
 
@@ -103,9 +103,9 @@ async def test_waiting_does_not_count_toward_an_openai_tools_timeout(desk):
 
     host.more_tools = [deploy]
     run = begin(host.run([Call("1", {"sha": "9f2c"}, "deploy")]))
-    await desk.card("9f2c")
+    await workspace.card("9f2c")
     assert not (await asyncio.wait([run], timeout=0.3))[0]
-    await desk.approve("9f2c")
+    await workspace.approve("9f2c")
     assert await run == {"1": "deployed"}
 
 

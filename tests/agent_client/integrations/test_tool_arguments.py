@@ -55,7 +55,7 @@ def purge(**options):
     return [Call("1", {"table": "orders", "options": options}, "purge")]
 
 
-async def test_a_rule_sees_a_nested_default(desk, host):
+async def test_a_rule_sees_a_nested_default(workspace, host):
     purging(host)
     assert "rejected by policy" in (await host.run(purge(keep_days=30)))["1"]
     assert not host.ran

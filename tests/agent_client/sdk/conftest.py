@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.agent_client.sdk.desk import POLICY, Desk
 from tests.agent_client.sdk.proxy import Proxy
+from tests.agent_client.sdk.workspace import POLICY, Workspace
 
 ROOT = Path(__file__).parents[3]
 
@@ -19,17 +19,17 @@ def policy():
 
 
 @pytest.fixture
-async def desk(signoff, policy, monkeypatch):
+async def workspace(signoff, policy, monkeypatch):
     """A running Signoff, with an agent's settings in the environment."""
     await signoff.use_policy(policy)
     monkeypatch.setenv("SIGNOFF_URL", signoff.url)
     monkeypatch.setenv("SIGNOFF_API_KEY", signoff.key)
-    return Desk(signoff)
+    return Workspace(signoff)
 
 
 @pytest.fixture
-async def proxy(desk):
-    async with Proxy(desk.url) as running:
+async def proxy(workspace):
+    async with Proxy(workspace.url) as running:
         yield running
 
 

@@ -17,10 +17,12 @@ def told(request):
     return [(each.name, each.media_type, each.size) for each in request.attachments]
 
 
-async def test_paths_and_bytes_reach_the_server(desk, tmp_path):
+async def test_paths_and_bytes_reach_the_server(workspace, tmp_path):
     (log := tmp_path / "run.log").write_bytes("\ufeffé\r\n".encode())
     files = [log, str(log), PNG, ("big.txt", "word\n" * 400_000), {"name": "a", "text": "b"}]
-    request = await desk.client.submit("lookup", attachments=files, links="https://example.com/a")
+    request = await workspace.client.submit(
+        "lookup", attachments=files, links="https://example.com/a"
+    )
     assert told(request) == [
         *[("run.log", "text/plain", 4)] * 2,
         ("attachment-3.png", "image/png", len(PNG)),
@@ -63,13 +65,13 @@ def test_the_manual_s_sample_runs(tmp_path, monkeypatch):
     assert [name for name, _, _ in told(script.requests[0])] == ["tests.log", "basket.png"]
 
 
-async def test_run_takes_files_and_links(desk, spawn, tmp_path):
+async def test_run_takes_files_and_links(workspace, spawn, tmp_path):
     (tmp_path / "plan.txt").write_text("1 to destroy")
     options = ["--attach", "plan.txt", "--link", "https://ci.example.com/1"]
     process = await spawn(*AGENT, "run", *options, "--", "echo", "applied")
-    card = await desk.card("ci.example.com")
-    await desk.slack.until(lambda: "1 to destroy" in card.replies[0].text)
-    await desk.approve("ci.example.com")
+    card = await workspace.card("ci.example.com")
+    await workspace.slack.until(lambda: "1 to destroy" in card.replies[0].text)
+    await workspace.approve("ci.example.com")
     assert (await process.communicate())[0] == b"applied\n"
 
     process = await spawn(*AGENT, "run", "--attach", "absent.txt", "--", "echo", "applied")

@@ -34,7 +34,7 @@ class InThreads:
 
 
 @pytest.fixture(params=[AsyncClient, InThreads])
-def client(request, desk):
+def client(request, workspace):
     return request.param()
 
 
@@ -45,12 +45,12 @@ def test_the_clients_have_the_same_methods():
     assert methods(Client) == methods(AsyncClient)
 
 
-async def test_submit_wait_claim_and_report(desk, client):
+async def test_submit_wait_claim_and_report(workspace, client):
     args = {"sha": "9f2c", "build": 2**63 - 1, "share": 0.1, "name": "Zoë"}
     request = await client.submit("deploy", args, checkpoint={"step": 3})
     assert (request.status, request.digest) == ("pending", digest("deploy", args))
     waiting = begin(client.wait(request.id))
-    await desk.approve("9f2c")
+    await workspace.approve("9f2c")
     request = await waiting
     assert (request.status, request.args, request.checkpoint) == ("approved", args, {"step": 3})
 
@@ -62,19 +62,21 @@ async def test_submit_wait_claim_and_report(desk, client):
 
 
 @pytest.mark.parametrize("radius", [0, 3, 2.5, 2**53 + 1])
-async def test_a_blast_radius_comes_back_unchanged(desk, radius):
-    assert (await desk.client.submit("lookup", blast_radius=radius)).blast_radius == radius
+async def test_a_blast_radius_comes_back_unchanged(workspace, radius):
+    assert (await workspace.client.submit("lookup", blast_radius=radius)).blast_radius == radius
 
 
-async def test_a_claim_is_for_the_approved_arguments_and_while_the_approval_lasts(desk, client):
+async def test_a_claim_is_for_the_approved_arguments_and_while_the_approval_lasts(
+    workspace, client
+):
     request = await client.submit("deploy", {"sha": "9f2c"})
     with pytest.raises(ClaimRefused) as early:
         await client.claim(request)
-    await desk.approve("9f2c")
+    await workspace.approve("9f2c")
     request = await client.wait(request)
     with pytest.raises(ClaimRefused) as other:
         await client.claim(request.model_copy(update={"args": {"sha": "evil"}}))
-    await desk.pass_an_hour()
+    await workspace.pass_an_hour()
     with pytest.raises(ClaimRefused) as late:
         await client.claim(request)
     codes = [raised.value.code for raised in (early, other, late)]
@@ -82,9 +84,9 @@ async def test_a_claim_is_for_the_approved_arguments_and_while_the_approval_last
 
 
 @pytest.mark.parametrize("timeout", [0, 0.05, timedelta(milliseconds=50)])
-async def test_a_wait_that_times_out_returns_the_pending_request(desk, timeout):
-    request = await desk.client.submit("deploy")
-    assert (await desk.client.wait(request, timeout)).status == "pending"
+async def test_a_wait_that_times_out_returns_the_pending_request(workspace, timeout):
+    request = await workspace.client.submit("deploy")
+    assert (await workspace.client.wait(request, timeout)).status == "pending"
 
 
 async def test_list_pages_and_filters(client):
@@ -97,27 +99,27 @@ async def test_list_pages_and_filters(client):
     assert [request.id for request in (await client.list(run_id="run 1&")).items] == ids[3::-2]
 
 
-async def test_any_text_is_a_key_and_different_keys_stay_different(desk):
+async def test_any_text_is_a_key_and_different_keys_stay_different(workspace):
     keys = ["a b", "a%20b", " a b", "заказ\n17", "k" * 1000, "k" * 1001, "k" * 1002, "\ud800"]
-    first = [(await desk.client.submit("lookup", idempotency_key=key)).id for key in keys]
-    again = [(await desk.client.submit("lookup", idempotency_key=key)).id for key in keys]
+    first = [(await workspace.client.submit("lookup", idempotency_key=key)).id for key in keys]
+    again = [(await workspace.client.submit("lookup", idempotency_key=key)).id for key in keys]
     assert first == again
     assert len(set(first)) == len(keys)
     with pytest.raises(ApiError) as conflict:
-        await desk.client.submit("lookup", {"other": 1}, idempotency_key=keys[0])
+        await workspace.client.submit("lookup", {"other": 1}, idempotency_key=keys[0])
     assert (conflict.value.status, conflict.value.code) == (409, "idempotency_conflict")
 
 
-async def test_a_rejection_says_who_why_and_what_instead(desk, client):
+async def test_a_rejection_says_who_why_and_what_instead(workspace, client):
     asking = begin(client.request_approval("deploy", {"sha": "9f2c"}, alternatives=["Wait"]))
-    await desk.reject("9f2c", "It is Friday", "Wait")
+    await workspace.reject("9f2c", "It is Friday", "Wait")
     with pytest.raises(Rejected) as no:
         await asking
-    assert (no.value.reviewer, no.value.reason) == (desk.reviewer_name, "It is Friday")
+    assert (no.value.reviewer, no.value.reason) == (workspace.reviewer_name, "It is Friday")
     assert no.value.alternative == "Wait"
 
 
-async def test_each_other_ending_has_its_own_error(desk, client):
+async def test_each_other_ending_has_its_own_error(workspace, client):
     with pytest.raises(Rejected, match="by policy: Never") as denied:
         await client.request_approval("drop_table")
     assert denied.value.reviewer is None
@@ -125,23 +127,23 @@ async def test_each_other_ending_has_its_own_error(desk, client):
         await client.request_approval("misrouted")
 
     withdrawn = begin(client.request_approval("deploy", {"sha": "1111"}))
-    await desk.card("1111")
-    await client.cancel((await desk.requests())[-1])
+    await workspace.card("1111")
+    await client.cancel((await workspace.requests())[-1])
     with pytest.raises(Cancelled):
         await withdrawn
 
     unanswered = begin(client.request_approval("deploy", {"sha": "2222"}))
-    await desk.card("2222")
-    await desk.pass_an_hour()
+    await workspace.card("2222")
+    await workspace.pass_an_hour()
     with pytest.raises(Expired):
         await unanswered
 
 
-async def test_feedback_is_text_with_its_author(desk, client):
+async def test_feedback_is_text_with_its_author(workspace, client):
     asking = begin(client.request_feedback("Too blunt?"))
-    await desk.answer("Too blunt?", "A little")
+    await workspace.answer("Too blunt?", "A little")
     reply = await asking
-    assert (reply.text, reply.reviewer) == ("A little", desk.reviewer_name)
+    assert (reply.text, reply.reviewer) == ("A little", workspace.reviewer_name)
 
 
 class Carrier(Enum):
@@ -158,10 +160,10 @@ class Delivery(BaseModel):
     note: str | None = None
 
 
-async def test_information_is_an_instance_of_the_model(desk, client):
+async def test_information_is_an_instance_of_the_model(workspace, client):
     asking = begin(client.request_information("How should it go?", Delivery))
     typed = {"day": "2027-02-03", "carrier": "post", "extras": ["card"], "fee": "4.9", "boxes": "2"}
-    await desk.fill_in("How should it go?", **typed)
+    await workspace.fill_in("How should it go?", **typed)
     assert await asking == Delivery(**typed)
 
 
@@ -173,22 +175,22 @@ async def test_a_form_that_slack_cannot_draw_is_refused_at_once(client):
         await client.request_information("How?", Nested)
 
 
-async def test_inform_waits_for_nobody(desk, client):
+async def test_inform_waits_for_nobody(workspace, client):
     assert (await client.inform("The import is done")).status == "notified"
-    await desk.card("The import is done")
+    await workspace.card("The import is done")
 
 
-async def test_a_handoff_returns_the_closing_note(desk, client):
+async def test_a_handoff_returns_the_closing_note(workspace, client):
     asking = begin(client.hand_off("They threaten to sue"))
-    await desk.close_case("They threaten to sue", "Settled by phone")
+    await workspace.close_case("They threaten to sue", "Settled by phone")
     reply = await asking
-    assert (reply.text, reply.reviewer) == ("Settled by phone", desk.reviewer_name)
+    assert (reply.text, reply.reviewer) == ("Settled by phone", workspace.reviewer_name)
 
 
-async def test_an_unanswered_question_has_no_answer(desk):
-    asking = begin(desk.client.request_feedback("Anyone?"))
-    await desk.card("Anyone?")
-    await desk.pass_an_hour()
+async def test_an_unanswered_question_has_no_answer(workspace):
+    asking = begin(workspace.client.request_feedback("Anyone?"))
+    await workspace.card("Anyone?")
+    await workspace.pass_an_hour()
     with pytest.raises(NotApproved):
         await asking
 
@@ -206,11 +208,11 @@ async def test_an_unanswered_question_has_no_answer(desk):
         {"context": {"when": object()}},
     ],
 )
-async def test_a_bad_field_is_named(desk, fields):
+async def test_a_bad_field_is_named(workspace, fields):
     with pytest.raises(InvalidRequest) as invalid:
-        await desk.client.submit("deploy", **fields)
+        await workspace.client.submit("deploy", **fields)
     assert [invalid.value.field] == list(fields)
-    assert not await desk.requests()
+    assert not await workspace.requests()
 
 
 def test_a_slip_in_a_call_is_our_own_error():
@@ -222,14 +224,14 @@ def test_a_slip_in_a_call_is_our_own_error():
 
 
 @pytest.mark.parametrize("request_id", ["missing", "../requests", "a?wait=9#", ".", ".."])
-async def test_an_unknown_id_is_not_found(desk, request_id):
-    for call in (desk.client.get, desk.client.wait, desk.client.cancel):
+async def test_an_unknown_id_is_not_found(workspace, request_id):
+    for call in (workspace.client.get, workspace.client.wait, workspace.client.cancel):
         with pytest.raises(ApiError) as unknown:
             await call(request_id)
         assert unknown.value.code == "not_found"
 
 
-async def test_a_wrong_key_is_refused_and_never_quoted(desk):
+async def test_a_wrong_key_is_refused_and_never_quoted(workspace):
     client = AsyncClient(api_key="wrong-secret")
     for call in (client.submit, client.wait):
         with pytest.raises(ApiError) as refused:
@@ -239,8 +241,8 @@ async def test_a_wrong_key_is_refused_and_never_quoted(desk):
         assert "wrong-secret" not in f"{refused.value!r} {vars(client)}"
 
 
-async def test_settings_are_read_as_people_paste_them(desk):
-    client = AsyncClient(f" {desk.url}/\r\n", f"{desk.key}\r\n")
+async def test_settings_are_read_as_people_paste_them(workspace):
+    client = AsyncClient(f" {workspace.url}/\r\n", f"{workspace.key}\r\n")
     assert (await client.submit("lookup")).status == "approved"
 
 

@@ -21,7 +21,7 @@ def ran():
 
 
 @pytest.fixture(params=["def", "async def"])
-def gated(request, desk, ran):
+def gated(request, workspace, ran):
     """Makes an awaitable `refund` out of either kind of function."""
 
     def blocking(order: str, amount: Decimal):
@@ -42,19 +42,19 @@ def gated(request, desk, ran):
     return gated
 
 
-async def test_it_runs_after_approval_and_reports(desk, gated, ran):
+async def test_it_runs_after_approval_and_reports(workspace, gated, ran):
     call = begin(gated(goal="Make up for the damage")("A-17", Decimal("850.5")))
-    assert "850.5" in (await desk.card("A-17")).text
+    assert "850.5" in (await workspace.card("A-17")).text
     assert not ran
-    await desk.approve("A-17")
+    await workspace.approve("A-17")
     assert await call == "done"
-    [request] = await desk.requests()
+    [request] = await workspace.requests()
     assert (ran, request.outcome.status) == ([("A-17", Decimal("850.5"))], "succeeded")
 
 
-async def test_it_runs_with_the_reviewers_edit(desk, gated, ran):
+async def test_it_runs_with_the_reviewers_edit(workspace, gated, ran):
     call = begin(gated()("A-17", Decimal(850)))
-    await desk.edit("A-17", amount="99.95")
+    await workspace.edit("A-17", amount="99.95")
     await call
     assert ran == [("A-17", Decimal("99.95"))]
 
@@ -97,9 +97,9 @@ SHIPMENT = {
 DEFAULTS = {"weight": 2, "insured": False, "note": None}
 
 
-async def test_the_edit_form_comes_from_the_signature_and_types_survive_it(desk):
+async def test_the_edit_form_comes_from_the_signature_and_types_survive_it(workspace):
     call = begin(ship(**SHIPMENT))
-    await desk.edit(
+    await workspace.edit(
         "Quay 1",
         order=str(2**63 - 2),
         code="008",
@@ -126,9 +126,9 @@ async def test_the_edit_form_comes_from_the_signature_and_types_survive_it(desk)
     }
 
 
-async def test_an_edit_leaves_the_other_arguments_exactly_as_they_were(desk):
+async def test_an_edit_leaves_the_other_arguments_exactly_as_they_were(workspace):
     call = begin(ship(**SHIPMENT))
-    await desk.edit("Quay 1", code="008")
+    await workspace.edit("Quay 1", code="008")
     assert repr(await call) == repr(SHIPMENT | DEFAULTS | {"code": "008"})
 
 
@@ -147,40 +147,40 @@ class CallableObject:
 
 
 @pytest.mark.parametrize("function", [behind_a_plain_decorator, CallableObject()])
-async def test_async_code_in_disguise_waits_without_blocking_the_loop(desk, function):
+async def test_async_code_in_disguise_waits_without_blocking_the_loop(workspace, function):
     call = begin(requires_approval("deploy")(function)("9f2c"))
-    await desk.approve("9f2c")
+    await workspace.approve("9f2c")
     with pytest.raises(ValueError, match="no such commit"):
         await call
-    assert [request.outcome.status for request in await desk.requests()] == ["failed"]
+    assert [request.outcome.status for request in await workspace.requests()] == ["failed"]
 
 
-async def test_a_returned_coroutine_is_reported_once_it_has_run(desk):
+async def test_a_returned_coroutine_is_reported_once_it_has_run(workspace):
     work = await asyncio.to_thread(requires_approval("lookup")(lambda sha: fails(sha)), "9f2c")
-    assert [request.outcome for request in await desk.requests()] == [None]
+    assert [request.outcome for request in await workspace.requests()] == [None]
     with pytest.raises(ValueError, match="no such commit"):
         await work
-    assert [request.outcome.status for request in await desk.requests()] == ["failed"]
+    assert [request.outcome.status for request in await workspace.requests()] == ["failed"]
 
 
-async def test_it_does_not_run_when_rejected(desk, gated, ran):
+async def test_it_does_not_run_when_rejected(workspace, gated, ran):
     call = begin(gated()("A-17", Decimal(850)))
-    await desk.reject("A-17", "Out of warranty")
+    await workspace.reject("A-17", "Out of warranty")
     with pytest.raises(Rejected, match="Out of warranty"):
         await call
     assert not ran
 
 
-async def test_a_rule_can_compare_a_decimal(desk, gated):
+async def test_a_rule_can_compare_a_decimal(workspace, gated):
     assert await gated("tip")("A-17", Decimal("4.99")) == "done"
     with pytest.raises(Rejected):
         await gated("tip")("A-17", Decimal("5.01"))
 
 
-async def test_its_own_exception_is_reported_and_raised(desk, gated):
+async def test_its_own_exception_is_reported_and_raised(workspace, gated):
     with pytest.raises(ValueError, match="the bank refused"):
         await gated("lookup")("A-17", Decimal(-1))
-    [request] = await desk.requests()
+    [request] = await workspace.requests()
     assert request.outcome.status == "failed"
     assert request.outcome.detail == "ValueError"
 
@@ -189,36 +189,36 @@ async def test_its_own_exception_is_reported_and_raised(desk, gated):
     ("detail", "shown"),
     [(str, "the bank refused"), (lambda _: None, "ValueError"), (lambda e: e.code, "ValueError")],
 )
-async def test_the_caller_may_word_the_failure(desk, gated, detail, shown):
+async def test_the_caller_may_word_the_failure(workspace, gated, detail, shown):
     with pytest.raises(ValueError, match="the bank refused"):
         await gated("lookup", detail=detail)("A-17", Decimal(-1))
-    assert [request.outcome.detail for request in await desk.requests()] == [shown]
+    assert [request.outcome.detail for request in await workspace.requests()] == [shown]
 
 
-async def test_the_card_and_details_name_what_the_approval_does_not_cover(desk):
+async def test_the_card_and_details_name_what_the_approval_does_not_cover(workspace):
     class Shop:
         @requires_approval(exclude=["session"])
         async def wipe(self, table, session): ...
 
     call = begin(Shop().wipe("orders", object()))
-    card = await desk.card("orders")
+    card = await workspace.card("orders")
     assert "Not covered by this approval: self, session" in card.text
-    await desk.reviewer.click(card, "Details")
-    assert "self, session" in (await desk.reviewer.sees_modal()).text
-    await desk.approve("orders")
+    await workspace.reviewer.click(card, "Details")
+    assert "self, session" in (await workspace.reviewer.sees_modal()).text
+    await workspace.approve("orders")
     await call
 
 
-async def test_a_bound_holds_for_an_edit_even_if_the_caller_broke_it(desk):
+async def test_a_bound_holds_for_an_edit_even_if_the_caller_broke_it(workspace):
     @requires_approval
     async def credit(customer: str, amount: Annotated[int, Field(gt=0, le=500)]):
         return amount
 
     call = begin(credit("C-310", 900))
-    await desk.reviewer.click(await desk.card("C-310"), "Edit")
-    labels = {label.lower(): label for label in (await desk.reviewer.sees_modal()).inputs}
-    assert (await desk.reviewer.submit({labels["amount"]: "-50"})).errors
-    await desk.reviewer.submit({labels["amount"]: "50"})
+    await workspace.reviewer.click(await workspace.card("C-310"), "Edit")
+    labels = {label.lower(): label for label in (await workspace.reviewer.sees_modal()).inputs}
+    assert (await workspace.reviewer.submit({labels["amount"]: "-50"})).errors
+    await workspace.reviewer.submit({labels["amount"]: "50"})
     assert await call == 50
 
 
@@ -227,20 +227,20 @@ async def test_an_allowed_call_is_created_and_claimed_in_one_trip(gated, proxy):
     assert [path.rpartition("/")[2] for path in proxy.calls] == ["requests", "outcome"]
 
 
-async def test_identical_calls_are_two_requests(desk, gated, ran):
+async def test_identical_calls_are_two_requests(workspace, gated, ran):
     for _ in range(2):
         await gated("lookup")("A-17", Decimal(1))
-    assert len(ran) == len(await desk.requests()) == 2
+    assert len(ran) == len(await workspace.requests()) == 2
 
 
 @pytest.mark.parametrize("action", ["lookup", "refund"])
-async def test_of_simultaneous_calls_with_one_key_exactly_one_runs(desk, gated, ran, action):
+async def test_of_simultaneous_calls_with_one_key_exactly_one_runs(workspace, gated, ran, action):
     function = gated(action, idempotency_key=lambda order: order)
     calls = asyncio.gather(
         *(function("A-17", Decimal(850)) for _ in range(4)), return_exceptions=True
     )
     if action == "refund":
-        await desk.approve("A-17")
+        await workspace.approve("A-17")
     assert sorted(type(result).__name__ for result in await calls) == [
         *["AlreadyClaimed"] * 3,
         "str",
@@ -248,7 +248,7 @@ async def test_of_simultaneous_calls_with_one_key_exactly_one_runs(desk, gated, 
     with pytest.raises(AlreadyClaimed) as replay:
         await function("A-17", Decimal(850))
     assert replay.value.request.outcome.status == "succeeded"
-    assert len(ran) == len(await desk.requests()) == 1
+    assert len(ran) == len(await workspace.requests()) == 1
 
 
 @requires_approval
@@ -256,17 +256,17 @@ async def deploy(sha):
     raise AssertionError("it ran")
 
 
-async def test_a_cancelled_task_withdraws_its_request(desk):
+async def test_a_cancelled_task_withdraws_its_request(workspace):
     call = begin(deploy("9f2c"))
-    card = await desk.card("9f2c")
+    card = await workspace.card("9f2c")
     call.cancel()
     with pytest.raises(asyncio.CancelledError):
         await call
-    await desk.slack.until(lambda: "Approve" not in card.buttons)
-    assert [request.status for request in await desk.requests()] == ["cancelled"]
+    await workspace.slack.until(lambda: "Approve" not in card.buttons)
+    assert [request.status for request in await workspace.requests()] == ["cancelled"]
 
 
-async def test_a_task_cancelled_before_the_reply_came_withdraws_too(desk, proxy, monkeypatch):
+async def test_a_task_cancelled_before_the_reply_came_withdraws_too(workspace, proxy, monkeypatch):
     monkeypatch.setenv("SIGNOFF_URL", proxy.url)
     proxy.lose_reply("/requests", times=2)
     call = begin(deploy("9f2c"))
@@ -274,8 +274,8 @@ async def test_a_task_cancelled_before_the_reply_came_withdraws_too(desk, proxy,
     call.cancel()
     await asyncio.wait([call])
     await proxy.until(lambda: proxy.count("/cancel"))
-    [request] = await desk.requests()
-    assert (await desk.client.wait(request)).status == "cancelled"
+    [request] = await workspace.requests()
+    assert (await workspace.client.wait(request)).status == "cancelled"
 
 
 SCRIPT = """
@@ -302,19 +302,19 @@ async def adeploy(sha): print("it ran")
     ],
     ids=["blocking", "async", "daemon thread", "thread", "pool", "to_thread"],
 )
-async def test_ctrl_c_withdraws_the_request(desk, spawn, call):
+async def test_ctrl_c_withdraws_the_request(workspace, spawn, call):
     agent = await spawn(*python(SCRIPT + call))
-    await desk.card("9f2c")
+    await workspace.card("9f2c")
     agent.send_signal(signal.SIGINT)
     output, errors = await agent.communicate()
     assert (output, b"KeyboardInterrupt" in errors) == (b"", True)
-    assert [request.status for request in await desk.requests()] == ["cancelled"]
+    assert [request.status for request in await workspace.requests()] == ["cancelled"]
 
 
-async def test_a_program_that_has_caught_ctrl_c_can_still_ask(desk, spawn):
+async def test_a_program_that_has_caught_ctrl_c_can_still_ask(workspace, spawn):
     tidy = "try: raise KeyboardInterrupt\nexcept BaseException: requires_approval(deploy)('9f2c')"
     agent = await spawn(*python(SCRIPT + tidy))
-    await desk.approve("9f2c")
+    await workspace.approve("9f2c")
     assert await agent.communicate() == (b"it ran\n", b"")
 
 
@@ -330,9 +330,9 @@ async def test_a_program_that_has_caught_ctrl_c_can_still_ask(desk, spawn):
     ],
     ids=["pipe", "terminal", "logging"],
 )
-async def test_a_wait_is_announced_once(desk, spawn, setup, says):
+async def test_a_wait_is_announced_once(workspace, spawn, setup, says):
     agent = await spawn(*python(f"{SCRIPT}{setup}\nrequires_approval(deploy)('9f2c')"))
-    await desk.approve("9f2c")
+    await workspace.approve("9f2c")
     output, errors = await agent.communicate()
-    (request,) = await desk.requests()
+    (request,) = await workspace.requests()
     assert (output, errors.decode()) == (b"it ran\n", says.format(request.id))

@@ -15,28 +15,28 @@ def problem(status, code):
     return Problem(title=code, status=status, detail=f"It is {code}", code=code).model_dump_json()
 
 
-async def test_a_wait_rides_out_a_restart(desk, proxy):
+async def test_a_wait_rides_out_a_restart(workspace, proxy):
     asking = begin(AsyncClient(proxy.url).request_approval("deploy", {"sha": "9f2c"}))
-    await desk.card("9f2c")
+    await workspace.card("9f2c")
     await proxy.until(lambda: proxy.count("/wait"))
-    await desk.stop()
+    await workspace.stop()
     before = proxy.count("/wait")
     await proxy.until(lambda: proxy.count("/wait") > before + 2)
-    await desk.start()
-    await desk.approve("9f2c")
+    await workspace.start()
+    await workspace.approve("9f2c")
     assert (await asking).claimed_at
 
 
-async def test_a_request_made_during_an_outage_goes_out_after_it(signoff, desk, caplog):
-    await desk.stop()
-    submitting = begin(desk.client.submit("lookup"))
+async def test_a_request_made_during_an_outage_goes_out_after_it(signoff, workspace, caplog):
+    await workspace.stop()
+    submitting = begin(workspace.client.submit("lookup"))
     await signoff.eventually(lambda: "is not taking calls" in caplog.text)
-    await desk.start()
+    await workspace.start()
     assert (await submitting).status == "approved"
 
 
 @pytest.mark.parametrize("action", ["lookup", "deploy"])
-async def test_lost_replies_make_no_second_request_and_lose_no_claim(desk, proxy, action):
+async def test_lost_replies_make_no_second_request_and_lose_no_claim(workspace, proxy, action):
     for step in ("/requests", "/wait", "/claim", "/outcome"):
         proxy.lose_reply(step, times=2)
 
@@ -46,9 +46,9 @@ async def test_lost_replies_make_no_second_request_and_lose_no_claim(desk, proxy
 
     call = begin(act("9f2c"))
     if action == "deploy":
-        await desk.approve("9f2c")
+        await workspace.approve("9f2c")
     assert await call == "ran"
-    assert [request.outcome.status for request in await desk.requests()] == ["succeeded"]
+    assert [request.outcome.status for request in await workspace.requests()] == ["succeeded"]
 
 
 async def test_overload_is_retried_no_sooner_than_the_server_asks(proxy):
@@ -60,8 +60,8 @@ async def test_overload_is_retried_no_sooner_than_the_server_asks(proxy):
     assert time.monotonic() - started >= 1
 
 
-async def test_a_wait_too_comes_back_no_sooner_than_the_server_asks(desk, proxy):
-    request = await desk.client.submit("lookup")
+async def test_a_wait_too_comes_back_no_sooner_than_the_server_asks(workspace, proxy):
+    request = await workspace.client.submit("lookup")
     proxy.answer("/wait", 429, text=problem(429, "busy"), headers={"Retry-After": "1"})
     started = time.monotonic()
     assert (await AsyncClient(proxy.url).wait(request)).status == "approved"
@@ -92,9 +92,9 @@ async def test_a_reply_from_something_else_is_no_approval(proxy, reply):
         await AsyncClient(proxy.url).request_approval("lookup")
 
 
-async def test_a_server_that_stays_away_is_a_clear_error(desk):
-    request = await desk.client.submit("deploy")
-    await desk.stop()
+async def test_a_server_that_stays_away_is_a_clear_error(workspace):
+    request = await workspace.client.submit("deploy")
+    await workspace.stop()
     brief, patient = AsyncClient(retry_for=0.2), AsyncClient(retry_for="1 day")
     results = await asyncio.gather(
         brief.submit("deploy"),
@@ -105,23 +105,25 @@ async def test_a_server_that_stays_away_is_a_clear_error(desk):
         return_exceptions=True,
     )
     assert {type(result) for result in results} == {Unreachable}
-    assert all(desk.url in str(result) and "signoff serve" in str(result) for result in results)
+    assert all(
+        workspace.url in str(result) and "signoff serve" in str(result) for result in results
+    )
 
 
-async def test_a_timeout_holds_even_if_the_server_does_not_end_the_request(signoff, desk):
+async def test_a_timeout_holds_even_if_the_server_does_not_end_the_request(signoff, workspace):
     stopped = signoff.clock.now()
     signoff.clock.now = lambda: stopped
     with pytest.raises(Expired):
-        await desk.client.request_approval("deploy", timeout=0.1)
-    assert [request.status for request in await desk.requests()] == ["cancelled"]
+        await workspace.client.request_approval("deploy", timeout=0.1)
+    assert [request.status for request in await workspace.requests()] == ["cancelled"]
 
 
-async def test_a_proxy_that_cuts_long_polls_does_not_use_up_the_patience(desk, proxy):
-    request = await desk.client.submit("deploy", {"sha": "9f2c"})
+async def test_a_proxy_that_cuts_long_polls_does_not_use_up_the_patience(workspace, proxy):
+    request = await workspace.client.submit("deploy", {"sha": "9f2c"})
     waiting = begin(AsyncClient(proxy.url, retry_for=0).wait(request))
     proxy.answer("/wait", 504)
     await proxy.until(lambda: proxy.count("/wait") == 3)
-    await desk.approve("9f2c")
+    await workspace.approve("9f2c")
     assert (await waiting).status == "approved"
 
 
@@ -136,10 +138,10 @@ async def test_an_outcome_that_cannot_be_reported_does_not_hide_the_result(proxy
     assert "was not recorded" in caplog.text
 
 
-async def test_a_crowd_of_waits_shares_a_few_connections(desk, proxy):
+async def test_a_crowd_of_waits_shares_a_few_connections(workspace, proxy):
     count = MAX_WAIT_IDS + 100
     client = AsyncClient(proxy.url)
-    requests = await asyncio.gather(*(desk.client.submit("deploy") for _ in range(count)))
+    requests = await asyncio.gather(*(workspace.client.submit("deploy") for _ in range(count)))
     waits = [begin(client.wait(request)) for request in requests]
     twin, unknown = begin(client.wait(requests[0])), begin(client.wait("missing"))
     with pytest.raises(ApiError):
@@ -149,18 +151,18 @@ async def test_a_crowd_of_waits_shares_a_few_connections(desk, proxy):
 
     for wait in waits[::2]:
         wait.cancel()
-    await asyncio.gather(*(desk.client.cancel(request, request.id) for request in requests))
+    await asyncio.gather(*(workspace.client.cancel(request, request.id) for request in requests))
     assert [done.reason for done in await asyncio.gather(*waits[1::2])] == [
         request.id for request in requests[1::2]
     ]
     assert (await twin).id == requests[0].id
 
 
-async def test_waits_that_trickle_in_are_merged(desk, proxy):
+async def test_waits_that_trickle_in_are_merged(workspace, proxy):
     client = AsyncClient(proxy.url)
     waits = {}
     for number in range(1, 41):
-        request = await desk.client.submit("deploy")
+        request = await workspace.client.submit("deploy")
         waits[request.id] = begin(client.wait(request))
         await proxy.until(lambda number=number: proxy.count("/wait") >= number)
     await client.submit("lookup")
@@ -170,9 +172,9 @@ async def test_waits_that_trickle_in_are_merged(desk, proxy):
         assert (await wait).id == request_id
 
 
-async def test_the_blocking_client_works_inside_a_running_loop_and_on_many_loops(desk):
+async def test_the_blocking_client_works_inside_a_running_loop_and_on_many_loops(workspace):
     async def notebook_cell():
-        return Client().submit("lookup").status, (await desk.client.submit("lookup")).status
+        return Client().submit("lookup").status, (await workspace.client.submit("lookup")).status
 
     cells = (asyncio.to_thread(asyncio.run, notebook_cell()) for _ in range(3))
     assert await asyncio.gather(*cells) == [("approved", "approved")] * 3
@@ -195,11 +197,11 @@ print("parent", client.submit("lookup").status, flush=True)
 """
 
 
-async def test_a_client_works_on_both_sides_of_a_fork(desk, spawn):
+async def test_a_client_works_on_both_sides_of_a_fork(workspace, spawn):
     agent = await spawn(*python(FORKS))
     assert await agent.stdout.readline() == b"child approved\n"
     assert await agent.stdout.readline() == b"parent approved\n"
-    await desk.approve("9f2c")
+    await workspace.approve("9f2c")
     output, errors = await agent.communicate()
     assert (output, agent.returncode) == (b"parent approved\n", 0)
     assert not re.search(b"Traceback|Unclosed", errors)
@@ -218,6 +220,6 @@ threading.Thread(target=work).start()
 """
 
 
-async def test_a_thread_that_outlives_the_main_one_can_look_the_server_up(desk, spawn):
+async def test_a_thread_that_outlives_the_main_one_can_look_the_server_up(workspace, spawn):
     agent = await spawn(*python(OUTLIVES))
     assert await agent.communicate() == (b"approved\n", b"")

@@ -15,7 +15,7 @@ ARGS = {"order": "A-17", "amount": 120}
 
 
 @pytest.mark.parametrize("blocks", [False, True])
-async def test_each_question_is_answered_until_people_approve(desk, blocks):
+async def test_each_question_is_answered_until_people_approve(workspace, blocks):
     heard = []
 
     def on_question(question):
@@ -27,34 +27,36 @@ async def test_each_question_is_answered_until_people_approve(desk, blocks):
     else:
         call = AsyncClient().request_approval("refund", ARGS, on_question=on_question)
     run = begin(call)
-    await desk.ask("A-17", "Leave out the postage")
-    await desk.ask("Changed: amount", "When was it bought?")
-    await desk.approve("The arguments are the same")
+    await workspace.ask("A-17", "Leave out the postage")
+    await workspace.ask("Changed: amount", "When was it bought?")
+    await workspace.approve("The arguments are the same")
 
     approved = await run
     assert (approved.args, bool(approved.claimed_at)) == (ARGS | {"amount": 100}, True)
-    name = desk.reviewer_name
+    name = workspace.reviewer_name
     assert heard == [("Leave out the postage", name, 120), ("When was it bought?", name, 100)]
-    first, second, third = await desk.requests()
+    first, second, third = await workspace.requests()
     assert [(each.revises, each.reply) for each in (second, third)] == [
         (first.id, "Now without postage."),
         (second.id, "On the 3rd."),
     ]
 
 
-async def test_without_on_question_there_is_no_button_unless_the_caller_asks_for_one(desk):
-    plain = await desk.client.submit("plain")
-    assert "Ask" not in (await desk.card(plain.id)).buttons
+async def test_without_on_question_there_is_no_button_unless_the_caller_asks_for_one(workspace):
+    plain = await workspace.client.submit("plain")
+    assert "Ask" not in (await workspace.card(plain.id)).buttons
 
-    run = begin(desk.client.request_approval("refund", ARGS, can_revise=True))
-    await desk.ask("A-17", "Why?")
+    run = begin(workspace.client.request_approval("refund", ARGS, can_revise=True))
+    await workspace.ask("A-17", "Why?")
     with pytest.raises(Rejected, match=r"sent back by .*: Why") as caught:
         await run
 
     error = pickle.loads(pickle.dumps(caught.value))
     assert (type(error), error.question) == (SentBack, "Why?")
-    revision = await desk.client.submit("refund", ARGS, revises=error.request.id, reply="Because.")
-    assert "Because." in (await desk.card(revision.id)).text
+    revision = await workspace.client.submit(
+        "refund", ARGS, revises=error.request.id, reply="Because."
+    )
+    assert "Because." in (await workspace.card(revision.id)).text
 
 
 def test_the_decorator_works_the_fields_out_again_and_runs_with_the_new_values():

@@ -22,7 +22,7 @@ default_route: support
 """
 
 
-class Desk:
+class Workspace:
     """Lee reviews everything, in #approvals and by DM."""
 
     def __init__(self, signoff):
