@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import inspect
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -20,6 +20,7 @@ J = TypeVar("J", bound=Job)
 F = TypeVar("F", bound=Callable[..., Awaitable[None]])
 
 URGENT_SECONDS = 300  # a job that is due within these goes first
+_LONGEST_REST = 10  # turns
 
 
 class NotYet(Exception):
@@ -39,7 +40,10 @@ class Queued(Generic[J]):
 
 
 class Lane(Generic[J]):
-    """Agents take turns. One with an urgent job goes first, but not twice while another waits."""
+    """Agents take turns, and one that had several jobs done at once sits out as many turns.
+
+    An urgent job goes out of turn, but not twice running.
+    """
 
     def __init__(self, clock: Clock, is_closed: Callable[[], bool]) -> None:
         self.folding: set[str] = set()  # the agents whose cards are going out as batch messages
@@ -50,7 +54,8 @@ class Lane(Generic[J]):
         self._clock, self._is_closed = clock, is_closed
         self._heaps: dict[str, list[tuple[float, int, Queued[J]]]] = {}  # by agent
         self._turn = 0
-        self._last_turns: dict[str, int] = {}
+        self._next_turns: dict[str, int] = {}
+        self._just_served: Counter[str] = Counter()
 
     def __bool__(self) -> bool:
         return bool(self._heaps)
@@ -79,26 +84,28 @@ class Lane(Generic[J]):
         if self.alone:
             most, self.alone = 1, self.alone - 1
         agents, self.taken = deque(self._agents()), []
-        self._turn += 1
         while agents and len(self.taken) < most:
             heap = self._heaps[agent := agents.popleft()]
             if fits(heap[0][-1]):
                 self.taken.append(heapq.heappop(heap)[-1])
-                self._last_turns[agent] = self._turn
                 if heap:
                     agents.append(agent)
                 else:
                     del self._heaps[agent]
+        self._turn += 1
+        self._just_served = Counter(queued.row.agent for queued in self.taken)
+        for agent, jobs in self._just_served.items():
+            self._next_turns[agent] = self._turn + min(jobs, _LONGEST_REST)
         return self.taken
 
     def _agents(self) -> list[str]:
         """In the order of their turns."""
         soon = self._clock.now() + URGENT_SECONDS
 
-        def place(agent: str) -> tuple[bool, bool, int, float, int]:
+        def place(agent: str) -> tuple[bool, int, float, int]:
             due_at, job_id, _ = self._heaps[agent][0]
-            last_turn = self._last_turns.get(agent, -1)
-            return last_turn == self._turn, due_at > soon, last_turn, due_at, job_id
+            keeps_to_turns = due_at > soon or agent in self._just_served
+            return keeps_to_turns, self._next_turns.get(agent, 0), due_at, job_id
 
         return sorted(self._heaps, key=place)
 

@@ -45,6 +45,13 @@ async def test_a_card_behind_a_flood_comes_whole_within_one_message(signoff, oth
     assert sum(each.text.count("restock") for each in signoff.approvals.messages) == 100
 
 
+async def test_a_few_cards_do_not_each_wait_for_a_batch_message(signoff, other):
+    async with piling_up(signoff):
+        await many(signoff, 100)
+        requests = [await signoff.ask(key=other) for _ in range(4)]
+    assert [place_of(signoff, each["id"]) for each in requests] == [1, 2, 3, 4]
+
+
 async def test_agents_alternate(signoff, other):
     async with piling_up(signoff):
         await many(signoff, 3)
