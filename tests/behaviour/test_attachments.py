@@ -6,7 +6,7 @@ import hashlib
 import pytest
 
 from agent_client.models import MAX_ATTACHED_BYTES
-from bot.audit.request_report import dossier
+from bot.audit.request_report import request_report
 from bot.audit.verify import verify
 from bot.ops.backup import back_up
 from bot.ops.prune import prune
@@ -74,7 +74,9 @@ async def test_text_goes_in_the_thread_and_details_and_an_image_on_the_card(sign
     sha256 = hashlib.sha256(PNG).hexdigest()
     told = {"name": "page.png", "media_type": "image/png", "size": len(PNG), "sha256": sha256}
     assert (await signoff.get(request))["attachments"][1] == told
-    assert (await dossier(signoff.store, request["id"]))["background"]["attachments"][1] == told
+    assert (await request_report(signoff.store, request["id"]))["background"]["attachments"][
+        1
+    ] == told
     (logged,) = (each for each in await signoff.events(request) if each["type"] == "attached")
     assert logged["files"][1] == (await signoff.store.get(request["id"])).salted(sha256)
 
