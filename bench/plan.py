@@ -18,6 +18,8 @@ class Sizes:
     waiting: int = 2000
     crowd: int = 20_000  # a quarter of it in one SDK process
     due: int = 5000
+    flood: int = 4000  # cards of one agent, for one channel
+    large: int = 200
     calls: int = 200
     history: int = 1_000_000
     usual_history: int = 5000
@@ -33,6 +35,8 @@ QUICK = Sizes(
     waiting=100,
     crowd=400,
     due=200,
+    flood=400,
+    large=20,
     calls=20,
     history=5000,
     usual_history=500,

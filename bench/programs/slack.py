@@ -55,6 +55,9 @@ class Workspace:
         if not url:
             await self._slack.connected()
 
+    async def enforce_limits(self) -> None:
+        self._slack.rate_limits = True
+
     async def slow(self, seconds: float) -> None:
         self._slack.clear_faults()
         if seconds:

@@ -74,6 +74,7 @@ def rows(sizes: Sizes) -> list[Row]:
     waiting, crowd = f"{sizes.waiting:,} waiting", f"{sizes.crowd:,} waiting"
     stored, allowed = f"{sizes.history:,} stored", "Allowed call through the decorator"
     parts = "fastmcp's proxy and one request"
+    large = f"{sizes.large:,} requests of 78 kB arrive"
     everyday = {
         "create": "create",
         "vote": "vote",
@@ -119,6 +120,10 @@ def rows(sizes: Sizes) -> list[Row]:
             for figure, when in (("ack_loaded", "at full load"), ("ack_slow", "with Slack slow"))
             for transport, name in (("socket", "Socket Mode"), ("http", "HTTP"))
         ),
+        under("flood", f"A card behind another agent's {sizes.flood:,}, worst",
+              "signoff.card_behind_flood", 2),
+        under("large", f"{large}: worst ack", "signoff.ack_beside_large", ACK_LIMIT),
+        under("large", f"{large}: worst /healthz", "signoff.health_beside_large", ACK_LIMIT),
         beside("calls", f"{allowed}, sync", "sync.call", "plain.call", "one request", 3),
         beside("calls", f"{allowed}, async", "async.call", "plain.call", "one request", 3),
         beside("gateway", "Allowed call through the MCP gateway",
