@@ -7,7 +7,7 @@ COPY handlers handlers
 COPY slack_sim slack_sim
 COPY storage storage
 RUN python -m venv /opt/signoff \
-    && /opt/signoff/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
+    && /opt/signoff/bin/pip install --no-cache-dir --constraint constraints.txt '.[kafka,postgres]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/signoff /opt/signoff

@@ -18,6 +18,7 @@ class Sizes:
     waiting: int = 2000
     crowd: int = 20_000  # a quarter of it in one SDK process
     due: int = 5000
+    backlog: int = 100_000  # records on Kafka
     flood: int = 4000  # cards of one agent, for one channel
     large: int = 200
     calls: int = 200
@@ -35,6 +36,7 @@ QUICK = Sizes(
     waiting=100,
     crowd=400,
     due=200,
+    backlog=5000,
     flood=400,
     large=20,
     calls=20,

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Annotated
@@ -25,11 +26,15 @@ def main(
     postgresql: Annotated[
         bool, typer.Option("--postgresql", help="Three replicas, and PostgreSQL crashes midway.")
     ] = False,
+    kafka: Annotated[
+        bool, typer.Option("--kafka", help="Half the requests go over Kafka, which fails too.")
+    ] = False,
     seed: Annotated[int, typer.Option(help="Fixes the script and the schedule of faults.")] = 1,
 ) -> None:
     """Put 2,000 requests through 50 kills and a failing Slack, and check that nothing is lost."""
     logging.getLogger("agent_client").setLevel(logging.ERROR)
-    plan = Plan(200, 6, seed, postgresql) if short else Plan(seed=seed, postgresql=postgresql)
+    plan = Plan(seed=seed, postgresql=postgresql, kafka=kafka)
+    plan = replace(plan, requests=200, kills=6) if short else plan
     folder, started = Path(tempfile.mkdtemp(prefix="signoff-chaos-")), time.monotonic()
     try:
         run = Run(plan, folder, lambda line: print(line, file=sys.stderr))

@@ -13,17 +13,25 @@ from agent_client.errors import AlreadyClaimed, ApiError
 from agent_client.models import Request
 from chaos.evidence import Case
 from chaos.script import Story
+from chaos.topics import Topics
 
 
 class Agents:
     """Each call goes to any one server, and stays with it until it answers."""
 
-    def __init__(self, urls: list[str], key: str, random: Random) -> None:
+    def __init__(self, urls: list[str], key: str, random: Random, topics: Topics | None) -> None:
+        self._topics = topics
         self._clients = [AsyncClient(url, key, retry_for="5m") for url in urls]
         self._random = random
 
     async def submit(self, story: Story) -> Case:
         return Case(await self._any.submit(story.action, {"n": story.number}))
+
+    async def find(self, run_id: str) -> Case:
+        """A request that went over Kafka, once a server has it."""
+        while not (found := (await self._any.list(run_id=run_id)).items):  # noqa: ASYNC110
+            await asyncio.sleep(0.3)
+        return Case(found[0])
 
     async def see_through(self, story: Story, case: Case) -> None:
         if story.cancel_after is not None:
@@ -33,7 +41,10 @@ class Agents:
             except ApiError as error:
                 if error.code != "not_cancellable":
                     raise
-        case.waited = await self._any.wait(case.submitted)
+        if self._topics and case.submitted.correlation_id:
+            case.waited = await self._topics.client.decision(case.submitted.correlation_id)
+        else:
+            case.waited = await self._any.wait(case.submitted)
         if case.waited.status == "approved":
             await asyncio.gather(self._claim(case, case.waited), self._claim(case, case.waited))
 

@@ -25,6 +25,8 @@ def check(evidence: Evidence) -> list[Violation]:
         if copies > 1:
             found.append(Violation("one outcome", f"submission {number} made {copies} requests"))
     found += [Violation("limits hold", fault) for fault in _limits_hold(evidence.listed)]
+    for number in evidence.produced - {each.args["n"] for each in evidence.listed}:
+        found.append(Violation("one outcome", f"submission {number} is on Kafka, and nowhere else"))
     stored = {request.id: request for request in evidence.listed}
     for request_id, case in evidence.cases.items():
         if request_id not in stored:
@@ -123,6 +125,15 @@ def _callbacks_agree(case: Case, final: Request, _: Names) -> Iterator[str]:
         yield "a callback told of another outcome"
 
 
+def _records_agree(case: Case, final: Request, _: Names) -> Iterator[str]:
+    if bool(case.records) != bool(final.correlation_id):
+        yield f"it came as {final.correlation_id}, and has {len(case.records)} records"
+    if len({message_id for message_id, _ in case.records}) > 1:
+        yield "its records came under several ids"
+    if any(_outcome(told) != _outcome(final) for _, told in case.records):
+        yield "a record told of another outcome"
+
+
 def _audit_agrees(case: Case, final: Request, _: Names) -> Iterator[str]:
     counts = Counter(event["type"] for event in case.events)
     ends = [event["data"]["status"] for event in case.events if event["type"] == "resolved"]
@@ -162,5 +173,6 @@ _RULES: dict[str, Callable[[Case, Request, Names], Iterator[str]]] = {
     "claimed once": _claimed_once,
     "cards agree": _cards_agree,
     "callbacks agree": _callbacks_agree,
+    "records agree": _records_agree,
     "audit agrees": _audit_agrees,
 }

@@ -33,6 +33,7 @@ class Case:
     callbacks: list[Request] = field(default_factory=list)  # correctly signed
     callback_ids: set[str] = field(default_factory=set)
     callback_taken: bool = False
+    records: list[tuple[str, Request]] = field(default_factory=list)  # on Kafka, with their ids
     cards: list[Card] = field(default_factory=list)
     events: list[dict[str, Any]] = field(default_factory=list)
 
@@ -43,4 +44,5 @@ class Evidence:
     listed: list[Request] = field(default_factory=list)  # by the API, at the end
     names: dict[str, str] = field(default_factory=dict)  # by Slack user id
     chain_fault: str | None = None
+    produced: set[int] = field(default_factory=set)  # the submissions that Kafka took
     errors: list[str] = field(default_factory=list)  # that no fault of the run excuses

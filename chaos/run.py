@@ -21,6 +21,7 @@ from chaos.postgresql import Cluster
 from chaos.processes import Install, Server
 from chaos.reviewers import Reviewers
 from chaos.script import POLICY, Story, stories
+from chaos.topics import DECISIONS, REQUESTS, Topics
 from slack_sim import Slack
 from storage.queries.cards import cards_of
 from storage.queries.outbox import outbox_by_kind
@@ -49,6 +50,7 @@ class Plan:
     kills: int = 50
     seed: int = 1
     postgresql: bool = False
+    kafka: bool = False  # for every second request
     sabotage: str = ""  # code that each server runs first, to show that the checker notices
 
 
@@ -63,6 +65,7 @@ class Run:
         self._cluster = Cluster() if plan.postgresql else None
         self._tasks: set[asyncio.Task[None]] = set()
         self._stored: list[CardRow] = []
+        self._topics: Topics | None = None
         self.evidence = Evidence(names={p.id: name for name, p in self._reviewers.people.items()})
         self.faults: Counter[str] = Counter()
         self.recoveries: list[float] = []  # seconds from a start until /readyz passes
@@ -94,6 +97,9 @@ class Run:
         await web.TCPSite(receiver, "127.0.0.1", 0).start()
         (self._folder / "signoff.yml").write_text(POLICY)
         self._install = Install(self._folder, self._slack, url)
+        if self._plan.kafka:
+            self._topics = Topics(stack, self._folder)
+            self._install.env |= self._topics.env
         prelude = UNPACED + self._plan.sabotage
         self._servers = [
             Server(self._install, prelude) for _ in range(_REPLICAS if self._cluster else 1)
@@ -106,12 +112,15 @@ class Run:
             if not await server.ready():
                 raise RuntimeError(f"A server did not start:\n{server.log}")
         callback = f"http://127.0.0.1:{receiver.addresses[0][1]}/"
-        key = json.loads(
-            await self._install.output("keys", "create", "a", "--json", "--callback", callback)
-        )
+        options = ["--json", "--callback", callback]
+        if self._topics:
+            options += ["--requests-topic", REQUESTS, "--decisions-topic", DECISIONS]
+        key = json.loads(await self._install.output("keys", "create", "a", *options))
+        if self._topics:
+            await self._topics.connect(key["callback_secret"])
         self._receiver.secret = key["callback_secret"]
         urls = [server.url for server in self._servers]
-        self._agents = Agents(urls, key["key"], Random(self._plan.seed))
+        self._agents = Agents(urls, key["key"], Random(self._plan.seed), self._topics)
 
     async def _torment(self) -> None:
         """Each round brings its share of the requests, and ends in a kill while they are busy."""
@@ -139,6 +148,9 @@ class Run:
             self._spawn(self._tell_story(story, self._random.uniform(0, seconds)))
 
     async def _disturb(self, round: int) -> None:
+        if self._topics and round % 5 == 2:
+            self.faults["brokers cut off"] += 1
+            self._spawn(self._topics.cut_off(seconds=3))
         if self._cluster and round == self._plan.kills // 2:
             self.faults["PostgreSQL crash"] += 1
             await asyncio.to_thread(self._cluster.restart)
@@ -157,10 +169,18 @@ class Run:
             self.evidence.errors.append(f"A server ended by itself: {server.log[-500:]}")
         self.faults["kill -9"] += 1
         await server.kill()
+        if self._topics and (committed := await self._topics.committed()) is not None:
+            stored = sum(bool(c.submitted.correlation_id) for c in self.evidence.cases.values())
+            self.faults["kill between the commit and the offset"] += stored > committed
 
     async def _tell_story(self, story: Story, delay: float) -> None:
         await asyncio.sleep(delay)
-        case = await self._agents.submit(story)
+        if self._topics and story.number % 2:
+            run_id = await self._topics.submit(story)
+            self.evidence.produced.add(story.number)
+            case = await self._agents.find(run_id)
+        else:
+            case = await self._agents.submit(story)
         self.evidence.cases[case.submitted.id] = case
         for intent in story.intents:
             self._spawn(self._reviewers.act(intent, case))
@@ -203,5 +223,10 @@ class Run:
         for request_id, case in evidence.cases.items():
             self._reviewers.testify(case, stored[request_id])
             self._receiver.testify(case)
+        if self._topics:
+            await self._topics.testify(evidence)
+            self.faults["partitions assigned anew"] = sum(
+                server.log.count("Reading from Kafka") for server in self._servers
+            )
         for server in self._servers:
             evidence.errors += re.findall(r'.*\n(?=  File ")', server.log)[:1]  # a traceback
