@@ -9,7 +9,7 @@ from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, rounds_of
-from bot.core.flow import add_stages, advance, tally
+from bot.core.flow import add_stages, proceed, tally
 from bot.core.request import Edit, Request
 from bot.core.routes import copy_routes
 from bot.core.silence import doubt
@@ -90,7 +90,7 @@ def _revise(
             stage.rounds, stage.passed_by = [], None
     if not tally(change, index) and cleared and index == 0:
         change.jobs += [jobs.Remind(state.route.name, edited=True) for state in states]
-    advance(change)
+    proceed(change)  # not left to a job, since an edit that nobody could approve is refused
 
 
 def _require_editor(

@@ -111,6 +111,11 @@ class RoundState:
         return max(self.quorum, self.round.needed)
 
     @property
+    def approvals_left(self) -> int:
+        """As people are told. A quorum that rises shows once it is confirmed and recorded."""
+        return (self.round.needed if self.round.asked else self.needed) - self.approvals
+
+    @property
     def capacity(self) -> int:
         """The most votes that this round can end up with."""
         return len(self.votes) + len(self.empty_seats.difference(self.round.unreached))

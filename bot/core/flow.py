@@ -19,6 +19,8 @@ def advance(change: Change) -> None:
     try:
         proceed(change)
     except Unknown:
+        if not change.request.rounds:
+            raise  # between two stages it would have no deadline, so the command must wait
         route = change.request.routes[change.request.rounds[-1].route]
         change.jobs.append(jobs.ResolveReviewers(route.name))
         page(change, route)  # it matters most when Slack is down
@@ -241,10 +243,12 @@ def _is_met_already(change: Change) -> bool:
     added = round_ahead(request, context, request.stage)
     if any(stage.passed_by == added.route.name for stage in request.stages):
         return True  # an escalation has put it to that very route
+    context.people.confirm(added.route)
 
     def would_count(vote: Vote) -> bool:
         return (
-            vote.user in added.roster.members
+            context.people.role(vote.user, added.route).is_reviewer
+            and vote.user in added.roster.members
             and (added.route.allow_self_approval or not request.is_for(vote.user))
             and (added.route.require_reason != "always" or bool(vote.reason))
         )

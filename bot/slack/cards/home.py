@@ -161,7 +161,7 @@ def _state(request: Request, context: DecisionContext) -> tuple[str, str]:
     if request.packet.kind != "approval":
         return f"*Needs {KINDS[request.packet.kind].needs}*", deadline
     rounds = open_rounds(request, context)
-    left = min(each.needed - each.approvals for each in rounds)
+    left = min(each.approvals_left for each in rounds)
     noun = "more approval" if any(each.approvals for each in rounds) else "approval"
     stage = f" in stage {request.stage + 1}" if len(request.stages) > 1 else ""
     return f"*Needs {count(left, noun)}*{stage}", deadline

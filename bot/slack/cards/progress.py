@@ -64,7 +64,7 @@ def called(state: RoundState) -> str:
 def _needed(state: RoundState) -> str:
     if state.request.packet.kind != "approval":
         return f"*Waiting for* {called(state)}"
-    left = state.needed - state.approvals
+    left = state.approvals_left
     approvals = count(left, "more approval" if state.approvals else "approval")
     owners = f", its owner{'' if len(state.waiting) == 1 else 's'}"
     is_owners = state.owners and not state.stand_ins

@@ -111,7 +111,7 @@ class Fetcher:
             self._end(("person", each))
 
     def _list(self, urgency: Urgency) -> _Flight | None:
-        """The reading of the list that is under way, or a new one unless the last has just ended."""
+        """The reading that is under way, or a new one unless the last has only just ended."""
         now = self._clock.now()
         if not self._listing and now >= self._listed_at + _LIST_SECONDS:
             self._listing = _Flight(asyncio.create_task(self._read_list(urgency)), now)
