@@ -33,7 +33,7 @@ def on_card(request: Request, hosts: Collection[str], images: bool = False) -> l
         lines.append(line(words(f"{count(left_out, 'more link')} in Details")))
     lines += _files(request)
     ids = {at: each.slack_id for at, each in enumerate(request.files) if each.slack_id and images}
-    return [rich(*lines), *pictures(request, ids), *_whereabouts(request, images)]
+    return [rich(*lines), *pictures(request, ids), *_notes(request, images)]
 
 
 def in_details(request: Request, hosts: Collection[str]) -> list[Block]:
@@ -96,7 +96,7 @@ def _files(request: Request) -> list[Block]:
     ]
 
 
-def _whereabouts(request: Request, has_images: bool) -> list[Block]:
+def _notes(request: Request, has_images: bool) -> list[Block]:
     notes = []
     if fault := request.upload_fault:
         why = _WHY_NOT.get(fault, f"the upload failed ({fault})")

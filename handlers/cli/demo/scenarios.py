@@ -225,7 +225,7 @@ SCENARIOS = [
     ),
     Scenario(
         "Burst",
-        f"{agent.VOUCHERS} requests at once fold into a digest. Each still gets its own vote.",
+        f"{agent.VOUCHERS} requests at once fold into a batch. Each still gets its own vote.",
         agent.vouchers,
         [Step("ben", "vouchers", f"Open one, or {TOGETHER} with “All the rest”.", TOGETHER)],
         Ending("approved by Ben", f"Sent {agent.VOUCHERS} of {agent.VOUCHERS} vouchers."),
