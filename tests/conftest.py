@@ -15,6 +15,7 @@ def pytest_addoption(parser):
         default="sqlite",
         help="the database that the `database_url` and `signoff` fixtures use",
     )
+    parser.addoption("--paced", action="store_true", help="enforce Slack's rate limits")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -75,6 +76,12 @@ def transport():
 
 
 @pytest.fixture
-async def signoff(tmp_path, database_url, transport):
-    async with Signoff(tmp_path, database_url, transport) as running:
+def paced(request):
+    """Parametrize a test by this name to run it under Slack's rate limits too."""
+    return request.config.getoption("paced")
+
+
+@pytest.fixture
+async def signoff(tmp_path, database_url, transport, paced):
+    async with Signoff(tmp_path, database_url, transport, paced) as running:
         yield running

@@ -48,7 +48,10 @@ def ways_forward(request: Request, context: DecisionContext, user: str) -> list[
     onward = escalation(request, "forward") if mine[-1].round is request.rounds[-1] else None
     if onward:
         request.put_on_duty(onward, context.now)
-        if not fault_of(round_state(request, context, onward, request.stage)):
+        state = round_state(request, context, onward, request.stage)
+        if fault_of(state):
+            context.people.confirm(state.route)  # it may have been mended since
+        else:
             ways.append("escalate")
     return ways
 

@@ -6,15 +6,14 @@ from collections import Counter
 import pytest
 
 from bot.slack.pacing import SharedPace, Urgency
-from tests.harness import Signoff, names
+from tests.harness import names
 
 TEAM = {"channel": "#approvals", "require_reason": "never"}
 
 
 @pytest.fixture(params=[False, True], ids=["unpaced", "paced"])
-async def signoff(request, tmp_path, database_url):
-    async with Signoff(tmp_path, database_url, paced=request.param) as running:
-        yield running
+def paced(request):
+    return request.param
 
 
 def hire(signoff, count):
