@@ -51,8 +51,12 @@ async def large_card(test: Session) -> None:
     """A card that is full in every part is posted, and can be replaced by a plain one."""
     text = "A long line of what an agent might say, with ünïcödé. " * 30
     parts = dict.fromkeys(("question", "goal", "risk", "consequence"), text)
-    args = {"note": text, "empty": " "}
-    _, card = await test.post("large_card", args=args, evidence=[text], **parts)
+    lists = dict.fromkeys(("evidence", "alternatives"), [text[:400]] * 3)
+    args = {f"part_{number}": f"{number}. {text[:150]}" for number in range(12)} | {"blank": " "}
+    links = [f"https://{LINK_HOST}/{'long/' * 40}{number}" for number in range(10)]
+    _, card = await test.post(
+        "large_card", args=args, context={"note": text}, links=links, **parts, **lists
+    )
     blocks = [section(plain("A large card stood here."))]
     await test.server.slack.call(
         "chat.update", channel=card.channel, ts=card.ts, text="Replaced", blocks=blocks
@@ -66,7 +70,7 @@ async def inert_text(test: Session) -> None:
         {"url": "https://example.org/", "label": "Not allowed"},
     ]
     await test.post("inert_text", question=_TRICKS, args={"t": _TRICKS}, goal=_TRICKS, links=links)
-    await test.confirm(f"Does the card inert_text show this three times, as it is here?\n{_TRICKS}")
+    await test.confirm(f"Does the card 'inert_text' show this three times, unchanged?\n{_TRICKS}")
     await test.confirm("Are those three free of highlighted mentions, emoji and page previews?")
     await test.confirm("Is 'Allowed' a link, while 'click me' and 'Not allowed' are not?")
 
@@ -75,7 +79,7 @@ async def diff(test: Session) -> None:
     """A diff is drawn as code, with its language."""
     args = {"file_path": "tax.py", "old_string": "RATE = 0.19\n", "new_string": "RATE = 0.21\n"}
     await test.post("diff", args=args)
-    await test.confirm("Does the card diff show -RATE = 0.19 above +RATE = 0.21, in a code box?")
+    await test.confirm("Does the card 'diff' show -RATE = 0.19 and +RATE = 0.21 in a code box?")
     await test.confirm("Do those two lines differ in colour?")
 
 
@@ -92,7 +96,7 @@ async def files(test: Session) -> None:
         raise Skipped(f"This app cannot upload files ({request.upload_fault}).")
     if request.upload_fault:
         raise Failed(f"The upload failed ({request.upload_fault}).")
-    await test.confirm("Does the card files show a picture, and its thread a snippet plan.diff?")
+    await test.confirm("Does the card 'files' show a picture, and its thread a snippet?")
 
 
 async def folded_buttons(test: Session) -> None:
@@ -105,7 +109,7 @@ async def folded_buttons(test: Session) -> None:
 async def click(test: Session) -> None:
     """A click redraws a card of rich text through its response_url."""
     request_id, _ = await test.post("click", args={"amount": 5})
-    await test.owner.do("Click Approve on the card click.")
+    await test.owner.do("Click Approve on the card 'click'.")
     await test.until(request_id, lambda request: request.votes, "The click did not arrive.")
     await test.confirm("Does that card now say Approved, with your name and your local time?")
     if codes := [code for method, code in test.server.slack.errors if method == "response_url"]:

@@ -1,6 +1,7 @@
 """`make live` against the simulator, with a scripted owner who looks before answering."""
 
 import asyncio
+import json
 import os
 import sys
 from pathlib import Path
@@ -26,7 +27,7 @@ class Owner:
 
     async def do(self, instruction):
         ana, slack = self.ana, self.slack
-        if "card click" in instruction:
+        if "card 'click'" in instruction:
             await ana.click(self.card("Approve click?"), "Approve")
         elif "/signoff pending" in instruction:
             await ana.command("/signoff", "pending")
@@ -82,6 +83,7 @@ async def results(owner, *chosen, channel="#test", person="ana@example.com"):
 async def test_every_check_passes_and_no_card_is_left_waiting(owner):
     found = await results(owner, *checks.CHECKS)
     assert found == {check.__name__: "passed" for check in checks.CHECKS}
+    assert len(json.dumps(owner.slack.calls_to("chat.postMessage")[0].args["blocks"])) > 9000
     assert not [each for each in owner.channel.messages if "Approve" in each.buttons]
 
 
