@@ -5,6 +5,7 @@ can use up the threads. Work on a small request runs where it is: a thread would
 """
 
 import asyncio
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,9 @@ T = TypeVar("T")
 
 LARGE = 2000  # bytes. Masking fewer takes a millisecond, or some 15 for the oddest text.
 _LOOP_SECONDS = 10  # a thread must not wait for ever on a loop that has stopped
+# After each read or write, the loop waits this long for a busy thread to let go of the
+# interpreter. A click has dozens of them, which at the usual 5 ms would add up.
+_BUSY_INTERVAL, _USUAL_INTERVAL = 0.0002, sys.getswitchinterval()
 
 _threads = ThreadPoolExecutor(4, "worker")
 _turns: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
@@ -26,7 +30,12 @@ async def offload(owner: str, size: int, work: Callable[[], T]) -> T:
         return work()
     loop = asyncio.get_running_loop()
     async with _turns.setdefault((loop, owner), asyncio.Lock()):
-        return await loop.run_in_executor(_threads, work)
+        sys.setswitchinterval(_BUSY_INTERVAL)
+        try:
+            return await loop.run_in_executor(_threads, work)
+        finally:
+            if len(_turns) == 1:  # no other owner has work
+                sys.setswitchinterval(_USUAL_INTERVAL)
 
 
 def on_loop(target: T) -> T:
