@@ -28,7 +28,7 @@ from storage.queries.queue import queue_by_route
 _BUCKETS = (1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 24 * 3600)
 # Each series starts at zero, since Prometheus sees no increase in one that appears at one.
 _ENDINGS = {
-    "reviewers": ("approved", "rejected", "answered"),
+    "reviewers": ("approved", "rejected", "sent_back", "answered"),
     "policy": ("approved", "rejected"),
     "timeout": ("approved", "expired"),
     "none": ("cancelled", "notified", "failed"),
@@ -130,7 +130,8 @@ class Metrics:
         request = change.request
         steps = [event.type for event, _ in change.events]
         if "resolved" in steps:
-            self._outcomes.labels(request.status, request.decided_by or "none").inc()
+            status = "sent_back" if request.sent_back else request.status
+            self._outcomes.labels(status, request.decided_by or "none").inc()
             if request.decided_by == "reviewers":
                 self._decision.labels(request.route).observe(
                     change.context.now - request.created_at

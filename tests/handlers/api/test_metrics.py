@@ -45,6 +45,15 @@ async def test_queues_decisions_and_outcomes(signoff):
     }
 
 
+async def test_a_question_is_not_counted_as_a_rejection(signoff):
+    request = await signoff.ask(can_revise=True)
+    question = {"Your question, or what to change": "Why now?"}
+    await signoff.fill(signoff.ana, await signoff.card(request), "Ask", question)
+    await signoff.decided(request)
+    now = await scrape(signoff)
+    assert [now[f"outcomes_total reviewers {end}"] for end in ("sent_back", "rejected")] == [1, 0]
+
+
 async def test_slacks_errors_and_the_outboxs_lag(signoff):
     fault = signoff.slack.fail("chat.postMessage", error="internal_error")
     await signoff.ask()
