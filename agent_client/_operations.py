@@ -98,11 +98,13 @@ class Operations:
         status: Status | None = None,
         *,
         run_id: str | None = None,
+        idempotency_key: str | None = None,
         cursor: str | None = None,
         limit: int | None = None,
     ) -> Page:
         """A page of this agent's requests, newest first. Its `next_cursor` leads to the next."""
         query = {"status": status, "run_id": run_id, "cursor": cursor, "limit": limit}
+        query["idempotency_key"] = idempotency_key
         return await self._backend.page({k: str(v) for k, v in query.items() if v is not None})
 
     async def cancel(self, request: Request | str, reason: str | None = None) -> Request:

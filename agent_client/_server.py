@@ -44,6 +44,8 @@ class Server:
         return await self._watcher.settled(request_id)
 
     async def page(self, query: dict[str, str]) -> Page:
+        if key := query.get("idempotency_key"):
+            query = query | {"idempotency_key": _encoded(key)}
         return (await self._http.call("GET", f"/v1/requests?{urlencode(query)}", Page))[0]
 
     async def cancel(self, request_id: str, cancellation: Cancellation) -> Request:
@@ -72,8 +74,12 @@ def _path(request_id: str) -> str:
 
 
 def _idempotent(key: str) -> dict[str, str]:
-    """The header for any text as a key. Different keys stay different."""
+    return {"Idempotency-Key": _encoded(key)}
+
+
+def _encoded(key: str) -> str:
+    """Any text as a key that a header can carry. Different keys stay different."""
     encoded = quote(key, safe=_KEY_CHARACTERS, errors="surrogatepass")
     if len(encoded) > _LONGEST_KEY:
         encoded = "%sha256:" + hashlib.sha256(encoded.encode()).hexdigest()
-    return {"Idempotency-Key": encoded}
+    return encoded

@@ -206,6 +206,8 @@ class _Scripted:
             for request in reversed(self.requests.values())
             if all(getattr(request, name) == value for name, value in filters.items())
         ]
+        if key := query.get("idempotency_key"):
+            found = [each for each in found if key in self._keys and self._keys[key][0] == each.id]
         start = int(query.get("cursor", 0))
         end = start + int(query.get("limit", 50))
         return Page(items=found[start:end], next_cursor=str(end) if end < len(found) else None)

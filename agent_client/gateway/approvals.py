@@ -1,8 +1,8 @@
 """Gets a tool call decided, though people take longer than a client will wait.
 
-MCP gives a call no id that lasts, so a call is known by its content. A hash of that is the
-request's `run_id`, and the newest request under it tells any gateway how the call stands. Each
-request's idempotency key names the one before it, and is kept in its `checkpoint` for joining it.
+MCP gives a call no id that lasts, so a call is known by its content. Its requests are numbered
+from 0, and a hash of the content and that number make each one's idempotency key. So any gateway
+can find the newest, which tells how the call stands.
 """
 
 import asyncio
@@ -13,9 +13,9 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
+from weakref import WeakValueDictionary
 
 from agent_client._client import AsyncClient
 from agent_client._questions import InProcess
@@ -28,6 +28,8 @@ from agent_client.models import Request
 
 # Raises if the server is away, since an approval that is claimed then would be wasted.
 Check = Callable[[], Awaitable[object]]
+# Makes the request with this number, or joins it.
+Acquire = Callable[[int], Awaitable[ToolPermit]]
 
 RETRY_SECONDS = 3  # some clients give up after five, and should hear why
 REPORT_DELAY_SECONDS = 0.02
@@ -60,7 +62,8 @@ class Approvals:
         self._wait = wait
         self._scope = [server, options.get("requested_by")]
         self._secret = (Settings().with_environment().api_key or "").encode()
-        self._next_keys: dict[str, str | None] = {}  # None while a call is open
+        self._last_seen: dict[str, tuple[int, bool]] = {}  # a number, and if that request is open
+        self._turns = WeakValueDictionary[str, asyncio.Lock]()
         self._holds: dict[str, list[asyncio.Event]] = {}
         self._told = _Told()
         self._outcomes: list[ToolPermit] = []
@@ -77,24 +80,23 @@ class Approvals:
         **fields: Any,
     ) -> ToolPermit:
         """A claimed approval, or raises `Refused`."""
-        call = replace(call, run_id=(run_id := self._run_id(fields["action"], call.args)))
-        attempt = secrets.token_hex(8)
+        name, attempt = self._name(fields["action"], call.args), secrets.token_hex(8)
 
-        async def acquire(key: str) -> ToolPermit:
+        async def acquire(number: int) -> ToolPermit:
             if exchange.caller.has_left:
                 raise asyncio.CancelledError
-            checkpoint = {"key": key, "attempt": attempt}
+            key, checkpoint = f"{name}:{number}", {"attempt": attempt}
             return await self._acquire(call, idempotency_key=key, checkpoint=checkpoint, **fields)
 
-        # Most calls are new, or follow one that this process saw end. Those need no look-up.
-        key = self._next_keys.pop(run_id, f"{run_id}:")
-        self._next_keys[run_id] = None
-        if len(self._next_keys) > CALLS_KEPT:
-            del self._next_keys[next(iter(self._next_keys))]
         try:
-            permit = await acquire(key) if key else None
-            if permit is None or _is_outdated(permit, attempt):
-                permit = await self._follow_last(run_id, acquire, check_server)
+            # Identical calls take turns, or they would all race for each next number.
+            async with self._turns.setdefault(name, asyncio.Lock()):
+                # Most calls are new, or follow one that this process saw end: no look-up.
+                number, is_open = self._last_seen.get(name, (-1, False))
+                permit = None if is_open else await acquire(number := number + 1)
+                if permit is None or _is_outdated(permit, attempt):
+                    number, permit = await self._follow(name, number, acquire, check_server)
+                self._note(name, number, permit)
             if permit.pending:
                 with self._holding(permit.request.id) as later_callers:
                     request = await self._hold(permit.request, exchange)
@@ -105,13 +107,9 @@ class Approvals:
                         await done.wait()
                     if request.status == "approved":
                         await check_server()
-                    permit = await acquire(request.checkpoint["key"])
+                    self._note(name, number, permit := await acquire(number))
         except SignoffError as error:
             raise Refused(f"The tool did not run. {explain(error)}") from None
-        if not permit.refusal or isinstance(permit.error, NotApproved):
-            self._next_keys[run_id] = f"{run_id}:{permit.request.id}"
-            if _is_refusal(permit.request):
-                self._told.add(permit.request.id)
         if permit.refusal:
             raise Refused(permit.refusal)
         return permit
@@ -133,31 +131,52 @@ class Approvals:
         permits, self._outcomes = self._outcomes, []
         await asyncio.gather(*(permit.conclude().awaited() for permit in permits))
 
-    def _run_id(self, action: str, args: dict[str, Any]) -> str:
-        # Keyed, since a run's id is shown unmasked and a short secret could be guessed from a hash.
+    def _name(self, action: str, args: dict[str, Any]) -> str:
+        # Keyed, since a short secret among the arguments could be guessed from a plain hash.
         content = json.dumps([self._scope, action, args], sort_keys=True).encode()
         return "mcp-" + hmac.digest(self._secret, content, "sha256").hex()[:32]
 
-    async def _follow_last(
-        self, run_id: str, acquire: Callable[[str], Awaitable[ToolPermit]], check_server: Check
-    ) -> ToolPermit:
+    def _note(self, name: str, number: int, permit: ToolPermit) -> None:
+        """Remember how a call stands, once its caller is sure to hear of that."""
+        is_known = not permit.refusal or isinstance(permit.error, NotApproved)
+        self._last_seen.pop(name, None)
+        self._last_seen[name] = number, permit.pending or not is_known
+        if len(self._last_seen) > CALLS_KEPT:
+            del self._last_seen[next(iter(self._last_seen))]
+        if is_known and _is_refusal(permit.request):
+            self._told.add(permit.request.id)
+
+    async def _follow(
+        self, name: str, start: int, acquire: Acquire, check_server: Check
+    ) -> tuple[int, ToolPermit]:
         """Join the call's newest request if that is open, or else make the next one."""
-        last = next(iter((await self._client.list(run_id=run_id, limit=1)).items), None)
+        number, last = await self._newest(name, start)
         if last and self._is_open(last):
             if last.status == "approved":
                 await check_server()
-            permit = await acquire(last.checkpoint["key"])
+            permit = await acquire(number)
             if _code(permit) == "idempotency_conflict":  # the tool's schema has changed, say
                 with suppress(ApiError):
                     await self._client.cancel(last, "The same call was asked anew.")
             elif _code(permit) not in ("lapsed", "paused"):
-                return permit
-        # Callers that race to follow the same request make one new request between them.
-        permit = await acquire(f"{run_id}:{last.id if last else ''}")
-        if isinstance(permit.error, AlreadyClaimed) and permit.request.decided_by == "policy":
-            # An identical call has just used this one. Calls that policy allows do not join.
-            permit = await acquire(f"{run_id}:{secrets.token_hex(16)}")
-        return permit
+                return number, permit
+        while True:
+            # Gateways that race make one request between them, unless policy allows the call.
+            permit = await acquire(number := number + 1)
+            is_taken = isinstance(permit.error, AlreadyClaimed)
+            if not (is_taken and permit.request.decided_by == "policy"):
+                return number, permit
+
+    async def _newest(self, name: str, start: int) -> tuple[int, Request | None]:
+        """The call's last request from `start` on, in steps that double and then halve."""
+        number, last, step, unused = start - 1, None, 1, None
+        while unused != number + 1:
+            guess = number + step if unused is None else (number + unused) // 2
+            if found := (await self._client.list(idempotency_key=f"{name}:{guess}")).items:
+                number, last, step = guess, found[0], 2 * step
+            else:
+                unused = guess
+        return number, last
 
     def _is_open(self, request: Request) -> bool:
         """Whether it has something in store for the same call: a wait, a run or a refusal."""

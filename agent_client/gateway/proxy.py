@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import secrets
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
@@ -38,28 +39,29 @@ class Proxy:
         self._server, self._tools, self._many_clients = server, tools, many_clients
         self._upstreams: dict[Hashable, Upstream] = {}
         self._exchanges = Exchanges()
+        self._run_id = _new_run_id()
         # A client's roots would point a filesystem server at any folder on the gateway's machine.
         self._askable = set(QUESTIONS.values()) - ({"roots"} if many_clients else set())
 
     async def __call__(
-        self, context: ServerRequestContext[Any, Any], call_next: CallNext
+        self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
     ) -> HandlerResult:
-        caller = Caller(context)
-        method, version = caller.method, context.protocol_version
+        caller = Caller(ctx)
+        method, version = caller.method, ctx.protocol_version
         upstream: Upstream | None = caller.session.state.get("upstream")
-        if context.request_id is None:
+        if ctx.request_id is None:
             if method == "notifications/roots/list_changed" and upstream:
                 await self._roots_changed(upstream)
-            return await call_next(context)
+            return await call_next(ctx)
         if method == "initialize":
-            return await self._initialize(caller, await call_next(context))
+            return await self._initialize(caller, await call_next(ctx))
         if (method, version) not in CLIENT_REQUESTS or not (upstream or caller.modern):
-            return await call_next(context)  # which refuses it
-        validate_client_request(method, version, context.params)
+            return await call_next(ctx)  # which refuses it
+        validate_client_request(method, version, ctx.params)
         upstream = upstream or await self._upstream_for(
             caller, version, caller.session.client_params, caller.session.client_capabilities
         )
-        return result_for(caller.modern, method, await self._answer(upstream, caller, context))
+        return result_for(caller.modern, method, await self._answer(upstream, caller, ctx))
 
     async def close(self) -> None:
         await self._exchanges.close()
@@ -82,7 +84,7 @@ class Proxy:
                 versions = list(MODERN_PROTOCOL_VERSIONS)
                 return {"supportedVersions": versions, "_meta": stamp, **_offer(connection)}
             case "tools/call":
-                work = partial(self._tools.call, upstream, params)
+                work = partial(self._tools.call, upstream, params, self._run_of(caller))
                 return await self._exchanges.serve(caller, work)
             case method if method in INPUT_REQUIRED_METHODS:
 
@@ -104,6 +106,12 @@ class Proxy:
                 on_progress = caller.progress if "progressToken" in caller.meta else None
                 return await upstream.request(method, params, on_progress)
         return {}
+
+    def _run_of(self, caller: Caller) -> str | None:
+        """An approval for a run must not cover other clients, and only a session tells those."""
+        if not self._many_clients:
+            return self._run_id
+        return None if caller.modern else caller.session.state.setdefault("run_id", _new_run_id())
 
     async def _initialize(self, caller: Caller, own_result: Any) -> Json:
         session, version = caller.session, own_result["protocolVersion"]
@@ -159,6 +167,10 @@ class Proxy:
             connection = await upstream.connection()
             if "roots" in self._askable and not connection.modern:
                 await connection.notify("notifications/roots/list_changed")
+
+
+def _new_run_id() -> str:
+    return f"mcp-{secrets.token_hex(8)}"
 
 
 def _offer(connection: Connection) -> Json:

@@ -31,8 +31,8 @@ async def over_stdio(proxy: Proxy) -> None:
     server = server_for(proxy)
     # The library uses a thread for each read and write, which would be a third of a call's cost.
     pipes: Any = await _Pipes.open() if _Pipes.are_there() else None
-    async with stdio_server(pipes, pipes) as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server(pipes, pipes) as (read, write):
+        await server.run(read, write, server.create_initialization_options())
 
 
 async def over_http(proxy: Proxy, listener: socket.socket, token: str) -> None:

@@ -24,7 +24,9 @@ class Tools:
     approvals: Approvals
     prefix: str
 
-    async def call(self, upstream: Upstream, params: Json, exchange: Exchange) -> Json:
+    async def call(
+        self, upstream: Upstream, params: Json, run_id: str | None, exchange: Exchange
+    ) -> Json:
         name, args = params["name"], params.get("arguments") or {}
         # Nothing else is passed on, so a lenient server cannot read another call out of the rest.
         params = {"name": name, "arguments": args, "_meta": params["_meta"]}
@@ -39,13 +41,13 @@ class Tools:
                 "server": (await upstream.connection()).info.get("name"),
                 "annotations": DEFAULT_ANNOTATIONS | (tool.get("annotations") or {}),
             }
-            reply, caller = args.get(REPLY), exchange.caller
+            reply = args.get(REPLY)
             call = ToolCall(
                 name,
                 {key: value for key, value in args.items() if key != REPLY},
                 id=None,
                 schema=schema,
-                run="gateway" if caller.modern else caller.session,  # only the legacy has sessions
+                run_id=run_id,
                 reply=reply if isinstance(reply, str) else None,
             )
             permit = await self.approvals.permit(

@@ -137,7 +137,9 @@ class Upstream:
 
     async def tools(self) -> dict[str, Json]:
         """Ask the server for all of its tools."""
-        changes, tools, params = self._tool_changes, {}, {}
+        changes = self._tool_changes
+        tools: dict[str, Json] = {}
+        params: Json = {}
         for _ in range(MOST_PAGES):
             page = await self.request("tools/list", params)
             tools |= {tool["name"]: tool for tool in page["tools"]}

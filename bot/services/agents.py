@@ -105,9 +105,16 @@ class AgentService:
         return await self._store.get(request_id, key.agent)
 
     async def page(
-        self, key: Key, limit: int, before: int | None, status: str | None, run_id: str | None
+        self,
+        key: Key,
+        limit: int,
+        before: int | None,
+        status: str | None,
+        run_id: str | None,
+        idempotency_key: str | None,
     ) -> tuple[list[Request], int | None]:
-        return await self._store.page(limit, before, key.agent, status, run_id)
+        key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
+        return await self._store.page(limit, before, key.agent, status, run_id, key_hash)
 
     async def wait(self, key: Key, ids: Collection[str], seconds: float) -> dict[str, Answer]:
         """The agent's requests, once one is settled or missing, or when the time is up."""

@@ -191,6 +191,7 @@ class RequestStore:
         agent: str | None = None,
         status: str | None = None,
         run_id: str | None = None,
+        key_hash: str | None = None,
     ) -> tuple[list[Request], int | None]:
         """The newest requests that match, and where the next page starts. A run is an agent's."""
         run_hash = _run(agent or "", run_id)
@@ -198,9 +199,10 @@ class RequestStore:
             self.database,
             limit,
             before,
-            agent=None if run_hash else agent,
+            agent=None if run_hash or key_hash else agent,  # each hash includes the agent
             status=status,
             run_hash=run_hash,
+            key_hash=key_hash,
         )
         return [from_row(row) for row in rows], more
 

@@ -33,6 +33,12 @@ class Search(BaseModel):
 
     status: wire.Status | None = None
     run_id: wire.Name | None = None
+    idempotency_key: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=MAX_KEY_LENGTH,
+        description="Only the request that was made with this `Idempotency-Key`.",
+    )
     cursor: str | None = Field(
         default=None,
         pattern=r"^[0-9]{1,18}$",
@@ -90,7 +96,10 @@ class Requests:
     async def search(self, http: web.Request) -> web.Response:
         key, asked = await self._key(http, fresh=True), _query(http, Search)
         before = int(asked.cursor) if asked.cursor else None
-        found, more = await self._agents.page(key, asked.limit, before, asked.status, asked.run_id)
+        made_with = asked.idempotency_key and short_hash(asked.idempotency_key)
+        found, more = await self._agents.page(
+            key, asked.limit, before, asked.status, asked.run_id, made_with
+        )
         cursor = to_json(more and str(more))
         return _json(
             b'{"items":[%b],"next_cursor":%b}'

@@ -9,6 +9,7 @@ import pytest
 from bot.core.claims import erase
 from tests.agent_client.gateway.support import (
     LEGACY,
+    MODERN,
     REFUND,
     TOKEN,
     connect,
@@ -18,7 +19,7 @@ from tests.agent_client.gateway.support import (
 )
 from tests.agent_client.sdk.support import begin
 
-WAITING = "still waiting"
+WAITING, DONE = "still waiting", "refund done"
 
 
 @pytest.fixture
@@ -260,3 +261,53 @@ async def test_a_question_reaches_the_model_and_its_next_call_replies(
     assert shop.ran == [("refund", {"order": "A-17", "amount": 80})]
     first, second = await workspace.requests()
     assert (second.revises, second.reply) == (first.id, "Less postage.")
+
+
+REPEATS = """
+routes:
+  support: {channel: "#approvals", reviewers: anyone}
+rules:
+  - {action: refund, route: support, repeats: {for: 15m, max: 30, vary: [amount]}}
+"""
+
+
+@pytest.mark.parametrize(("http", "revision"), [(False, LEGACY), (False, MODERN), (True, LEGACY)])
+async def test_an_approval_for_the_run_covers_that_clients_further_calls(
+    gateway, workspace, signoff, shop, http, revision
+):
+    await signoff.use_policy(REPEATS)
+    async with gateway(wait=0, http=http) as to:
+        async with connect(to, revision) as client:
+            await client.call_tool("refund", REFUND)
+            await signoff.lee.click(await workspace.card("A-17"), "Approve for this run")
+            await workspace.client.wait((await workspace.requests())[0])
+            for amount in (120, 30, 40):
+                assert said(await client.call_tool("refund", REFUND | {"amount": amount})) == DONE
+        async with gateway(wait=0) as new, connect(to if http else new, revision) as other:
+            assert WAITING in said(await other.call_tool("refund", REFUND))
+    assert len(shop.ran) == 3
+
+
+async def test_clients_that_cannot_be_told_apart_have_no_run(gateway, workspace, signoff):
+    await signoff.use_policy(REPEATS)
+    async with gateway(wait=0, http=True) as url, connect(url, MODERN) as client:
+        await client.call_tool("refund", REFUND)
+    assert "Approve for this run" not in (await workspace.card("A-17")).buttons
+
+
+@pytest.mark.parametrize("before", [1, 2, 7, 12])
+async def test_a_new_gateway_finds_the_open_request_behind_earlier_ones(
+    gateway, call, workspace, signoff, shop, before
+):
+    async with gateway() as to, connect(to) as client:
+        await asyncio.gather(*(client.call_tool("lookup", REFUND) for _ in range(before)))
+    await signoff.use_routes(support={"channel": "#approvals", "reviewers": "anyone"})
+    assert [WAITING in await call("lookup") for _ in range(2)] == [True, True]
+    await approve(workspace, signoff)
+    assert await call("lookup") == "lookup done"
+    assert len(shop.ran) == len(await workspace.requests()) == before + 1
+
+
+async def test_allowed_calls_that_race_through_several_gateways_all_run(call, shop):
+    assert await asyncio.gather(*(call("lookup") for _ in range(4))) == ["lookup done"] * 4
+    assert len(shop.ran) == 4

@@ -3,6 +3,9 @@
 import tracemalloc
 from contextlib import contextmanager
 
+import pytest
+
+from agent_client import AsyncClient
 from tests.handlers.api.support import (
     act,
     approve,
@@ -125,3 +128,14 @@ async def test_a_forged_approval_is_given_out_by_no_call(signoff):
         await signoff.call("GET", "/v1/requests"),
     ):
         assert_problem(reply, 409, "tampered", says="signoff audit verify")
+
+
+@pytest.mark.parametrize("key", ["pay-17", "pay 17/ü+%41", "long" * 500])
+async def test_a_request_is_found_by_its_idempotency_key_and_only_by_its_agent(signoff, key):
+    client = AsyncClient(signoff.url, signoff.key)
+    other = AsyncClient(signoff.url, (await signoff.add_key("other"))["key"])
+    request = await client.submit("deploy", idempotency_key=key)
+    await client.submit("deploy")
+    assert [each.id for each in (await client.list(idempotency_key=key)).items] == [request.id]
+    assert not (await client.list(idempotency_key="unused")).items
+    assert not (await other.list(idempotency_key=key)).items
