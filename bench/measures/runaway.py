@@ -42,7 +42,7 @@ async def beside_large_requests(plan: Plan) -> None:
                 await signoff.slack("enforce_limits")
                 notes = [_note(number) for number in range(plan.sizes.large)]
                 arriving = asyncio.ensure_future(load.together(_ask(runaway, n) for n in notes))
-                probes = []
+                probes: list[asyncio.Future[list[float]]] = []
                 while not (probes and arriving.done()):
                     # Each card is approved once. A later click on it opens its details.
                     label = "Approve" if len(probes) < len(ids) else "Details"
