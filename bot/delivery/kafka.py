@@ -23,7 +23,7 @@ from bot.store.requests import RequestStore
 
 Publish = Queued[PublishDecision | PublishRefusal]
 
-_AT_ONCE = 1000  # more than are read at once, so that the outbox keeps up with a backlog
+_AT_ONCE = 500  # more than are read at once, so that the outbox keeps up with a backlog
 _BYTES_AT_ONCE = 4 * 2**20
 _BULK = 256  # bytes. A field that is shorter is never left out
 _NEEDED_TO_ACT = ("args", "answer")

@@ -15,7 +15,7 @@ from handlers.kafka.requests import Requests
 
 Partition = tuple[str, int]
 
-_AT_ONCE = 200  # one transaction's worth, so that a click waits for no more than that
+_AT_ONCE = 100  # few enough that a click does not wait long behind them
 _RETRY_SECONDS = 0.5
 _RESTART_SECONDS = 5
 # Under `group.protocol=consumer` the brokers decide these.
