@@ -4,11 +4,11 @@ import functools
 from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
-from agent_client import _portal
+from agent_client import _io_thread
 from agent_client._backend import Backend
 from agent_client._fields import Duration, Fields, plain
+from agent_client._io_thread import Job
 from agent_client._operations import Args, Operations
-from agent_client._portal import Job
 from agent_client._revising import AsyncOnQuestion, OnQuestion, Turn, check_blocking
 from agent_client._settings import Settings
 from agent_client.durations import to_seconds
@@ -53,7 +53,7 @@ class BaseClient:
             return open_scripts[-1]
         # A client holds settings alone, so it can be copied, pickled and carried over a fork.
         settings = self._settings.with_environment()
-        backends: dict[Settings, Backend] = _portal.current().backends
+        backends: dict[Settings, Backend] = _io_thread.current().backends
         if settings not in backends:
             from agent_client._server import Server  # aiohttp would double the cost of an import
 

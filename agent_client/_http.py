@@ -12,7 +12,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from pydantic import BaseModel, ValidationError
 
-from agent_client import _portal
+from agent_client import _io_thread
 from agent_client._settings import DEFAULT_URL, Settings, log
 from agent_client.errors import ApiError, InvalidRequest, NotConfigured, Unreachable
 from agent_client.models import Problem
@@ -105,7 +105,7 @@ class Http:
     ) -> tuple[aiohttp.ClientResponse, bytes]:
         async with (
             asyncio.timeout(held_for + ATTEMPT_SECONDS),
-            _portal.current().session.request(
+            _io_thread.current().session.request(
                 method,
                 self.url + path,
                 data=body and body.encode(),

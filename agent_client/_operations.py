@@ -1,4 +1,4 @@
-"""Everything a client can do, written once. It all runs on the portal's thread."""
+"""Everything a client can do, written once. It all runs on the I/O thread."""
 
 import asyncio
 import secrets
@@ -13,8 +13,8 @@ from pydantic import BaseModel, ValidationError
 from agent_client._backend import Backend
 from agent_client._fields import CommonFields, Duration, Fields, draft, plain
 from agent_client._interrupts import Watch
+from agent_client._io_thread import TIDY_SECONDS
 from agent_client._json import Schemas
-from agent_client._portal import TIDY_SECONDS
 from agent_client._settings import announce, log
 from agent_client.durations import to_seconds
 from agent_client.errors import (

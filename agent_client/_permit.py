@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from agent_client._client import BaseClient
+from agent_client._io_thread import Job
 from agent_client._operations import Adopt, Changed, Operations
-from agent_client._portal import Job
 from agent_client._settings import log
 from agent_client.models import Request
 

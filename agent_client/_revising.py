@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
 from agent_client._backend import StepKey
-from agent_client._portal import Job
+from agent_client._io_thread import Job
 from agent_client.errors import Question, SentBack
 from agent_client.models import MAX_REPLY, Request
 

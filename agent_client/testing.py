@@ -14,8 +14,8 @@ from typing import Any
 
 from agent_client import _client
 from agent_client._backend import StepKey
+from agent_client._io_thread import Job
 from agent_client._json import to_json
-from agent_client._portal import Job
 from agent_client.errors import ApiError, InvalidRequest, Unreachable, unknown
 from agent_client.models import (
     Cancellation,

@@ -51,7 +51,7 @@ def _serve_own_tools(options: Namespace) -> None:
 
 def _run_gateway(server: "Server", options: Namespace) -> int:
     from agent_client._client import BaseClient
-    from agent_client._portal import Job
+    from agent_client._io_thread import Job
     from agent_client.gateway import serving
     from agent_client.gateway.approvals import Approvals
     from agent_client.gateway.proxy import Proxy

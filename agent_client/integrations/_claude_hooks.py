@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from agent_client._io_thread import Job
 from agent_client._operations import Operations
-from agent_client._portal import Job
 from agent_client._questions import Said
 from agent_client.integrations._gate import TOOL_ERROR, Gate, ToolCall, ToolPermit, read_only
 

@@ -14,10 +14,10 @@ from agent_client._backend import StepKey
 from agent_client._client import BaseClient
 from agent_client._fields import ComputedFields, check_names, listed
 from agent_client._interrupts import follow_task
+from agent_client._io_thread import Job
 from agent_client._json import to_json
 from agent_client._operations import Operations
 from agent_client._permit import Permit
-from agent_client._portal import Job
 from agent_client._questions import Memory, Questions, Replies, Said, replies_in
 from agent_client._settings import log
 from agent_client._wording import REPLY_IN_ARGUMENTS, REPLY_IN_TEXT, describe_edit, explain

@@ -40,7 +40,7 @@ class _Threads(futures.ThreadPoolExecutor):
         return future
 
 
-class Portal:
+class IoThread:
     def __init__(self) -> None:
         # A forked child shares its parent's epoll set and could empty it. `poll` shares nothing.
         selector = getattr(selectors, "PollSelector", selectors.SelectSelector)()
@@ -74,73 +74,73 @@ class Portal:
 
 
 class Job(Generic[T]):
-    """A coroutine that runs on the portal's thread."""
+    """A coroutine that runs on the I/O thread."""
 
     def __init__(self, coroutine: Coroutine[Any, Any, T]) -> None:
-        self._portal = current()
+        self._io = current()
         self._ended = futures.Future[asyncio.Task[T]]()
         self._ended.set_running_or_notify_cancel()
         self._coroutine = coroutine
 
     def result(self) -> T:
         """Block until it ends. Ctrl-C cancels it."""
-        if threading.current_thread() is self._portal.thread:
+        if threading.current_thread() is self._io.thread:
             self._coroutine.close()
             raise RuntimeError("A validator or a scripted verdict cannot itself call the client")
         try:
-            self._portal.loop.call_soon_threadsafe(self._start)
+            self._io.loop.call_soon_threadsafe(self._start)
             task = self._ended.result()
         except BaseException:
-            self._portal.loop.call_soon_threadsafe(self._cancel)
+            self._io.loop.call_soon_threadsafe(self._cancel)
             futures.wait([self._ended], TIDY_SECONDS)
             raise
         return task.result()
 
     async def awaited(self) -> T:
         """Wait on the caller's own loop until it ends. Cancelling the caller cancels it."""
-        self._portal.loop.call_soon_threadsafe(self._start)
+        self._io.loop.call_soon_threadsafe(self._start)
         try:
             task = await asyncio.wrap_future(self._ended)
         except asyncio.CancelledError:
-            self._portal.loop.call_soon_threadsafe(self._cancel)
+            self._io.loop.call_soon_threadsafe(self._cancel)
             await asyncio.wait([asyncio.wrap_future(self._ended)], timeout=TIDY_SECONDS)
             raise
         return task.result()
 
     def _start(self) -> None:
-        self._task = self._portal.loop.create_task(self._coroutine)
-        self._portal.jobs.add(self._task)
+        self._task = self._io.loop.create_task(self._coroutine)
+        self._io.jobs.add(self._task)
         self._task.add_done_callback(self._end)
 
     def _cancel(self) -> None:
         self._task.cancel()
 
     def _end(self, task: asyncio.Task[T]) -> None:
-        self._portal.jobs.discard(task)
+        self._io.jobs.discard(task)
         if not task.cancelled():
             task.exception()  # a caller that has left must not cause "never retrieved"
         self._ended.set_result(task)
 
 
-_portal: Portal | None = None
+_current: IoThread | None = None
 _lock = threading.Lock()
-_inherited: list[Portal | None] = []
+_inherited: list[IoThread | None] = []
 
 
-def current() -> Portal:
-    global _portal
+def current() -> IoThread:
+    global _current
     with _lock:
-        _portal = _portal or Portal()
-        return _portal
+        _current = _current or IoThread()
+        return _current
 
 
 def _after_fork() -> None:
     """The thread did not come along. Its sockets are the parent's too: leave them as they are."""
-    global _portal, _lock
-    if _portal:
-        _portal.loop.set_exception_handler(lambda *_: None)  # they are not "unclosed" at exit
-    _inherited.append(_portal)
-    _portal, _lock = None, threading.Lock()
+    global _current, _lock
+    if _current:
+        _current.loop.set_exception_handler(lambda *_: None)  # they are not "unclosed" at exit
+    _inherited.append(_current)
+    _current, _lock = None, threading.Lock()
 
 
 if hasattr(os, "register_at_fork"):
@@ -149,5 +149,5 @@ if hasattr(os, "register_at_fork"):
 
 @atexit.register
 def _drain() -> None:
-    if _portal:
-        Job(_portal.drain()).result()
+    if _current:
+        Job(_current.drain()).result()
