@@ -76,7 +76,7 @@ class RoundState:
         )
 
     @property
-    def seated(self) -> set[str]:
+    def seat_holders(self) -> set[str]:
         """Everyone who has a seat by the roster. Unlike `seat_of`, it asks Slack about nobody."""
         handed = {seat for seat in self.request.handovers if self._handed_to(seat)}
         holders = (holder for seat, holder in self.stand_ins.items() if seat in self.empty_seats)

@@ -31,7 +31,7 @@ def colleagues(request: Request, context: DecisionContext, user: str) -> dict[Wa
     delegates = {
         each
         for state in free
-        for each in state.roster.delegates - state.barred - voters - state.seated
+        for each in state.roster.delegates - state.barred - voters - state.seat_holders
         if not request.is_for(each)
     }
     seats = {state.seat_of(user) for state in free}
