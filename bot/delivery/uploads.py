@@ -22,7 +22,9 @@ from bot.slack.cards.blocks import footnote, plain
 from bot.slack.cards.body import cut_arguments, cut_background
 from bot.slack.cards.card import Message, shown_fields
 from bot.store.attachments import read
+from bot.store.large import size_of
 from bot.store.requests import RequestStore
+from bot.workers import offload
 
 GIVE_UP_SECONDS = 120
 _MAX_SNIPPET_BYTES = 1_000_000
@@ -53,7 +55,9 @@ class Uploads:
         async def share(request: Request) -> None:
             async with self._slots:
                 stored = await read(self._store.database, request, False) if job.first else {}
-                files = await asyncio.to_thread(lambda: list(_texts(request, job, stored)))
+                size = size_of([request]) + sum(map(len, stored.values()))
+                texts = _texts(request, job, stored)
+                files = await offload(f"files of {request.agent}", size, lambda: list(texts))
                 if files:
                     await self._upload(files, channel_id=job.channel, thread_ts=job.ts)
 
