@@ -84,6 +84,8 @@ def _add(search: SearchWords, term: str, now: float) -> None:
             search.scope = search.scope._replace(since=read_since(value, now))
         case "until:":
             search.scope = search.scope._replace(until=read_until(value, now))
+        case "today" | "yesterday":  # whose day? Taken for a value, it would find nothing
+            raise ValueError("write since:1d, since:2d or a date in UTC, such as 2027-01-31")
         case day if _DATE.fullmatch(day):
             since, until = read_since(day, now), read_until(day, now)
             search.scope = search.scope._replace(since=since, until=until)

@@ -66,6 +66,8 @@ def to_cel(comparison: Comparison) -> str:
         remedy = ", or put text in double quotes" if sign in ("==", "!=") else ""
         raise ValueError(f"Write a number with no currency or commas, such as 99.50{remedy}.")
     if sign == UP_TO:
+        if float(value) <= 0:
+            raise ValueError("No value is above 0 and at most that. Give a number above 0.")
         return f"{path} > 0 && {path} <= {value}"
     return f"{path} {sign} {_literal(value)}"
 

@@ -66,13 +66,17 @@ class PolicyChanges:
         change, now = proposal.change, self._store.clock.now()
         args = {"changes": labels(change.edits), "version": proposal.result.version}
         whole = args | {"words": "\n\n".join(change.words), "diff": change.diff}
+        result = proposal.result.policy
+        written = {edit.after.name for edit in change.edits if edit.kind == "rule" and edit.after}
+        rules = [rule for rule in result.rules if rule.name in written and rule.enabled]
+        replay = await forecast(self._store.database, result, now, rules)
         packet = Packet(
             action="change_policy",
             args=whole if is_cut(whole) else args,  # approving then takes reading it all
             question=f"Change the policy: {args['changes']}?",
             consequence=None if is_cut(whole) else whole["words"],
             goal=why or None,
-            evidence=await forecast(self._store.database, proposal.result.policy, now),
+            evidence=[*_hidden_rules(proposal), *replay],
             requested_by=user,
         )
         policy = (await self.current(user)).policy
@@ -111,6 +115,21 @@ class PolicyChanges:
         person = await self._queries.read(lambda context: context.people.find(user))
         cancel = partial(claims.cancel, reason=f"Withdrawn by {person.name if person else user}.")
         (await self._store.run(request_id, cancel)).accepted()
+
+
+def _hidden_rules(proposal: Proposal) -> list[str]:
+    """The first few warnings of `policy check` about rules that the change brings."""
+
+    def warnings(document: Document) -> dict[str, str]:
+        parts = list(document.parts["rule"].values())
+        return {
+            parts[at].key: f"⚠ {each.spoken}"
+            for each in document.warnings
+            if each.place[:1] == ("rules",) and isinstance(at := each.place[1], int)
+        }
+
+    old = warnings(proposal.current)
+    return [text[:300] for key, text in warnings(proposal.result).items() if key not in old][:3]
 
 
 def _proposal(current: Document, base: Document, draft: Document) -> Proposal:

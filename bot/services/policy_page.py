@@ -81,7 +81,7 @@ class PolicyPages:
         volume, suggestions, history = await asyncio.gather(
             self._volume.get(document),
             self.suggestions(document) if is_front else asyncio.sleep(0, []),
-            policy_history.history(self._store.database, ROWS + 1, place.start),
+            self._history(place.start) if place.tab == "History" else asyncio.sleep(0, []),
         )
         offers = [words for _, words in suggestions]
         page = PolicyPage(document, self._file.error, pending, volume, offers, history)
@@ -91,6 +91,16 @@ class PolicyPages:
     async def suggestions(self, document: Document) -> list[tuple[Suggestion, str]]:
         """Each with its words."""
         return await self._suggestions.get(document) or []
+
+    async def _history(self, start: int) -> list[policy_history.Record]:
+        """A version from Slack also says what it changed."""
+        records = await policy_history.history(self._store.database, ROWS + 1, start)
+        ids = [each["where"] for each in records if each["source"] == "slack"]
+        changes = {each.id: each.policy_change for each in await self._store.get_many(ids)}
+        return [
+            each | {"words": change.words if (change := changes.get(each["where"])) else []}
+            for each in records
+        ]
 
     async def _count(self, document: Document) -> Volume:
         database, since = self._store.database, self._store.clock.now() - 7 * DAY

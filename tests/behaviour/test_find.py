@@ -108,6 +108,7 @@ async def test_a_search_that_cannot_be_read_says_how_to_write_it(signoff):
         '""': "Write it as",
         "since:soon": "give a date",
         "2027-13-45": "give a date",
+        "refund Yesterday": "write since:1d",
         "status:done": "use pending",
         "agent: shop": "right after the colon",
         "x" * 201: "Shorten it",

@@ -76,7 +76,7 @@ async def test_a_bad_save_keeps_the_last_good_policy_and_tells_admins(signoff):
     signoff.policy_path.write_text("routes: [")
     await signoff.eventually(lambda: signoff.server.policy_file.error or signoff.clock.jump(1))
     assert (await signoff.ask("read_file"))["status"] == "approved"
-    assert "policy file is faulty" in (await signoff.lee.open_home()).text
+    assert "policy file is not in force" in (await signoff.lee.open_home()).text
 
 
 @pytest.mark.parametrize("choice", [{"channel": "#finance"}, {"reviewers": ["sam@example.com"]}])

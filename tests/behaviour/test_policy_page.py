@@ -176,6 +176,7 @@ async def test_a_route_is_made_with_pickers_and_keeps_what_its_form_hides(signof
     ("values", "label", "words"),
     [
         ({"Value": "1,000"}, "Value", "no currency or commas"),
+        ({"Value": "-5"}, "Value", "above 0"),
         ({"Value": None}, "Value", "Give a field"),
         ({"Field": "order id"}, "Field", "one field"),
         ({"Condition in CEL": "args.x = 1"}, "Condition in CEL", "=="),
@@ -207,14 +208,50 @@ async def test_a_routes_faults_include_the_doctors(signoff, manager):
         ({"Roles": None, "User groups": ["@pair"]}, "Who must approve", "1 can vote"),
         ({"What happens then": "It escalates"}, "What happens then", "nowhere"),
         ({"Time to decide": "soon"}, "Time to decide", "unit"),
+        ({"Time to decide": "5m"}, "Remind after", "shorter than the timeout, 5 minutes"),
     ]:
         await manager.open("Edit", "2 of ana", "Routes")
         errors = (await signoff.lee.submit(values)).errors
         assert words in errors.get(label, ""), errors
 
 
+async def test_a_timeout_and_its_reminder_change_together(signoff, manager):
+    values = {"Time to decide": "5m", "Remind after": "2m"}
+    await manager.change("Edit", "2 of ana", values, tab="Routes")
+    large = signoff.store.policy().routes["large"]
+    assert (large.timeout, large.remind) == (300, 120)
+
+
+async def test_a_role_too_small_for_a_route_says_so_beside_its_people(signoff, manager):
+    await manager.open("Edit", "Ana@", "Roles")
+    errors = (await signoff.lee.submit({"People": [signoff.ana]})).errors
+    assert errors["People"].startswith("In route large: needs 2 approvals")
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"Action": "Refund"}, "they have refund, not Refund."),
+        ({"Action": "Ref*"}, "they have refund, not Ref*."),
+        ({"Agent": "Shop"}, "they have shop, not Shop."),
+        ({"Action": "refunds"}, "“Stop” would have decided none of them."),
+        ({"Action": "drop_x", "Place in the list": "5"}, '⚠ In rule 5: "rule 3" takes every'),
+        ({"Action": "*"}, '⚠ In rule 2: "Stop" takes every'),
+        ({}, None),
+    ],
+)
+async def test_the_card_says_when_a_rule_would_do_nothing(signoff, manager, values, words):
+    await manager.refund(10)
+    form = {"Name": "Stop", "Action": "refund", "Field": None, "What happens": "Deny"}
+    form |= {"Place in the list": "1"} | ({} if values else {"Agent": "shop"})
+    request = await manager.propose("New rule", values=form | values)
+    text = (await signoff.card(request, signoff.finance)).text
+    assert words in text if words else "⚠" not in text and "none of them" not in text
+
+
 async def test_what_is_in_use_or_pages_cannot_be_deleted(signoff, manager):
-    assert "still in use" in (await manager.open("Delete", "2 of ana", "Routes")).text
+    assert "First change: rule 2." in (await manager.open("Delete", "2 of ana", "Routes")).text
+    assert "First change: route large." in (await manager.open("Delete", "Ana@", "Roles")).text
     await manager.change("Delete", "Wakes")
     assert "Only the policy file" in (await manager.open("Delete", "PagerDuty", "Routes")).text
 
@@ -255,7 +292,9 @@ async def test_going_back_is_a_change_that_leaves_the_files_own_keys(signoff, ma
     assert await manager.refund(80) == "pending"
     assert (policy.routes["night"].page, policy.audit_channel) == ("NEW_KEY", "#finance")
     assert "U0ELSE" in policy.admins
-    assert "approved by" in (await manager.page("History")).text
+    history = (await manager.page("History")).text
+    assert "approved by" in history
+    assert "After: Refunds up to 50 run" in history
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The Common Expression Language, as google/cel-spec defines it for JSON values.
 
-The runtimes on PyPI cannot be given Signoff's departures from the standard (docs/policy.md):
+The runtimes on PyPI cannot be given Signoff's departures from the standard (docs/conditions.md):
 their operators are fixed, and a time loses its nanoseconds on the way to a Python function.
 """
 

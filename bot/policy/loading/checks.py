@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from agent_client.durations import LONGEST
+from bot.policy.describe import duration
 from bot.policy.engine import APPROVING
 from bot.policy.loading.schema import RuleEntry
 from bot.policy.loading.source import Source
@@ -29,7 +30,8 @@ def check_route(source: Source, route: Route, written: Collection[str]) -> None:
             "lower it, or add reviewers",
         )
     if route.remind and route.remind >= route.timeout:
-        fault("remind", "would come too late: make it shorter than `timeout` (1h by default)")
+        timeout = duration(route.timeout)
+        fault("remind", f"would come too late: make it shorter than the timeout, {timeout}")
     if route.on_timeout == "escalate" and not route.escalate_to:
         fault("on_timeout", "escalates to nowhere: add `escalate_to` with the name of a route")
     if route.escalate_to and "on_timeout" not in written:

@@ -22,6 +22,26 @@ class Fault:
     def __str__(self) -> str:
         return f"{self.file}{f':{self.line}' if self.line else ''}: {self.message}"
 
+    @property
+    def part(self) -> str:
+        """What it is about, for someone who has never seen the file: "rule 3", "route night"."""
+        match self.place:
+            case ("rules", int(at), *_):
+                return f"rule {at + 1}"
+            case ("routes" | "roles" as section, name, *_):
+                return f"{section[:-1]} {name}"
+            case ("default_route",):
+                return "the line “Anything else”"
+        return str(self.place[0]) if self.place else "the policy"
+
+    @property
+    def cause(self) -> str:
+        return self.message.partition(": ")[2] if self.place else self.message
+
+    @property
+    def spoken(self) -> str:
+        return f"In {self.part}: {self.cause}."
+
 
 class PolicyError(ValueError):
     """A policy cannot be used. Its text has one line for each fault."""

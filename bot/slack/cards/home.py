@@ -197,7 +197,9 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
         blocks += [header("Limits"), _list(limits)]
     blocks.append(header("Rules in force"))
     if overview.policy_error:
-        warning = words("⚠ The policy file is faulty, so the last good one is in force.", "bold")
+        warning = words(
+            "⚠ The policy file is not in force. The last good one still applies.", "bold"
+        )
         blocks.append(rich(line(warning), code(clip(overview.policy_error, 1000)[0])))
     rules = [
         f"{rule.name}: {describe_rule(policy, rule)}" for rule in policy.rules[: _MAX_LISTED + 1]

@@ -59,10 +59,10 @@ async def _form_or_notice(it: Interaction, target: Target) -> Block:
     except SlackFault:
         return modals.notice("Slack cannot say who is who just now. Try again in a moment.")
     except PolicyError as error:
-        users = dict.fromkeys(fault.message.partition(":")[0] for fault in error.faults)
+        users = dict.fromkeys(fault.part for fault in error.faults)
         if target.verb == "delete":
             return modals.notice(f"It is still in use. First change: {', '.join(users)}.")
-        return modals.notice(f"That would leave the policy faulty: {error.faults[0].message}.")
+        return modals.notice(f"That would leave the policy faulty. {error.faults[0].spoken}")
 
 
 async def _form(it: Interaction, clicked: Target) -> Block:

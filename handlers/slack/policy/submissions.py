@@ -83,15 +83,16 @@ async def _checked(it: Interaction, answers: Answers) -> Proposal:
 def _beside(fault: Fault, place: Place, answers: Answers) -> tuple[str, str]:
     """A fault of `policy check`, and its input."""
     if not place or fault.place[:2] != place:
-        return "name" if fault.place[-1:] == ("name",) else "why", f"{fault.message}."
-    inner, cause = fault.place[2:], fault.message.partition(": ")[2]
+        name = "name" if fault.place[-1:] == ("name",) else "why"
+        return _reviewers_input(answers) if place[:1] == ("roles",) else name, fault.spoken
+    inner, cause = fault.place[2:], fault.cause
     if place[0] == "rules":
         name = rule_form.input_at(inner, answers)
     else:
         name = str(inner[0]) if inner else "name" if place[0] == "routes" else "reviewers"
         name = _reviewers_input(answers) if name == "reviewers" or place[0] == "roles" else name
     said = f"{cause[:1].upper()}{cause[1:]}."
-    return (name, said) if name in answers.names else ("why", f"{fault.message}.")
+    return (name, said) if name in answers.names else ("why", fault.spoken)
 
 
 def _reviewers_input(answers: Answers) -> str:

@@ -127,7 +127,7 @@ def test_each_change_of_meaning_changes_the_version():
         ("30m", "1h30", 12, "give each number a unit"),
         ("30m", "-5m", 12, "above zero"),
         ("30m", "", 12, "has no value"),
-        ("remind: 10m", "remind: 30m", 13, "shorter than `timeout`"),
+        ("remind: 10m", "remind: 30m", 13, "shorter than the timeout, 30 minutes"),
         ("quorum: 2", "qourum: 2", 10, "did you mean quorum?"),
         ("quorum: 2", "quorum: 0", 10, "not a quorum"),
         ("quorum: 2", "quorum: yes", 10, "not a quorum"),

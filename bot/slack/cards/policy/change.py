@@ -68,5 +68,5 @@ _ENDINGS = {"approved": "is in force", "rejected": "was rejected", "expired": "h
 
 
 def file_problem(problem: str) -> Block:
-    lead = words("⚠ The policy file is faulty, so the last good policy stays in force.", "bold")
+    lead = words("⚠ The policy file is not in force. The last good policy still applies.", "bold")
     return rich(line(lead), code(clip(show_text(problem, personal=False), 2000, 20)[0]))

@@ -17,6 +17,7 @@ from bot.slack.cards.blocks import (
     Block,
     actions,
     button,
+    clip,
     footnote,
     header,
     line,
@@ -28,7 +29,7 @@ from bot.slack.cards.blocks import (
     words,
 )
 from bot.slack.cards.buttons import Action
-from bot.slack.cards.policy.change import file_problem
+from bot.slack.cards.policy.change import file_problem, labelled
 from bot.slack.cards.policy.state import PolicyAction, Target, Verb
 from bot.slack.cards.state import HomeLayout, ModalState, PolicyPlace, Tab
 
@@ -169,7 +170,8 @@ def _history(page: PolicyPage, place: PolicyPlace) -> Iterator[Block]:
         back = button("Go back", PolicyAction.OPEN, Target(verb="go back", version=version).value)
         text = f"{version}{'' if at else ' (in force)'}\n{short(origin, 300)}"
         yield section(_text(text), None if version == page.document.version else back)
-        yield rich(line(words("From "), local_time(record["at"])))
+        said = clip(visible("\n".join(record.get("words", ()))), 400)[0]
+        yield rich(line(*labelled(said and f"{said}\n"), words("From "), local_time(record["at"])))
     yield from _turns(place, place.start, len(page.history) <= ROWS)
 
 

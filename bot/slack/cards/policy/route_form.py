@@ -65,6 +65,8 @@ def route_inputs(name: str, route: Written, policy: Policy, workspace: Workspace
         menu("require_reason", "A reason is needed", _REASONS, reasons, required=True),
         header("If nobody decides"),
         text("timeout", "Time to decide", route.get("timeout", "1h"), "Such as 30m or 2 days."),
+        # A shorter timeout can need an earlier reminder.
+        *([text("remind", "Remind after", route["remind"])] if "remind" in route else []),
         menu("on_timeout", "What happens then", _SILENCE, silence, required=True),
         menu("escalate_to", "Escalate to", others, route.get("escalate_to")),
         DIVIDER,
@@ -97,7 +99,7 @@ def is_person(name: str) -> bool:
 def fill_route(route: Written, answers: Answers, workspace: Workspace) -> None:
     """`workspace` also has a name for each person and channel that was picked."""
     keys = ("description", "quorum", "require_reason", "timeout", "on_timeout", "escalate_to")
-    answers.copy_to(route, *keys)
+    answers.copy_to(route, *keys, "remind")
     if answers.altered("escalate_to") and "escalate_to" in route:
         route["on_timeout"] = answers.text("on_timeout")
     if answers.altered("channel"):
