@@ -1,4 +1,4 @@
-"""The policy's reference page and its published schema agree with the code."""
+"""The policy's reference pages and its published schema agree with the code."""
 
 import json
 import re
@@ -12,7 +12,8 @@ from bot.policy.loading import check_policy, policy_schema
 from tests.bot.policy.samples import FULL, POLICY, edited
 
 DOCS = Path(__file__).parents[3] / "docs"
-PAGE = (DOCS / "policy.md").read_text(encoding="utf-8")
+NAMES = ("policy", "conditions", "routes", "policy-changes")
+PAGE = "".join((DOCS / f"{name}.md").read_text(encoding="utf-8") for name in NAMES)
 
 
 def test_the_published_schema_is_current():
