@@ -38,6 +38,7 @@ from storage.sessions import BEGIN, PostgresqlSession, Session, SqliteSession
 FORMAT = "2"  # the newest migration
 _MIGRATION_LOCK = f"SELECT pg_advisory_xact_lock({0x5160_0FF0})"
 _DELIVERY_LOCK = f"SELECT pg_try_advisory_lock({0x5160_0FF1})"
+_NOBODY_DELIVERS = f"SELECT pg_try_advisory_xact_lock({0x5160_0FF1})"
 PATIENCE_SECONDS = 5  # of a server with PostgreSQL, and of PostgreSQL with a server
 _LOCK_SECONDS = 10  # to wait for another process that is writing to the file
 _USAGE = "Set SIGNOFF_DATABASE_URL to sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
@@ -59,6 +60,7 @@ class Database:
             for isolation in ("READ COMMITTED", "AUTOCOMMIT")
         )
         self._inode: int | None = None
+        self._is_sole_server = False
         self._held = AsyncExitStack()
         self._writing = asyncio.Lock()
 
@@ -77,7 +79,7 @@ class Database:
         if found is None and not create:
             raise StorageError(f"{self} holds no Signoff data. {_USAGE}")
         if found != FORMAT:
-            await Database(self.url.render_as_string(hide_password=False))._migrate()
+            await Database(self.url.render_as_string(hide_password=False))._migrate(self)
 
     async def _refuse_shared_connections(self) -> None:
         async with self._connect(self._reader) as one, self._connect(self._reader) as other:
@@ -85,15 +87,33 @@ class Database:
             if await one.scalar(ask) == await other.scalar(ask):
                 raise StorageError(postgresql.TRANSACTION_POOLER)
 
-    async def _migrate(self) -> None:
+    async def _migrate(self, opened: "Database") -> None:
         """On connections of its own, since it may take longer than a server would wait."""
         try:
             async with self.transaction() as connection:
                 if not self.path:  # replicas may start together
                     await connection.execute(text(_MIGRATION_LOCK))
+                found = await connection.run_sync(_format)
+                if found not in (None, FORMAT) and await opened._has_other_server(connection):
+                    raise StorageError(
+                        f"Another version of Signoff is serving {self}, and migrating it would "
+                        "break that server. Stop every server first, or use their version."
+                    )
                 await connection.run_sync(_upgrade)
         finally:
             await self.close()
+
+    async def _has_other_server(self, transaction: AsyncConnection) -> bool:
+        if not self.path:
+            return not await transaction.scalar(text(_NOBODY_DELIVERS))
+        return not self._is_sole_server and self.is_file_served()
+
+    def is_file_served(self) -> bool:
+        try:
+            with self.sole_server():
+                return False
+        except StorageError:
+            return True
 
     async def close(self) -> None:
         await self._held.aclose()
@@ -173,9 +193,11 @@ class Database:
             ) from None
         except OSError as error:
             raise StorageError(f"Cannot open {self}: {error.strerror}. {_USAGE}") from None
+        self._is_sole_server = True
         try:
             yield
         finally:
+            self._is_sole_server = False
             lock.release()
 
     async def hold_lease(self, acquired: asyncio.Event) -> None:

@@ -112,11 +112,7 @@ async def is_served(database: Database) -> bool:
     """Whether a server is running on it."""
     if not database.path:
         return bool(await database.read(_LEASE_HELD))
-    try:
-        with database.sole_server():
-            return False
-    except StorageError:
-        return True
+    return database.is_file_served()
 
 
 async def failed_jobs(database: Database) -> list[JobRow]:

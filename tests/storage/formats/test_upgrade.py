@@ -7,6 +7,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from bot.errors import StorageError
+from bot.store.requests import open_database
+
 on_both = pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 
 FORMAT_1_JOBS = {"seat", "card", "refresh", "redraw", "look", "nudge", "tell"}
@@ -48,6 +51,18 @@ def holds(now, before):
     if isinstance(before, list):
         return len(now) == len(before) and all(map(holds, now, before))
     return now == before
+
+
+@on_both
+async def test_nothing_migrates_the_database_under_the_old_server(signoff):
+    request = await signoff.ask()
+    card = await signoff.card(request)
+    with pytest.raises(StorageError, match="Stop every server first"):
+        async with open_database(signoff.database_url):
+            pass
+    assert await signoff.sql("SELECT version_num FROM alembic_version") == [("1",)]
+    await signoff.ana.click(card, "Approve")
+    await signoff.sees(card, "Approved")
 
 
 @on_both
