@@ -8,7 +8,7 @@ from typing import Any
 from agent_client.models import digest
 from bot.audit.export import Record, Scope, records
 from bot.audit.policy_history import as_they_stood
-from bot.core.request import Request, Vote
+from bot.core.request import PastLimit, Request, RunApproval, Vote
 from bot.redaction import redact_value
 from bot.store.exchanges import turns_of
 from bot.store.requests import RequestStore
@@ -54,6 +54,9 @@ async def request_report(store: RequestStore, request_id: str) -> Record:
         "revised_by": request.revised_by and request.revised_by.id,
         "rejected_before": request.rejected_before and request.rejected_before.id,
         "exchange": [_turn(turn) for turn in turns] if len(turns) > 1 or request.sent_back else [],
+        "past_limit": request.past_limit and _past_limit(request.past_limit),
+        "repeat_of": request.repeat_of,
+        "run_approval": request.run_approval and _run_approval(request.run_approval),
         "rule": request.rule,
         "route": request.route,
         "policy_version": request.policy_version,
@@ -77,6 +80,21 @@ async def request_report(store: RequestStore, request_id: str) -> Record:
         ],
         "hindsight": [told(vote) for vote in request.hindsight],
         "events": events,
+    }
+
+
+def _past_limit(past: PastLimit) -> Record:
+    return {"limit": past.description, "already_used": f"{past.used:f}"}
+
+
+def _run_approval(approval: RunApproval) -> Record | None:
+    if approval.until is None:  # it was only on offer
+        return None
+    return {
+        "until": iso(approval.until),
+        "max": approval.terms.max,
+        "used": approval.used,
+        "ended": approval.ended,
     }
 
 
@@ -116,6 +134,7 @@ def _vote(vote: Vote) -> Record:
         "at": iso(vote.at),
         "revision": vote.revision,
         "seats": vote.seats,
+        "for_run": vote.for_run,
     }
 
 

@@ -3,17 +3,13 @@
 import json
 import sys
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from handlers.cli.options import Agent, Since, Until
 from handlers.cli.output import JsonFlag, fail, fail_if_tampered, inert, print_json, print_table
 from handlers.cli.running import with_store
-
-if TYPE_CHECKING:
-    pass
-
 
 app = typer.Typer(help="Find, read and withdraw requests.", no_args_is_help=True)
 
@@ -22,18 +18,13 @@ Record = dict[str, Any]
 
 _ARGS_WIDTH = 60
 _MAX_REASON = 2000
-_NOT_FOR_PEOPLE = (
-    "digest",
-    "answer",
-    "question",
-    "reply",
-    "name",
-    "seats",
-)  # hashes, or shown with the votes
+# Hashes, or shown with the votes.
+_NOT_FOR_PEOPLE = ("digest", "answer", "question", "reply", "name", "seats")
 _FACTS = (
     *("agent", "kind", "action", "status", "decided_by", "reason", "rule", "route"),
     *("policy_version", "created_at", "deadline", "resolved_at", "valid_until", "claimed_at"),
     *("outcome", "answer", "alternative", "revises", "revised_by", "rejected_before"),
+    *("past_limit", "repeat_of", "run_approval"),
 )
 
 
@@ -196,7 +187,7 @@ def _print_part(title: str, value: Any) -> None:
 
 def _particulars(vote: Record) -> list[Any]:
     return [
-        vote["choice"],
+        f"{vote['choice']} for the run" if vote["for_run"] else vote["choice"],
         vote["revision"],
         _standing(vote),
         vote["reason"],

@@ -82,6 +82,31 @@ async def test_what_a_voter_saw_outlives_a_new_card_but_not_a_prune(signoff, cli
     assert "not recorded" in (await cli("requests", "show", request["id"])).out
 
 
+async def test_show_says_how_full_a_limit_was(signoff, cli):
+    limit = {"name": "payouts", "sum": "args.amount", "max": 60, "per": "1d"}
+    rule = {"action": "refund", "then": "allow", "limits": [limit]}
+    await signoff.use_routes([rule], support={"channel": "#approvals", "reviewers": "anyone"})
+    within, past = [await signoff.ask("refund", args={"amount": 40}) for _ in range(2)]
+    assert "past_limit" not in (await cli("requests", "show", within["id"])).out
+    shown = (await cli("requests", "show", past["id"], "--json")).json["past_limit"]
+    assert ("60" in shown["limit"], shown["already_used"]) == (True, "40")
+    assert "already_used" in (await cli("requests", "show", past["id"])).out
+
+
+async def test_show_ties_a_repeat_to_the_approval_for_its_run(signoff, cli):
+    rule = {"action": "test", "route": "support", "repeats": {"for": "15m", "max": 3}}
+    await signoff.use_routes([rule], support={"channel": "#approvals", "reviewers": "anyone"})
+    first = await signoff.ask("test", run_id="run-1")
+    assert "run_approval" not in (await cli("requests", "show", first["id"])).out
+    await signoff.ana.click(await signoff.card(first), "Approve for this run")
+    await signoff.decided(first)
+    repeat = await signoff.ask("test", run_id="run-1")
+    assert (await cli("requests", "show", repeat["id"], "--json")).json["repeat_of"] == first["id"]
+    shown = (await cli("requests", "show", first["id"], "--json")).json["run_approval"]
+    assert (shown["used"], shown["max"], shown["ended"]) == (1, 3, None)
+    assert "approve for the run" in (await cli("requests", "show", first["id"])).out
+
+
 async def test_pruning_is_blamed_only_for_what_was_pruned(signoff, cli, payment):
     ran = await cli("requests", "list", "--arg", "nothing")
     assert "prun" not in (ran.out + ran.err).lower()
