@@ -40,7 +40,16 @@ def client(request, workspace):
 
 def test_the_clients_have_the_same_methods():
     def methods(kind):
-        return {n: inspect.signature(m) for n, m in vars(kind).items() if not n.startswith("_")}
+        return {n: signature(m) for n, m in vars(kind).items() if not n.startswith("_")}
+
+    def signature(method):
+        """Only the async client's `on_question` may be a coroutine function."""
+        found = inspect.signature(method)
+        parameters = [
+            each.replace(annotation=None) if each.name == "on_question" else each
+            for each in found.parameters.values()
+        ]
+        return found.replace(parameters=parameters)
 
     assert methods(Client) == methods(AsyncClient)
 
