@@ -64,7 +64,9 @@ class _Matcher(SequenceMatcher[_Line]):
 
 
 @lru_cache(maxsize=64)  # one request is drawn several times
-def compare(old: str, new: str, masked_old: str, masked_new: str) -> Diff:
+def compare(
+    old: str, new: str, masked_old: str, masked_new: str, context: int = CONTEXT_LINES
+) -> Diff:
     """The texts are compared as they are, and shown as they are masked."""
     before, after = _lines(old, masked_old), _lines(new, masked_new)
     if not old.endswith("\n") and not new.endswith("\n"):  # as most fragments of a file do not
@@ -73,7 +75,7 @@ def compare(old: str, new: str, masked_old: str, masked_new: str) -> Diff:
     end = "\r\n" if has_crlf(old) and has_crlf(new) else "\n"
     rows: list[str] = []
     added = removed = shown = 0
-    for group in _Matcher(before, after).get_grouped_opcodes(CONTEXT_LINES):
+    for group in _Matcher(before, after).get_grouped_opcodes(context):
         (_, i, _, j, _), (_, _, last_i, _, last_j) = group[0], group[-1]
         rows.append(f"@@ -{_range(i, last_i)} +{_range(j, last_j)} @@")
         shown += last_i - i

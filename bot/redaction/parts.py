@@ -47,6 +47,46 @@ def argument_parts(
     return sorted(parts, key=lambda part: bool(part.name))
 
 
+def changes(
+    old: Mapping[str, Any], new: Mapping[str, Any], personal: bool, show: Collection[str]
+) -> tuple[str, str]:
+    """What two versions of the arguments differ in: the old fields, and for code a diff."""
+    before, after = _masked(old, personal, show), _masked(new, personal, show)
+    fields, found = [], []
+    for name in _changed(old, new):
+        label, masked = before[name]
+        lines = ""
+        if name in new and _holds_code(old[name]):
+            texts = [old[name], new[name], masked, after[name][1]]
+            if not all(isinstance(text, str) for text in texts):
+                texts = [lay_out_field(*each[name]) for each in (before, after)] * 2
+            was, now, masked_was, masked_now = texts
+            lines = diffs.compare(was, now, masked_was, masked_now, context=0).text
+        if lines:
+            found.append(f"{visible(label)}:\n{lines}")
+        else:
+            fields.append(lay_out_field(label, masked))
+    return "\n".join(fields), "\n".join(found)
+
+
+def old_fields(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    """The old values of the arguments that changed, whole and with their personal data."""
+    before = _masked(old, False, ())
+    return "\n".join(lay_out_field(*before[name]) for name in _changed(old, new))
+
+
+def _changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    return [name for name in old if name not in new or repr(old[name]) != repr(new[name])]
+
+
+def _masked(
+    args: Mapping[str, Any], personal: bool, show: Collection[str]
+) -> dict[str, tuple[str, Any]]:
+    """All are masked together, since one, as in `name: PASSWORD`, can mask the next."""
+    masked = redact_value(args, personal, show).items()
+    return {name: (show_name(key), value) for name, (key, value) in zip(args, masked, strict=True)}
+
+
 def code_parts(
     name: str, items: Sequence[Any], personal: bool, show: Collection[str]
 ) -> list[Part]:

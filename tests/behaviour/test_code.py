@@ -113,3 +113,67 @@ async def test_many_small_edits_fit_every_view(signoff):
         await signoff.ana.sees_modal()
     await signoff.delivered()
     assert [call for call in signoff.slack.calls if call.error] == []
+
+
+def boxes(card):
+    parts = [part for block in card.blocks for part in block.get("elements", ())]
+    return [
+        "".join(piece["text"] for piece in part["elements"])
+        for part in parts
+        if part.get("language") == "diff"
+    ]
+
+
+async def test_a_changed_line_that_could_wrap_shares_its_box_with_no_other_kind(signoff):
+    long = "total = base_rate(order.weight) + surcharge(address) - discount"
+    args = {"before": f"a\n{long}\nb\nc\nd", "after": f"a\n{long}(coupon)\nb\nC\nd"}
+    assert boxes(await signoff.card(await signoff.ask(args=args))) == [
+        "@@ -1,5 +1,5 @@\n a",
+        f"-{long}",
+        f"+{long}(coupon)",
+        " b\n-c\n+C\n d",
+    ]
+
+
+def claude_edit(text):
+    return {"old_string": "pass", "new_string": text}
+
+
+def filesystem_edit(text):
+    return {"edits": [{"oldText": "pass", "newText": text}]}
+
+
+@pytest.mark.parametrize("edit", [claude_edit, filesystem_edit])
+async def test_a_revision_of_code_shows_the_lines_that_changed(signoff, edit):
+    text = f'{lines("a", 9)}\nsend("jane@example.org", "{TOKEN}", tries=1)\n{lines("b", 9)}'
+    first = await signoff.ask(args=edit(text))
+    await signoff.fill(signoff.ana, await signoff.card(first), "Reject", {"Reason": "Try twice"})
+    await signoff.decided(first)
+    second = await signoff.ask(args=edit(text.replace('("jane', '("joan')), revises=first["id"])
+    third = await signoff.ask(args=edit(text.replace("tries=1", "tries=2")), revises=first["id"])
+    _, removed, added, *_ = boxes(await signoff.card(third))
+    assert (removed[0], removed[-8:], added[0], added[-8:]) == ("-", "tries=1)", "+", "tries=2)")
+    for card in (await signoff.card(second), await signoff.card(third)):
+        assert not any(hidden in card.text for hidden in ("jane@", "joan@", TOKEN))
+
+
+async def test_an_edit_of_code_shows_the_lines_that_changed(signoff):
+    schema = {"type": "object", "properties": {"script": {"type": "string"}}}
+    request = await signoff.ask(args={"script": "cd app\nrm -r .\nmake"}, schema=schema)
+    card = await signoff.card(request)
+    await signoff.fill(signoff.ana, card, "Edit", {"script": "cd app\nrm -r out\nmake"})
+    await signoff.sees(card, "Approved with edits")
+    assert boxes(card) == ["script:\n@@ -2 +2 @@\n-rm -r .\n+rm -r out"]
+
+
+@pytest.mark.parametrize("secret", ["hunter2-correct", "hunter2-correct\nhorse"])
+async def test_an_earlier_value_keeps_the_mask_that_the_name_beside_it_gave(signoff, secret):
+    first = await signoff.ask(args={"name": "DB_PASSWORD", "value": secret})
+    await signoff.fill(signoff.ana, await signoff.card(first), "Reject", {"Reason": "Too weak"})
+    await signoff.decided(first)
+    args = {"name": "DB_PASSWORD", "value": secret.replace("2", "3")}
+    card = await signoff.card(await signoff.ask(args=args, revises=first["id"]))
+    await signoff.ana.click(card, "Details")
+    details = await signoff.ana.sees_modal("In the earlier request")
+    assert "Changed: value" in card.text
+    assert "hunter" not in card.text + details.text

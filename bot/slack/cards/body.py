@@ -7,8 +7,8 @@ from bot.core.card_limits import background, code_evidence, is_cut, room_for
 from bot.core.request import Request
 from bot.plurals import count
 from bot.policy.limits import EXACT
-from bot.redaction import show_fields, show_text, suspicious
-from bot.redaction.parts import Part, argument_parts, as_text, touched
+from bot.redaction import show_text, suspicious
+from bot.redaction.parts import Part, argument_parts, as_text, changes, touched
 from bot.slack.cards import boxes, exchange
 from bot.slack.cards.blocks import (
     Block,
@@ -80,15 +80,16 @@ def body(
     hidden += cut
     parts = [line(*lead), *earlier]
     if request.edits:  # the old values go first, so that the last box is always what would run
-        before, cut = fit(before_edit(request, show, not private), _BEFORE_SIZE)
-        hidden += cut
+        before, diff = changes(request.packet.args, request.args, not private, show)
+        (before, cut), (diff, more) = fit(before, _BEFORE_SIZE), fit(diff, _BEFORE_SIZE)
+        hidden += cut + more
         editor = person(request.edits[-1].user)
         changed = changed_names(request.packet.args, request.args)
         what = words(f". Changed: {changed}. The agent's words may no longer fit.")
         parts.append(line(words("✏ Edited by ", "bold"), editor, what))
         if before:
             parts += [line(words("Before the edit")), code(before)]
-        parts.append(line(words("After the edit", "bold")))
+        parts += [*boxes.changed_lines(diff), line(words("After the edit", "bold"))]
     if request.args:
         args = argument_parts(request.args, not private, show)
         kept, cut = _fit_arguments(request, args)
@@ -154,13 +155,6 @@ def changed_names(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
     """The arguments that an edit changed, by name, since two masked values can look alike."""
     names = [n for n, value in after.items() if n not in before or repr(before[n]) != repr(value)]
     return short(show_text(", ".join(names)), 300) if names else "nothing"
-
-
-def before_edit(request: Request, show: Collection[str] = (), personal: bool = True) -> str:
-    """The arguments that reviewers have changed, as the agent sent them."""
-    now, sent = request.args, request.packet.args if request.edits else {}
-    changed = {name: value for name, value in sent.items() if repr(now.get(name)) != repr(value)}
-    return show_fields(changed, personal, show) if changed else ""
 
 
 def _past_limit(request: Request) -> list[Block]:

@@ -9,17 +9,40 @@ from bot.redaction.parts import Part, touched
 from bot.slack.cards.blocks import Block, clip, code, line, passage, words
 
 _MOST_PARTS = 16
+_PHONE_COLUMNS = 36
+_MOST_EXTRA_BOXES = 12  # each takes 100 of a message's 10,000 characters
 
 
 def draw(parts: Sequence[Part]) -> list[Block]:
-    elements = []
+    elements, spare = [], _MOST_EXTRA_BOXES
     for has_box, group in groupby(parts, key=lambda part: bool(part.name)):
         if not has_box:
             elements.append(code("\n".join(part.text for part in group)))
             continue
         for part in group:
-            elements += [caption(part), box(part.text, part.language)]
+            texts = _runs(part.text) if part.diff else [part.text]
+            texts = texts if len(texts) - 1 <= spare else [part.text]
+            spare -= len(texts) - 1
+            elements += [caption(part), *(box(text, part.language) for text in texts)]
     return elements
+
+
+def _runs(diff: str) -> list[str]:
+    """A wrapped line loses its sign, so changed lines that could wrap get a box of their own."""
+    runs = [(sign, list(rows)) for sign, rows in groupby(diff.split("\n"), key=lambda row: row[:1])]
+    signs = [
+        sign if sign in ("+", "-") and max(map(len, rows)) > _PHONE_COLUMNS else ""
+        for sign, rows in runs
+    ]
+    groups = groupby(zip(signs, runs, strict=True), key=lambda each: each[0])
+    texts = ["\n".join(row for _, (_, rows) in group for row in rows) for _, group in groups]
+    return texts if all(text.strip() for text in texts) else [diff]
+
+
+def changed_lines(diff: str) -> list[Block]:
+    """How code among the arguments differs from an earlier version of itself."""
+    texts = runs if len(runs := _runs(diff)) <= _MOST_EXTRA_BOXES // 2 else [diff]
+    return [line(words("Lines that changed:")), *(box(t, "diff") for t in texts)] if diff else []
 
 
 def caption(part: Part) -> Block:

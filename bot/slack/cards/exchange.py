@@ -1,9 +1,11 @@
 """What a card says of the requests before and after it: questions, replies and rejections."""
 
 from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 from bot.core.request import Earlier, Rejection, Request
-from bot.redaction import show_fields, show_text
+from bot.redaction import show_text
+from bot.redaction.parts import changes
 from bot.slack.cards.blocks import (
     Block,
     code,
@@ -18,6 +20,7 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
+from bot.slack.cards.boxes import changed_lines
 
 # Cuts a text to a size, and says how many characters that hides.
 Fit = Callable[[str, int], tuple[str, int]]
@@ -61,15 +64,24 @@ def before(
             [words("↩ "), _who(earlier.rejection), words(did, "bold")], earlier.rejection.reason
         )
         reply = request.packet.reply
+        old, diff = changes(earlier_args(request), request.packet.args, personal, show)
         replied = "The agent replied" if _one_line(reply) else "The agent sent this with no reply"
         if not request.erased:
             parts += said([words(replied, "bold")], reply)
-            parts.append(line(words(what_changed(earlier) + (" Before:" if earlier.args else ""))))
+            parts.append(line(words(what_changed(earlier) + (" Before:" if old else ""))))
         if earlier.args:
-            old = cut(show_fields(earlier.args, personal, show), _BEFORE_SIZE)
-            parts.append(code(old))
+            parts += [code(cut(old, _BEFORE_SIZE))] if old else []
+            parts += changed_lines(cut(diff, _BEFORE_SIZE))
             parts += [line(words("Now:", "bold"))] if request.args and not request.edits else []
     return parts, hidden
+
+
+def earlier_args(request: Request) -> dict[str, Any]:
+    """All the arguments of the request that this one revises, which keeps only what differs."""
+    if not (earlier := request.earlier) or not earlier.args:
+        return {}
+    same = {k: v for k, v in request.packet.args.items() if k not in (earlier.changed or ())}
+    return same | earlier.args
 
 
 def what_changed(earlier: Earlier) -> str:

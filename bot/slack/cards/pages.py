@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from bot.core.card_limits import background, code_evidence
 from bot.core.request import Request
 from bot.redaction import show_fields, show_text
-from bot.redaction.parts import Part, argument_parts
+from bot.redaction.parts import Part, argument_parts, old_fields
 from bot.slack.cards import attachments, boxes
 from bot.slack.cards.blocks import MAX_VIEW_BYTES, Block, line, rich, weight, words
-from bot.slack.cards.body import before_edit, question_of, summary
+from bot.slack.cards.body import question_of, summary
+from bot.slack.cards.exchange import earlier_args
 from bot.slack.cards.timeline import Entry, draw
 
 PAGE = 30_000  # the characters that fill a page
@@ -41,7 +42,7 @@ def detail_pages(
     call += code_evidence(request.packet, personal=False)
     parts = []
     if request.earlier and request.earlier.args:
-        old = show_fields(request.earlier.args, personal=False)
+        old = old_fields(earlier_args(request), request.packet.args)
         parts.append(("In the earlier request", old))
     if request.answer is not None:
         answer = request.answer
@@ -77,7 +78,7 @@ def _call(request: Request) -> list[Part]:
     texts = [
         ("Question, from before the edit" if edited else "Question", question_of(request, False)),
         ("Action", show_text(request.packet.action, personal=False)),
-        ("Before the edit", before_edit(request, personal=False)),
+        ("Before the edit", old_fields(request.packet.args, request.args) if edited else ""),
         ("After the edit" if edited else "Arguments", fields),
     ]
     return _named(texts) + code
