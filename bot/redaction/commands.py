@@ -24,6 +24,7 @@ _TOOLS = {
     "gh": r"secret set \w++.{0,80}?(?:-b|--body)",
     "curl|lftp|smbclient|etcdctl": rf"(?:-[a-zA-Z]{{0,5}}[uU]|--(?:proxy-)?user|--cert){_USER}",
     "https?|xh": rf"(?:-a|--auth){_USER}",
+    "sp_addlogin|sp_password": r"""sp_\w++ (?:@\w++ ?= ?)?(?:N?'[^']{0,128}'|NULL), ?(?=N?')""",
     "htpasswd": r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4}(?: [\w./~@][\w./@-]{0,200}){1,2} (?=[^\s>|])",
     "rabbitmqctl|mysqladmin": r"(?:add_user|change_password) [\w.@-]{1,80} |password ",
     "net": r"(?:net user |/user:)[\w.@\\-]{1,80} (?![a-z]+\b)",

@@ -88,11 +88,11 @@ def _calculate(operation: Callable[[Any, Any], Any], one: float, other: float) -
             raise CelError(_OVERFLOW)
     elif abs(result) > sys.float_info.max:
         raise CelError(_OVERFLOW)
-    return Uint(result) if type(one) is type(other) is Uint and _is_uint(result) else result
-
-
-def _is_uint(number: float) -> bool:
-    return type(number) is int and number in UINT_RANGE
+    if type(one) is type(other) is Uint and type(result) is int:
+        if result not in UINT_RANGE:
+            raise CelError("the result does not fit a uint")
+        return Uint(result)
+    return result
 
 
 def _divide(one: Any, other: Any) -> Any:

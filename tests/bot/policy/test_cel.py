@@ -100,6 +100,7 @@ def test_each_operator_on_like_values_and_on_times(sign):
         *("[1, 2].map(x, x > 1, x * 2)", '{"a": 1}.filter(k, k == "a")', '{"a": 1, "a": 2}'),
         *("[[1], [2]].map(x, x.map(x, x + 1) + x)", 'has({"a": null}.a)', 'has({"a": 1}.b)'),
         *('"a" in {"a": 1}', "2.0 in [1, 2]", "null in [1]", "1 == 1.0", "1u == 1", "[1] == [1.0]"),
+        *("2u - 1u", "1u - 2u", "18446744073709551615u + 1u"),
         *("type(1u) == uint", "type(type(1)) == type", "type(null) == null_type", "int == double"),
         *('type(duration("1s")) == google.protobuf.Duration', "int(9223372036854775807.0)"),
         *('timestamp("2027-02-30T00:00:00Z")', 'timestamp("10000-01-01T00:00:00Z")'),
