@@ -348,3 +348,16 @@ async def test_an_old_file_is_copied_into_postgresql(postgresql_url, signoff):
     await approve(signoff, signoff.ben, card)
     assert await claim(signoff, half) == 200
     await assert_sound(signoff, head)
+
+
+async def test_old_keys_verify_beside_a_key_with_topics(signoff):
+    await signoff.command("keys", "create", "retired")
+    head = await head_of(signoff)
+    await signoff.kill_released()
+
+    await signoff.start()
+
+    topics = "--requests-topic", "in", "--decisions-topic", "out"
+    await signoff.command("keys", "create", "bus", *topics)
+    await signoff.command("keys", "revoke", "retired")
+    await assert_sound(signoff, head)
