@@ -38,12 +38,13 @@ def history(as_json: JsonFlag = False) -> None:
 def show(version: Version = None, as_json: JsonFlag = False) -> None:
     """Print a stored policy, as YAML."""
     from bot.audit.policy_history import stored
+    from bot.policy.changes.rewriting import plain_lines
 
     record, text = with_store(lambda store: stored(store.database, version or _current(store)))
     if as_json:
         print_json(record | {"text": text})
     else:
-        lines = text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n").split("\t")
+        lines = plain_lines(text).rstrip("\n").split("\t")
         print("\t".join(map(inert, lines)))
 
 

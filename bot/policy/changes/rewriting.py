@@ -4,6 +4,7 @@ Only the parts that change go through ruamel.yaml. Given a whole file, it would 
 anew, lose some comments, and leave a rule's comment behind when the rule moves.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
@@ -19,15 +20,22 @@ from bot.policy.changes.document import SECTIONS, Document, to_yaml
 from bot.policy.changes.model import Kind, Part
 from bot.policy.changes.outline import Span, comments, outline
 
+_LINE_END = re.compile(r"\r\n?|\n")
 _KINDS = {section: kind for kind, section in SECTIONS.items()}
 
 
 def rewritten(file: Document, target: Document) -> str:
     """The file's text, changed to mean what the target does."""
-    text = file.text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n") + "\n"
+    text = plain_lines(file.text).removesuffix("\n") + "\n"
     text = _Rewriter(text, file, target).text()
     mark = "\ufeff" if file.text.startswith("\ufeff") else ""
-    return mark + (text.replace("\n", "\r\n") if "\r\n" in file.text else text)
+    ends = Counter(_LINE_END.findall(file.text))
+    return mark + text.replace("\n", max(ends, key=ends.__getitem__, default="\n"))
+
+
+def plain_lines(text: str) -> str:
+    """Without a byte-order mark, and with Unix's line ends."""
+    return _LINE_END.sub("\n", text.removeprefix("\ufeff"))
 
 
 class _Rewriter:

@@ -70,6 +70,13 @@ def test_a_new_threshold_changes_nothing_else(text):
     assert pulled(text, raise_threshold) == text.replace("<= 50", "<= 90")
 
 
+@pytest.mark.parametrize(("usual", "first"), [("\r", "\r"), ("\n", "\r\n"), ("\r\n", "\n")])
+def test_a_file_keeps_its_usual_line_end(usual, first):
+    text = FILE.replace("\n", usual)
+    wanted = text.replace("<= 50", "<= 90")
+    assert rewritten(Document(text.replace(usual, first, 1)), Document(wanted)) == wanted
+
+
 def test_a_limit_keeps_its_line():
     result = pulled(FILE, lambda draft: draft["rules"][0]["limits"][0].update(max="3000"))
     assert result == FILE.replace("2000", "3000")
