@@ -12,7 +12,8 @@ from bench.workload import Shape, team_channel
 
 async def measure(plan: Plan) -> None:
     rivals = [(kind.name, kind, Shape()) for kind in plan.systems]
-    for name, kind, shape in plan.turns([*rivals, ("limited", Signoff, Shape(limits=1))]):
+    rivals.append(("limited", Signoff, Shape(limits=1)))
+    for name, kind, shape in plan.turns(rivals):
         async with kind(shape) as system, system.running():
             await load.warm_up(system)
             plan.note(name, cpu_with_card=await _cpu_with_card(system, plan.sizes.cards))
