@@ -25,8 +25,13 @@ def to_json(value: Any, depth: int = 0, *, whole: bool = False) -> Any:
         return value
     if depth > MAX_NESTING:
         raise ValueError(f"is nested more than {MAX_NESTING} levels deep: flatten it")
-    if isinstance(value, Mapping):
-        copy = {_key(key): to_json(item, depth + 1, whole=whole) for key, item in value.items()}
+    if type(value) is dict or isinstance(value, Mapping):
+        copy = {
+            key if type(key) is str else str(to_json(key)): (
+                item if type(item) in SCALARS else to_json(item, depth + 1, whole=whole)
+            )
+            for key, item in value.items()
+        }
         if len(copy) < len(value):
             raise ValueError("has two keys that JSON would spell the same")
         return copy
@@ -53,7 +58,7 @@ def to_json(value: Any, depth: int = 0, *, whole: bool = False) -> Any:
 def fields_of(value: Any) -> dict[str, Any] | None:
     """The fields of a model or a dataclass by name, or None for any other value."""
     if isinstance(value, BaseModel):
-        return dict(value)
+        return dict(iter(value))  # or a field named `keys` would make it pass for a mapping
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         names = (field.name for field in dataclasses.fields(value))
         return {name: getattr(value, name) for name in names if hasattr(value, name)}
@@ -62,11 +67,15 @@ def fields_of(value: Any) -> dict[str, Any] | None:
 
 def _completed(dump: Any, value: Any) -> Any:
     """A dump with the fields put back that it left out, at any depth."""
+    if type(value) in SCALARS:
+        return dump
     if isinstance(value, RootModel):
         return _completed(dump, value.root)
     if isinstance(dump, dict) and (fields := fields_of(value)) is not None:
         declared = getattr(type(value), "__pydantic_fields__", {})
         for name, item in fields.items():
+            if name in dump and type(item) in SCALARS:
+                continue
             alias = getattr(declared.get(name), "serialization_alias", None)
             key = alias if alias and name not in dump else name
             dump[key] = _completed(dump[key], item) if key in dump else item
@@ -75,10 +84,6 @@ def _completed(dump: Any, value: Any) -> Any:
     elif isinstance(dump, _ROWS) and isinstance(value, _ROWS) and len(dump) == len(value):
         return list(map(_completed, dump, value))
     return dump
-
-
-def _key(key: Any) -> str:
-    return key if type(key) is str else str(to_json(key))
 
 
 def _number(value: Decimal) -> int | float | str:

@@ -176,3 +176,19 @@ def test_a_malformed_schema_adds_nothing(junk):
 def test_what_a_strict_schema_requires_may_be_optional():
     properties = {"a": {}, "b": {"default": 1}, "c": {"anyOf": [{"type": "null"}]}}
     assert missing({}, {"properties": properties, "required": ["a", "b", "c"]}) == ["a"]
+
+
+class Eviction(BaseModel):
+    keys: list[str]
+
+
+async def test_a_model_may_have_a_field_named_keys(host):
+    def evict(cache: str, what: Eviction) -> str:
+        """Drop entries from the cache."""
+        return "evicted"
+
+    host.more_tools = [evict]
+    args = {"cache": "web", "what": {"keys": ["a", "b"]}}
+    with scripted(approve()) as script:
+        assert "evicted" in (await host.run([Call("1", args, "evict")]))["1"]
+    assert script.requests[0].args == args
