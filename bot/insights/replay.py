@@ -44,9 +44,10 @@ class Replay:
         self._versions: set[str] = set()
         self._totals = SlidingTotals()
         self.past_limit: Counter[str] = Counter()  # by the limit's label
-        self.rules_met: set[str | None] = set()
+        self.ruling: Ruling | None = None  # on the last request, unless that was left out
 
     def add(self, request: Request) -> Miss | None:
+        self.ruling = None
         if request.erased:
             self.pruned += 1
             return None
@@ -58,7 +59,7 @@ class Replay:
         self.requests += 1
         self._versions.add(request.policy_version)
         ruling, verdict = self._rule_on(request), verdict_of(request)
-        self.rules_met.add(ruling.rule)
+        self.ruling = ruling
         self.moves[request.effect, ruling.effect][verdict or "unjudged"] += 1
         if request.route and request.effect == ruling.effect == "ask":
             self.rerouted += request.route != ruling.route

@@ -69,7 +69,7 @@ class PolicyChanges:
         result = proposal.result.policy
         written = {edit.after.name for edit in change.edits if edit.kind == "rule" and edit.after}
         rules = [rule for rule in result.rules if rule.name in written and rule.enabled]
-        replay = await forecast(self._store.database, result, now, rules)
+        replay = await forecast(self._store.database, proposal.current.policy, result, now, rules)
         packet = Packet(
             action="change_policy",
             args=whole if is_cut(whole) else args,  # approving then takes reading it all

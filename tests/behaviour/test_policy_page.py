@@ -71,6 +71,22 @@ async def test_a_threshold_goes_from_form_to_approval_to_effect(signoff, manager
     )
 
 
+async def test_a_card_tells_its_own_effects_and_not_an_earlier_changes(signoff, manager):
+    for amount, choice in ((70, "reject"), (80, "approve"), (90, "approve")):
+        request = await signoff.ask("refund", args={"amount": amount})
+        cast = partial(votes.cast, user=signoff.sam.id, revision=1, choice=choice, reason="So")
+        await signoff.store.run(request["id"], cast)
+    await manager.threshold(100)
+
+    unrelated = (await manager.propose("Delete", "Wakes"))["text"]
+    assert "0 would have gone another way" in unrelated
+    assert "saved 0 reviews" in unrelated
+    lower = (await manager.propose("Edit", "small refunds", {"Value": "85"}))["text"]
+    assert "1 would have gone another way" in lower
+    assert "added 1 review." in lower
+    assert "⚠" not in unrelated + lower
+
+
 async def test_the_words_say_when_a_lower_bound_goes(manager):
     values = {"Comparison": "is at most", "Value": "60"}
     request = await manager.propose("Edit", "small refunds", values)
