@@ -22,6 +22,12 @@ rules:
     action: Glob
     when: args.pattern.matches("^[/~]") || args.pattern.contains("..")
     route: engineers
+  - name: the usual places of secrets
+    when: >-
+      ((has(args.file_path) ? [args.file_path] : []) + (has(args.path) ? [args.path] : []) +
+       (has(args.paths) ? args.paths : []))
+      .exists(path, path.matches("(?i)(^|/)[.](env|envrc|ssh|aws|npmrc|netrc)([./]|$)|[.](pem|key)$"))
+    route: engineers
   - {action: Read, then: allow}
   - {action: Glob, then: allow}
   - {action: Grep, then: allow}
