@@ -107,6 +107,7 @@ def _turn(request: Request) -> Record:
         "sent_back": request.sent_back,
         "voters": [vote.name for vote in request.counted],
         "reason": _masked(request.reason),
+        "erased": request.erased,
     }
 
 

@@ -176,7 +176,9 @@ def _status(record: Record) -> str:
 
 def _turn(turn: Record) -> list[Any]:
     changed, by = ", ".join(turn["changed"] or ()), ", ".join(turn["voters"])
-    return [turn["id"], turn["reply"], changed or None, _status(turn), by or None, turn["reason"]]
+    blank = "(erased)" if turn["erased"] else None
+    reply, reason = turn["reply"] or blank, turn["reason"] or (blank if turn["sent_back"] else None)
+    return [turn["id"], reply, changed or blank, _status(turn), by or None, reason]
 
 
 def _print_part(title: str, value: Any) -> None:

@@ -107,6 +107,15 @@ async def test_show_ties_a_repeat_to_the_approval_for_its_run(signoff, cli):
     assert "approve for the run" in (await cli("requests", "show", first["id"])).out
 
 
+async def test_a_pruned_reply_does_not_read_as_no_reply(signoff, cli):
+    first = await signoff.ask("drop_orders")
+    revision = await signoff.ask("drop_orders", revises=first["id"], reply="It is a test table")
+    await signoff.store.run(revision["id"], erase)
+    shown = (await cli("requests", "show", revision["id"])).out
+    assert re.search(rf"{revision['id']} +\(erased\)", shown)
+    assert not re.search(rf"{first['id']} +\(erased\)", shown)
+
+
 async def test_pruning_is_blamed_only_for_what_was_pruned(signoff, cli, payment):
     ran = await cli("requests", "list", "--arg", "nothing")
     assert "prun" not in (ran.out + ran.err).lower()
