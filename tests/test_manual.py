@@ -7,6 +7,7 @@ import pytest
 import typer
 
 from agent_client.testing import approve, scripted
+from bot.policy.loading import check_policy
 from handlers.cli import app
 
 ROOT = Path(__file__).parents[1]
@@ -51,6 +52,13 @@ def test_named_source_files_exist(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if page.name not in README] == []
+
+
+@pytest.mark.parametrize("page", ["integrations", "redaction", "security"])
+def test_a_pages_policy_loads(page, tmp_path):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    (tmp_path / "signoff.yml").write_text(re.search(r"(?s)```yaml\n(.*?)```", text)[1])
+    assert check_policy(tmp_path / "signoff.yml").warnings == ()
 
 
 def test_the_readmes_agent_runs(capsys):

@@ -15,6 +15,7 @@ from bot.forms.schemas import MAX_PARTS
 from bot.services import parsing
 from bot.services.agents import MAX_PENDING
 from bot.services.long_polls import MAX_REPLY_BYTES
+from bot.services.notice_cap import MAX_UNPOSTED
 from handlers.api import bodies, problems, requests
 from handlers.listening import SILENT_SECONDS
 from storage.queries.paging import PAGE_SIZE
@@ -88,7 +89,7 @@ def test_every_problem_is_listed_with_its_status():
 
 def test_the_limits_are_those_of_the_code():
     assert PAGE_SIZE == MAX_REPLY_BYTES
-    assert [int(row[1].replace(",", "")) for row in table("Limits")] == [
+    assert [int(re.sub(r"\D", "", row[1])) for row in table("Limits")] == [
         models.MAX_BODY_BYTES,
         SILENT_SECONDS,
         bodies.BODY_SECONDS,
@@ -102,6 +103,7 @@ def test_the_limits_are_those_of_the_code():
         requests.MAX_PAGE,
         PAGE_SIZE,
         MAX_PENDING,
+        MAX_UNPOSTED,
         MAX_QUEUED,
         bodies.MAX_HELD_BYTES / 2**20,
     ]
