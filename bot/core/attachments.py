@@ -1,16 +1,13 @@
 """A request's files. It holds their names and hashes, and their content is stored apart."""
 
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
 
 from agent_client.models import Attachment
 from bot.core import events
 from bot.core.change import Change
 from bot.core.request import Request, StoredFile
-from bot.redaction import redact_file
-
-_COLOURS = re.compile(r"\x1b\[[0-9;]{0,30}m")
+from bot.redaction import redact_file, without_colours
 
 
 def to_keep(files: Sequence[Attachment]) -> list[bytes]:
@@ -57,5 +54,4 @@ def upload_failed(change: Change, code: str) -> None:
 
 
 def _masked(content: bytes) -> bytes:
-    """Without a terminal's colours, which could part a secret from its name."""
-    return redact_file(_COLOURS.sub("", content.decode("utf-8-sig")), personal=False).encode()
+    return redact_file(without_colours(content.decode("utf-8-sig")), personal=False).encode()

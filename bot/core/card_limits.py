@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from agent_client.models import Packet
 from bot.core.change import Refusal
-from bot.redaction import redact_value, show_fields, show_text, show_value
+from bot.redaction import redact_value, show_fields, show_text, show_value, without_colours
 from bot.redaction.languages import is_code
 from bot.redaction.parts import Part, argument_parts, code_parts
 
@@ -96,7 +96,8 @@ def _background(packet: Packet) -> dict[str, Any]:
 
 def _evidence(packet: Packet) -> list[Any]:
     evidence = packet.evidence or []
-    return [evidence] if isinstance(evidence, str) else evidence
+    items = [evidence] if isinstance(evidence, str) else evidence
+    return [without_colours(item) if isinstance(item, str) else item for item in items]
 
 
 def _is_code(item: Any) -> bool:

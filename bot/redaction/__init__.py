@@ -1,6 +1,6 @@
 """Turns an agent's text and values into something that is safe and honest to show."""
 
-from bot.redaction.invisible import has_crlf, visible
+from bot.redaction.invisible import has_crlf, visible, without_colours
 from bot.redaction.masking import MASK, redact, redact_file, redact_value, suspicious
 from bot.redaction.showing import show_fields, show_text, show_value
 
@@ -15,4 +15,5 @@ __all__ = [
     "show_value",
     "suspicious",
     "visible",
+    "without_colours",
 ]

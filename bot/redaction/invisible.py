@@ -51,3 +51,8 @@ def visible(text: str) -> str:
     if has_crlf(text):
         text = text.replace("\r\n", "\n")
     return _TO_MARK.sub(lambda found: found[1] or f"⟨U+{ord(found[0]):04X}⟩", text)
+
+
+def without_colours(output: str) -> str:
+    """A terminal's colours are noise, and could part a secret from its name."""
+    return regex.sub(r"\x1b\[[0-9;]{0,30}m", "", output)

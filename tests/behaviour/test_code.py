@@ -127,7 +127,10 @@ def boxes(card):
 async def test_a_changed_line_that_could_wrap_shares_its_box_with_no_other_kind(signoff):
     long = "total = base_rate(order.weight) + surcharge(address) - discount"
     args = {"before": f"a\n{long}\nb\nc\nd", "after": f"a\n{long}(coupon)\nb\nC\nd"}
-    assert boxes(await signoff.card(await signoff.ask(args=args))) == [
+    card = await signoff.card(await signoff.ask(args=args))
+    await signoff.ana.click(card, "Details")
+    assert boxes(await signoff.ana.sees_modal()) == boxes(card)
+    assert boxes(card) == [
         "@@ -1,5 +1,5 @@\n a",
         f"-{long}",
         f"+{long}(coupon)",
@@ -177,3 +180,10 @@ async def test_an_earlier_value_keeps_the_mask_that_the_name_beside_it_gave(sign
     details = await signoff.ana.sees_modal("In the earlier request")
     assert "Changed: value" in card.text
     assert "hunter" not in card.text + details.text
+
+
+@pytest.mark.parametrize("end", ["", "\nApply complete."])
+async def test_evidence_loses_a_terminals_colours(signoff, end):
+    output = f"\x1b[33m~\x1b[0m \x1b[1mDB_PASSWORD\x1b[0m=hunter2-correct{end}"
+    card = await signoff.card(await signoff.ask(evidence=[output]))
+    assert "~ DB_PASSWORD=••••" in card.text

@@ -39,6 +39,13 @@ def _runs(diff: str) -> list[str]:
     return texts if all(text.strip() for text in texts) else [diff]
 
 
+def piece(text: str, part: Part) -> list[Block]:
+    """The boxes for one piece of a long part."""
+    texts = _runs(text) if part.diff else [text]
+    texts = texts if len(texts) - 1 <= _MOST_EXTRA_BOXES else [text]
+    return [box(each, part.language) for each in texts]
+
+
 def changed_lines(diff: str) -> list[Block]:
     """How code among the arguments differs from an earlier version of itself."""
     texts = runs if len(runs := _runs(diff)) <= _MOST_EXTRA_BOXES // 2 else [diff]

@@ -103,7 +103,7 @@ def _boxes(parts: Iterable[Part]) -> Iterator[_Sized]:
     for part in parts:
         for at, piece in enumerate(_pieces(part.text)):
             title = [] if at else [boxes.caption(part)]
-            yield rich(*title, boxes.box(piece, part.language)), max(len(piece), _LEAST)
+            yield rich(*title, *boxes.piece(piece, part)), max(len(piece), _LEAST)
 
 
 def _pages(parts: Iterable[_Sized]) -> list[list[Block]]:
