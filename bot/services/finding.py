@@ -6,7 +6,6 @@ from functools import partial
 
 from bot.audit.search import revisions_of
 from bot.audit.search_words import SearchWords, read_words
-from bot.core.change import Refusal
 from bot.core.context import DecisionContext
 from bot.core.eligibility import can_see, is_reviewer
 from bot.core.request import Request
@@ -36,9 +35,7 @@ class FindService:
         return await self._queries.draw(user, found, lambda _: results(text, found, back_to))
 
     async def timeline(self, user: str, request_id: str) -> list[Block]:
-        request = await self._store.get(request_id)
-        if not await self._queries.read(partial(can_see, request, user=user)):
-            raise Refusal("unseen", "You cannot see a request with that id.")
+        request = await self._queries.visible_to(user, request_id)
         return await self._queries.draw(user, [request], partial(story, request))
 
     async def _search(self, user: str, search: SearchWords) -> tuple[list[Request], float | None]:

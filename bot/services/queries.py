@@ -35,6 +35,7 @@ from storage.queries.queue import queue_by_route, queue_for, queue_length
 
 T = TypeVar("T")
 
+UNSEEN = "You cannot see a request with that id."
 _ESCALATED = 8
 _DECIDED = 5
 _RUN = 10
@@ -62,11 +63,16 @@ class QueryService:
     async def request(self, request_id: str) -> Request:
         return await self._store.get(request_id)
 
-    async def card(self, user: str, request_id: str) -> list[Block]:
-        """A card outside its message, for someone who could read it there."""
+    async def visible_to(self, user: str, request_id: str) -> Request:
+        """A request, for someone who could read its card. Anyone else is refused."""
         request = await self._store.get(request_id)
         if not await self.read(partial(can_see, request, user=user)):
-            raise Refusal("unseen", "You cannot see a request with that id.")
+            raise Refusal("unseen", UNSEEN)
+        return request
+
+    async def card(self, user: str, request_id: str) -> list[Block]:
+        """A card outside its message."""
+        request = await self.visible_to(user, request_id)
         return await self.draw(
             user, [request], lambda context: [*card(request, context), *as_of(context, [request])]
         )

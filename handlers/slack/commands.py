@@ -9,6 +9,7 @@ from xml.sax.saxutils import unescape
 from bot.core.change import Refusal
 from bot.errors import NotFound
 from bot.insights.slack_reply import stats_reply
+from bot.services.queries import UNSEEN
 from bot.slack.cards.blocks import Block, escape, markup, moment, name, section, short, some_of
 from bot.slack.cards.home import pending_list
 from handlers.slack.admin import require_admin, set_paused
@@ -50,7 +51,7 @@ async def show(context: SlackContext, user: str, rest: str) -> list[Block]:
     try:
         return await context.queries.card(user, rest.lower())
     except NotFound:
-        raise Refusal("unseen", "You cannot see a request with that id.") from None
+        raise Refusal("unseen", UNSEEN) from None
 
 
 async def find(context: SlackContext, user: str, rest: str) -> list[Block]:
