@@ -8,6 +8,7 @@ import json
 from contextlib import suppress
 
 import structlog
+from pydantic import ValidationError
 
 from bot.core.change import Refusal
 from bot.errors import SlackFault, Unavailable
@@ -130,7 +131,13 @@ class ViewService:
 
 
 def _shown(row: ViewRow) -> list[str]:
-    return [row.request_id] if row.request_id else HomeLayout.model_validate_json(row.layout).ids
+    """The requests in a view. One that cannot be read shows none, and is left to run out."""
+    if row.request_id:
+        return [row.request_id]
+    try:
+        return HomeLayout.model_validate_json(row.layout).ids
+    except ValidationError:
+        return []
 
 
 def _hash(view: Block) -> str:

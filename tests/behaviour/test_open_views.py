@@ -99,3 +99,15 @@ async def test_a_row_of_a_batch_message_says_that_it_was_taken(signoff):
     await signoff.ana.click(await signoff.ana.sees_modal(), "Take over")
     await signoff.sees(batch, "Taken over: case13")
     assert f"{rows - 1} waiting" in batch.text
+
+
+async def test_a_view_that_cannot_be_read_stops_no_other(signoff):
+    request = await signoff.ask()
+    home = await signoff.ana.open_home()
+    await signoff.ben.open_home()
+    ben = signoff.ben.id
+    await signoff.eventually(lambda: signoff.sql("SELECT 1 FROM views WHERE person = :p", p=ben))
+    await signoff.sql("UPDATE views SET layout = '{' WHERE person = :ben", ben=ben)
+    await signoff.cy.click(await signoff.card(request), "Approve")
+    await signoff.sees(home, "✅ Approved")
+    assert not signoff.server.crashed.done()
