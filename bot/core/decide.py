@@ -55,6 +55,10 @@ def decide(
     return change
 
 
+def only_catch_up(change: Change) -> None:
+    """The empty command: `decide` has applied pauses, policy and deadlines before it runs."""
+
+
 def is_outdated(request: Request, context: DecisionContext) -> bool:
     """Whether running `proceed` may change a pending request. It alters the copy that it gets."""
     change = Change(request, context)

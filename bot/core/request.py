@@ -226,7 +226,7 @@ class Request:
     alternative: str | None = None
     resolved_at: float | None = None
     valid_until: float | None = None
-    lapsed: bool = False  # its approval ran out unused. Recorded only for a request with a card
+    lapsed: bool = False  # its approval ran out unused. Recorded only where `lapses_at` is set
     claimed_at: float | None = None
     claim_key: str | None = None
     outcome: Outcome | None = None
@@ -336,9 +336,12 @@ class Request:
 
     @property
     def lapses_at(self) -> float | None:
-        """When its card must say that it went unused. What policy allows needs no second write."""
+        """When to record that an approval went unused, if it has a card or is a repeat.
+
+        Any other lasts an hour and is found by its age, so it needs no second write.
+        """
         is_unused = self.claimed_at is None and not self.lapsed
-        return self.valid_until if self.stages and is_unused else None
+        return self.valid_until if (self.stages or self.repeat_of) and is_unused else None
 
     @property
     def is_approval_withdrawn(self) -> bool:

@@ -4,19 +4,15 @@ import asyncio
 import math
 from datetime import UTC, datetime, timedelta
 
-import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.errors import Unavailable
-from bot.store import large
 from bot.store.feed import ChangeFeed
 from bot.store.requests import RequestStore
+from bot.store.sweeps import AT_ONCE, bring_up_to_date
 from storage.queries.requests import next_due
 
 _SAFETY_SECONDS = 15
-_AT_ONCE = 50  # few enough that a click does not wait long behind them
-
-log = structlog.get_logger()
 
 
 class Deadlines:
@@ -58,21 +54,13 @@ class Deadlines:
         store = self._store
         self._next = math.inf
         while True:
-            rows = await next_due(store.database, _AT_ONCE + len(self._stuck))
+            rows = await next_due(store.database, AT_ONCE + len(self._stuck))
             upcoming = {each: at for each, at in rows if each not in self._stuck}
             due = [each for each, at in upcoming.items() if at <= store.clock.now()]
             if not due:
                 self.expect(min(upcoming.values(), default=None))
                 return
-            # Every command first applies what is due, so this one has nothing to add.
-            runs = [large.run(store, each, lambda change: None) for each in due]
-            results = await asyncio.gather(*runs, return_exceptions=True)
-            for each, result in zip(due, results, strict=True):
-                if isinstance(result, Unavailable):
-                    raise result
-                if isinstance(result, Exception):
-                    self._stuck.add(each)
-                    log.error("A deadline cannot be applied", request=each, exc_info=result)
+            self._stuck.update(await bring_up_to_date(store, due))
 
     async def _start_over(self) -> None:
         self._stuck.clear()  # its cause may have been mended

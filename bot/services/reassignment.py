@@ -15,31 +15,32 @@ from bot.core.flow import proceed
 from bot.core.jobs import NotifyStandIn
 from bot.core.receipts import is_person
 from bot.errors import SlackFault, Unavailable
-from bot.policy.model import HOUR, Route, reachable
+from bot.policy.model import Route, reachable
 from bot.slack.directory import Directory
 from bot.slack.pacing import Urgency
 from bot.store import registry
 from bot.store.requests import RequestStore
+from bot.store.sweeps import AT_ONCE, bring_up_to_date
+from bot.times import DAY
 from storage.batch import Batch
 from storage.queries.queue import queued_in
 from storage.queries.requests import repeatable_ids
 
 _ROSTER_SECONDS = 5
 _PATIENCE = 1  # seconds, so that a route that Slack is slow about holds up no other
-_AT_ONCE = 50  # few enough that a click does not wait long behind them
 
 log = structlog.get_logger()
 
 
 class Reassigner:
-    """It keeps current the routes that something waits on, and asks Slack about no others.
+    """Asks Slack only about the routes that requests wait on, or may reach next.
 
     It reads a pool's requests only when the pool's people have changed, and after a start.
     """
 
     def __init__(self, store: RequestStore, directory: Directory) -> None:
         self._store, self._directory = store, directory
-        self._settled: dict[str, object] = {}  # by pool: the people that its requests agree with
+        self._settled: dict[str, object] = {}  # by pool: its people at the last full check
         self._repeats_version = ""
 
     async def run(self) -> None:
@@ -89,11 +90,9 @@ class Reassigner:
         return whole if whole and whole.reviewers_from else None
 
     async def _end_repeats(self, policy_version: str) -> None:
-        """Any command ends an approval for a run whose rule has changed, so an empty one does."""
+        """End each approval for a run whose rule has changed."""
         if policy_version != self._repeats_version:
-            ids = await repeatable_ids(self._store.database)
-            runs = (self._store.run(each, lambda change: None) for each in ids)
-            await asyncio.gather(*runs, return_exceptions=True)  # the next repeat checks again
+            await bring_up_to_date(self._store, await repeatable_ids(self._store.database))
             self._repeats_version = policy_version
 
     def _end_absences(self, batch: Batch) -> None:
@@ -115,8 +114,8 @@ class Reassigner:
     async def _reexamine(self, pool: str) -> bool:
         """Bring a pool's requests up to date, the most urgent first. True if any needed it."""
         ids, has_changed = await queued_in(self._store.database, pool), False
-        for start in range(0, len(ids), _AT_ONCE):
-            has_changed |= await self._update(ids[start : start + _AT_ONCE])
+        for start in range(0, len(ids), AT_ONCE):
+            has_changed |= await self._update(ids[start : start + AT_ONCE])
         return has_changed
 
     async def _update(self, ids: list[str]) -> bool:
@@ -139,7 +138,7 @@ def set_absence(store: RequestStore, user: str, away: Away | None, batch: Batch)
     """Start, change or end a person's absence, and tell whoever stands in or stood in."""
     now, before = store.clock.now(), store.registry(batch).away.get(user)
     registry.set_away(batch, now, user, away)
-    is_news = before and before.until > now - 24 * HOUR
+    is_news = before and before.until > now - DAY
     if before and is_news and before.stand_in != (away and away.stand_in):
         store.enqueue(NotifyStandIn(before.stand_in, user, None), batch)
     if away and away != before:

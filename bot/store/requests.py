@@ -9,7 +9,7 @@ from typing import TypeVar
 from bot.clock import Clock
 from bot.core.change import Change
 from bot.core.context import DecisionContext, People, Person, Role, Roster, Unknown
-from bot.core.decide import Command, decide
+from bot.core.decide import Command, decide, only_catch_up
 from bot.core.eligibility import pools
 from bot.core.jobs import ClickedMessage, Job, NoteRejections
 from bot.core.pauses import is_voided
@@ -175,7 +175,7 @@ class RequestStore:
         """A request to send out, withdrawn first if a pause has yet to reach it."""
         request = await self.get(request_id)
         if is_voided(request, self.context()):
-            return (await self.run(request_id, lambda change: None)).request
+            return (await self.run(request_id, only_catch_up)).request
         return request
 
     async def get_many(self, ids: Collection[str]) -> list[Request]:

@@ -40,7 +40,7 @@ async def open_requests(
 ) -> AsyncIterator[list[str]]:
     """An agent's pending requests and unused or standing approvals, in slices quick to read.
 
-    An approval without a card has no due time, and is valid for so long after it was made.
+    `valid_for` is how long an approval lasts that has no due time: one that a rule alone gave.
     """
     is_agents, created_at = requests.c.agent + "" == agent, requests.c.created_at
     unclaimed, is_approved = _UNCLAIMED.where(is_agents), requests.c.status + "" == "approved"

@@ -4,6 +4,9 @@ import asyncio
 
 import pytest
 
+from bot.errors import Unavailable
+from bot.services.admin import AdminService
+
 POLICY = """
 admins: [lee@example.com]
 routes:
@@ -215,3 +218,34 @@ async def test_a_row_counts_the_repeats_until_they_end(signoff, approved):
     assert "1 of 3 repeats used" in (await signoff.ana.open_home()).text
     await signoff.ana.click(card, "Stop")
     assert "repeats used" not in (await signoff.ana.open_home()).text
+
+
+async def test_withdrawing_all_of_an_agents_approvals_reaches_an_old_unused_repeat(signoff):
+    await signoff.use_policy(POLICY.replace("rules:", "    valid_for: 8h\nrules:"))
+    card = await signoff.card(await run(signoff))
+    await signoff.ana.click(card, FOR_RUN)
+    await signoff.slack.until(lambda: "Stop" in card.buttons)
+    repeat = await run(signoff)
+    await signoff.advance(2 * 3600)
+    assert (await signoff.get(repeat))["claimable"]
+
+    withdrawn = await AdminService(signoff.store).cancel_all(repeat["agent"], "An incident.")
+    assert await signoff.status(repeat) == "cancelled"
+    assert repeat["id"] in withdrawn
+
+
+async def test_a_changed_rule_reaches_the_card_after_a_failed_write(signoff, approved, monkeypatch):
+    original, card = approved
+    await signoff.delivered()
+    apply, failures = signoff.store.apply, [Unavailable("The disk is full.")]
+
+    def fail_once(request_id, *rest):
+        if request_id == original["id"] and failures:
+            raise failures.pop()
+        return apply(request_id, *rest)
+
+    monkeypatch.setattr(signoff.store, "apply", fail_once)
+    await signoff.use_policy(POLICY.replace("max: 3", "max: 4"))
+    await signoff.eventually(lambda: not failures)
+    await signoff.advance(10)
+    await signoff.slack.until(lambda: "Stop" not in card.buttons)
