@@ -1,6 +1,7 @@
 """librdkafka under asyncio, for the SDK and the server alike."""
 
 import asyncio
+import os
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -39,20 +40,24 @@ _CONSUMER_DEFAULTS = {
     "queued.max.messages.kbytes": 8192,
     "queued.min.messages": 5000,
 }
-# Other names for what is fixed below, and what would keep a record from being sent.
+# What is fixed, under each of its names, and what would keep a record from being sent.
 _IGNORED = {
+    "acks",
+    "auto.commit.enable",
+    "auto.offset.reset",
     "delivery.report.only.error",
     "metadata.broker.list",
     "request.required.acks",
     "transactional.id",
 }
+_SECRETS = ("password", "passphrase", "secret", ".pem", ".config")  # any text is right for these
 
 
 def read_properties(brokers: str, file: Path | None) -> dict[str, str]:
     """No error quotes a line, since it may hold a password."""
     properties: dict[str, str] = {}
     try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines() if file else []
+        lines = file.read_text(encoding="utf-8-sig").split("\n") if file else []
     except OSError as error:
         message = f"SIGNOFF_KAFKA_CONFIG: cannot read {file} ({error.strerror}). Check the path."
         raise NotConfigured(message) from None
@@ -64,10 +69,30 @@ def read_properties(brokers: str, file: Path | None) -> dict[str, str]:
         if not (found := re.fullmatch(r"([\w.]+)\s*=\s*(.*)", line)):
             raise NotConfigured(f"{file}:{number}: write the line as name=value.")
         name = found[1].lower()
-        if properties.setdefault(name, found[2]) != found[2]:
+        # An empty value counts as unset. librdkafka takes a topic's property with a prefix too.
+        if not found[2] or name.removeprefix("topic.") in _IGNORED:
+            continue
+        value = _value(name, found[2], f"{file}:{number}")
+        if properties.setdefault(name, value) != value:
             raise NotConfigured(f"{file}:{number}: {name} is set twice. Keep one.")
-    kept = {name: value for name, value in properties.items() if name not in _IGNORED}
-    return kept | {"bootstrap.servers": brokers}
+    # librdkafka would connect in plain text, as nobody.
+    idle = [name for name in properties if name.startswith(("sasl.", "ssl."))]
+    if idle and "security.protocol" not in properties:
+        remedy = "Set that to SSL, SASL_SSL or SASL_PLAINTEXT."
+        raise NotConfigured(f"{file}: {idle[0]} does nothing without security.protocol. {remedy}")
+    return properties | {"bootstrap.servers": brokers}
+
+
+def _value(name: str, text: str, where: str) -> str:
+    if not name.endswith(_SECRETS) and re.search(r"""^["']|(^|\s)#""", text):
+        raise NotConfigured(f"{where}: write {name} with no quotes, and no comment after it.")
+    if name in ("sasl.mechanism", "sasl.mechanisms"):
+        return text.upper()
+    if name.endswith(".location") and text != "probe":  # librdkafka's word for the system's own
+        if not os.path.exists(path := os.path.expanduser(text)):  # noqa: PTH110, PTH111
+            raise NotConfigured(f"{where}: {name} names no file. Check the path.")
+        return path
+    return text
 
 
 def _client(kind: Callable[[dict[str, Any]], T], properties: Properties) -> T:

@@ -4,10 +4,11 @@ import asyncio
 import json
 import os
 import secrets
+import time
 from dataclasses import dataclass
 
 import pytest
-from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from agent_client.kafka import KafkaClient
@@ -19,10 +20,15 @@ from tests.harness import Signoff
 PARTITIONS = 2
 
 
-class RealBrokers:
+class OutsideBrokers:
     def __init__(self, address):
         self.address, self._topics = address, []
-        self._admin = AdminClient({"bootstrap.servers": address})
+        self._admin = AdminClient({"bootstrap.servers": address, "log_level": 0})
+        try:
+            cluster = self._admin.list_topics(timeout=10)
+        except KafkaException as error:
+            pytest.fail(f"SIGNOFF_TEST_KAFKA: no broker answers at {address}: {error}", False)
+        self.is_real = not (cluster.cluster_id or "").startswith("mockCluster")
 
     def __enter__(self):
         return self
@@ -32,21 +38,33 @@ class RealBrokers:
             deleted.result()
 
     def create(self, topic, partitions):
-        self._topics.append(topic)
-        self._admin.create_topics([NewTopic(topic, partitions)])[topic].result()
+        """A test cluster has no call for it, and makes any topic that a producer asks about."""
+        if self.is_real:
+            self._topics.append(topic)
+            self._admin.create_topics([NewTopic(topic, partitions)])[topic].result()
+        for _ in range(100):  # until each partition has a leader
+            found = self._admin.list_topics(topic, 10).topics[topic].partitions.values()
+            if found and all(each.leader >= 0 for each in found):
+                return
+            time.sleep(0.1)
+        pytest.fail(f"The brokers did not make {topic}")
+
+
+def is_real(brokers):
+    return isinstance(brokers, OutsideBrokers) and brokers.is_real
 
 
 @pytest.fixture(scope="session")
 def brokers():
     address = os.environ.get("SIGNOFF_TEST_KAFKA")
-    with RealBrokers(address) if address else Brokers() as running:
+    with OutsideBrokers(address) if address else Brokers() as running:
         yield running
 
 
 @pytest.fixture
 def faulty(brokers):
     if not isinstance(brokers, Brokers):
-        pytest.skip("only the test cluster can be made to fail")
+        pytest.skip("only a test cluster in this process can be made to fail")
     yield brokers
     brokers.restore()
 
@@ -78,8 +96,9 @@ class Bus:
         self.producer = Producer(self.properties | {"message.max.bytes": 4_000_000})
         group = {"group.id": signoff.group, "enable.auto.commit": False, "fetch.wait.max.ms": 20}
         self._consumer = Consumer(self.properties | group)
+        numbers = self._consumer.list_topics(self.decisions, 20).topics[self.decisions].partitions
         self._consumer.assign(
-            [TopicPartition(self.decisions, n, OFFSET_BEGINNING) for n in range(PARTITIONS)]
+            [TopicPartition(self.decisions, n, OFFSET_BEGINNING) for n in numbers]
         )
         self.seen = []
 
@@ -148,7 +167,7 @@ async def signoff(tmp_path, database_url, brokers, properties):
     signoff, file = Signoff(tmp_path, database_url), tmp_path / "kafka.properties"
     signoff.group = f"signoff-{secrets.token_hex(4)}"
     # The test cluster takes a session's length to rebalance. A real broker allows none so short.
-    quick = "session.timeout.ms=2000\nheartbeat.interval.ms=200\n" * isinstance(brokers, Brokers)
+    quick = "session.timeout.ms=2000\nheartbeat.interval.ms=200\n" * (not is_real(brokers))
     file.write_text(f"group.id={signoff.group}\nauto.commit.interval.ms=50\n{quick}{properties}")
     signoff.overrides = {"kafka_brokers": brokers.address, "kafka_config": file}
     async with signoff:

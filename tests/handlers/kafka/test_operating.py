@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from confluent_kafka.admin import AdminClient
 
 from agent_client import verify_callback
 from agent_client.errors import NotConfigured
@@ -13,6 +14,7 @@ from bot.ops.prune import prune
 from bot.services.admin import AdminService
 from bot.settings import Settings, SettingsError
 from handlers.server import running
+from tests.handlers.kafka.conftest import OutsideBrokers
 
 SMALL = {"action": "refund", "args": {"amount": 20}}
 
@@ -107,7 +109,7 @@ async def test_doctor_checks_the_brokers_and_the_topics(signoff, cli, bus, fault
 
 async def test_a_faulty_property_stops_the_start(signoff):
     await signoff.stop()
-    signoff.overrides["kafka_config"].write_text("sasl.pasword=hunter2")
+    signoff.overrides["kafka_config"].write_text("security.protocol=ssl\nsasl.pasword=hunter2")
     with pytest.raises(SettingsError, match=r"sasl\.pasword") as caught:
         await signoff.start()
     assert "hunter2" not in str(caught.value)
@@ -125,13 +127,30 @@ async def test_decisions_wait_while_the_brokers_are_not_set(signoff, bus):
     assert (await bus.told("d"))["status"] == "approved"
 
 
-def test_properties_are_read_as_people_save_them(tmp_path):
+def test_properties_are_read_as_people_save_them(tmp_path, monkeypatch):
     file = tmp_path / "kafka.properties"
-    file.write_bytes(b"\xef\xbb\xbf# TLS\r\n\r\n SASL.Password = a=b#c \r\nbootstrap.servers=x\r\n")
-    assert read_properties("b:1", file) == {"sasl.password": "a=b#c", "bootstrap.servers": "b:1"}
+    file.write_bytes(b"\xef\xbb\xbf# TLS\r\n\r\n Client.ID = a=b#c \r\nbootstrap.servers=x\r\n")
+    assert read_properties("b:1", file) == {"client.id": "a=b#c", "bootstrap.servers": "b:1"}
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for line, read in [
+        ("group.id=", {}),
+        ("acks=1\ntopic.acks=0\ntopic.auto.offset.reset=latest", {}),
+        ("sasl.mechanism=scram-sha-512", {"sasl.mechanism": "SCRAM-SHA-512"}),
+        ("sasl.password='a #b\x0cc", {"sasl.password": "'a #b\x0cc"}),
+        ("ssl.ca.location=~/kafka.properties", {"ssl.ca.location": str(file)}),
+        ("ssl.ca.location=probe", {"ssl.ca.location": "probe"}),
+    ]:
+        file.write_text(f"security.protocol=sasl_ssl\n{line}")
+        always = {"security.protocol": "sasl_ssl", "bootstrap.servers": "b:1"}
+        assert read_properties("b:1", file) == read | always
     for content, why in [
         (b"a=1\nhunter2", ":2: write the line as name=value.$"),
         (b"a=1\na=2", "a is set twice"),
+        (b"group.id=prod # ours", ":1: write group.id with no quotes, and no comment"),
+        (b'sasl.username="jo"', ":1: write sasl.username with no quotes"),
+        (b"ssl.ca.location=none.pem", ":1: ssl.ca.location names no file"),
+        (b"sasl.username=jo", "sasl.username does nothing without security.protocol"),
+        (b"ssl.ca.location=probe", "does nothing without security.protocol"),
         ("a=1".encode("utf-16"), "not UTF-8"),
     ]:
         file.write_bytes(content)
@@ -151,3 +170,11 @@ def test_a_server_without_kafka_imports_none_of_it():
     code = "import sys, handlers.server, handlers.cli, bot.ops.doctor.examination\n"
     code += "assert not [name for name in sys.modules if 'confluent' in name]"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_tests_can_use_a_test_cluster_by_its_address(faulty):
+    with OutsideBrokers(faulty.address) as outside:
+        assert not outside.is_real
+        outside.create("by-address", 2)
+    admin = AdminClient({"bootstrap.servers": faulty.address})
+    assert "by-address" in admin.list_topics(timeout=10).topics

@@ -13,7 +13,7 @@ from agent_client.kafka import connection
 from bot.errors import Unavailable
 from bot.services import agents
 from bot.services.admin import AdminService
-from chaos.kafka import Brokers
+from tests.handlers.kafka.conftest import is_real
 
 SMALL = {"action": "refund", "args": {"amount": 20}}
 DEPLOY = {"action": "deploy"}
@@ -141,7 +141,7 @@ async def test_only_committed_records_are_read(signoff, bus, brokers, monkeypatc
 
     await asyncio.to_thread(write)
     await bus.told("yes")
-    if not isinstance(brokers, Brokers):  # the test cluster gives aborted records to every reader
+    if is_real(brokers):  # the test cluster gives aborted records to every reader
         assert [each["correlation_id"] for each in await bus.listed()] == ["yes"]
 
 
