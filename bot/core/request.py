@@ -369,6 +369,11 @@ class Request:
         return hashlib.sha256(f"{self.salt}{text}".encode()).hexdigest()
 
 
+def new_id(now: float, noise: str) -> str:
+    """Ids sort by time. `noise` is twelve random hexadecimal digits."""
+    return f"req_{int(now * 1000):011x}{noise}"
+
+
 def is_id(text: str) -> bool:
     """Whether text could be a request's id. Other text must not reach the database."""
     return text.startswith("req_") and len(text) < 40 and text.isascii() and text.isidentifier()

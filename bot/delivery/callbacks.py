@@ -14,7 +14,6 @@ from bot.core.request import Request
 from bot.delivery.lanes import Lane, handles
 from bot.delivery.webhooks import post, settle
 from bot.store.feed import ChangeFeed
-from bot.store.records import to_wire
 from bot.store.registry import Key
 from bot.store.requests import RequestStore
 
@@ -38,7 +37,7 @@ class Callbacks:
         await settle(self._store, queued.row, failure, for_good=not target)
 
     async def _post(self, request: Request, key: Key, url: str) -> str | None:
-        body = callback_body(to_wire(request, self._store.is_claimable(request)))
+        body = callback_body(self._store.to_wire(request))
         headers = signed(message_id(request), body, [Webhook(key.callback_secret)])
         return await post(self._http, url, data=body, headers=headers)
 
@@ -48,7 +47,7 @@ def callback_body(data: wire.Request) -> str:
 
 
 def message_id(request: Request) -> str:
-    """A receiver drops an id that it has seen, and may have seen the approval's."""
+    """Receivers drop an id that they have seen, so a withdrawn approval gets a second one."""
     was_never_pending = not request.stages or request.effect != "ask"
     is_withdrawn = request.status == "cancelled" and was_never_pending
     return (

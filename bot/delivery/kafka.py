@@ -18,7 +18,6 @@ from bot.delivery.lanes import Lane, Queued, finish, handles
 from bot.delivery.webhooks import settle
 from bot.errors import Unavailable
 from bot.store.feed import ChangeFeed
-from bot.store.records import to_wire
 from bot.store.requests import RequestStore
 
 Publish = Queued[PublishDecision | PublishRefusal]
@@ -88,7 +87,7 @@ class Publisher:
         async for request in self._store.each_of(owed):
             if is_voided(request, context):
                 request = await self._store.get_current(request.id)
-            record = signer.decision(request, self._to_wire(request))
+            record = signer.decision(request, self._store.to_wire(request))
             records += [(queued, record) for queued in owed[request.id]]
             if (size := size + len(record.value)) > _BYTES_AT_ONCE:
                 break
@@ -103,14 +102,11 @@ class Publisher:
         (error,) = await self._writer.send([record])
         if _is_too_large(error) and isinstance(queued.job, PublishDecision):
             request = await self._store.get_current(queued.request_id)
-            for data in _without_bulk(self._to_wire(request)):
+            for data in _without_bulk(self._store.to_wire(request)):
                 (error,) = await self._writer.send([signer.decision(request, data)])
                 if not _is_too_large(error):
                     break
         return error
-
-    def _to_wire(self, request: Request) -> wire.Request:
-        return to_wire(request, self._store.is_claimable(request))
 
 
 class _Signer:

@@ -37,8 +37,8 @@ log = structlog.get_logger()
 class Notices:
     def __init__(self, store: RequestStore, directory: Directory, slack: SlackApi) -> None:
         self._store, self._directory, self._slack = store, directory, slack
-        # Spares people a second reminder after a retry, and one for each row of a batch message.
-        self._reminded: deque[tuple[str, str, str]] = deque(maxlen=1000)
+        # So that a retry repeats no message, and the rows of a batch message share one reminder.
+        self._sent: deque[tuple[str, str, str]] = deque(maxlen=1000)
         self._told: dict[str, tuple[float, float]] = {}  # a requester's last DM, and the next pause
 
     @handles(Remind, lane=lambda queued: queued.job.route)
@@ -70,11 +70,11 @@ class Notices:
                 card.ts,
                 batch_key if card.in_batch else str(queued.row.id),
             )
-            if once not in self._reminded and (place in waiting or not is_person(place)):
+            if once not in self._sent and (place in waiting or not is_person(place)):
                 people = [place] if is_person(place) else [] if state.anyone else waiting
                 message = notices.reminder(state.request, people, queued.job)
                 await self._say(place, message, thread_ts=card.ts, reply_broadcast=not people)
-                self._reminded.append(once)
+                self._sent.append(once)
 
     @handles(NotifyRequester, lane=lambda queued: queued.job.to)
     async def notify_requester(self, lane: Lane[NotifyRequester]) -> None:
@@ -121,9 +121,9 @@ class Notices:
         route = admins(self._store.policy())
         roster = await self._directory.confirmed(route, everyone=True)
         for admin in sorted(roster.members):
-            if (once := (admin, "", str(queued.row.id))) not in self._reminded:
+            if (once := (admin, "", str(queued.row.id))) not in self._sent:
                 await self._say(admin, message)
-                self._reminded.append(once)
+                self._sent.append(once)
         await finish(self._store, [queued])
 
     @handles(PostAuditHead)

@@ -10,7 +10,7 @@ from bot.audit import policy_history
 from bot.core import claims, intake
 from bot.core.card_limits import MAX_SHOWN, is_cut
 from bot.core.change import Refusal
-from bot.core.request import POLICY, Request
+from bot.core.request import POLICY, Request, new_id
 from bot.insights.forecast import forecast
 from bot.policy.changes.delta import compare, labels
 from bot.policy.changes.document import Document, read_document
@@ -95,7 +95,7 @@ class PolicyChanges:
             )
         context = self._store.context(batch, replace(policy, routes=routes))
         request = Request(
-            f"req_{int(context.now * 1000):011x}{secrets.token_hex(6)}",
+            new_id(context.now, secrets.token_hex(6)),
             POLICY,
             packet,
             context.now,

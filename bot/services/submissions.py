@@ -11,7 +11,7 @@ from bot.core import attachments, exchange, intake, jobs, limits, rejections, re
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
 from bot.core.flow import valid_for
-from bot.core.request import Request, RunApproval, is_id
+from bot.core.request import Request, RunApproval, is_id, new_id
 from bot.core.routes import chosen_route
 from bot.core.topics import Origin
 from bot.forms.schemas import SchemaError, check_schema
@@ -101,7 +101,7 @@ class Submission:
 
     def _request(self, now: float) -> Request:
         return Request(
-            f"req_{int(now * 1000):011x}{self.noise[:12]}",
+            new_id(now, self.noise[:12]),
             self.key.agent,
             self.packet,
             now,

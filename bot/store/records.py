@@ -128,7 +128,3 @@ def to_wire(request: Request, claimable: bool) -> wire.Request:
         "correlation_id": request.correlation and request.correlation.id,
     }
     return wire.Request.model_validate(fields, by_name=True)
-
-
-def to_wire_json(request: Request, claimable: bool) -> bytes:
-    return wire.Request.__pydantic_serializer__.to_json(to_wire(request, claimable))

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
+from agent_client import models as wire
 from bot.clock import Clock
 from bot.core.change import Change
 from bot.core.context import DecisionContext, People, Person, Role, Roster, Unknown
@@ -28,7 +29,7 @@ from bot.store.records import (
     to_queue,
     to_rejections,
     to_row,
-    to_wire_json,
+    to_wire,
 )
 from bot.store.registry import Registry
 from storage import batch as stored
@@ -107,9 +108,12 @@ class RequestStore:
         """A pause counts from its commit, though withdrawing many requests takes longer."""
         return request.is_claimable(self.clock.now()) and not is_voided(request, self.context())
 
-    def to_json(self, request: Request) -> bytes:
+    def to_wire(self, request: Request) -> wire.Request:
         """A request as its agent gets it."""
-        return to_wire_json(request, self.is_claimable(request))
+        return to_wire(request, self.is_claimable(request))
+
+    def to_json(self, request: Request) -> bytes:
+        return wire.Request.__pydantic_serializer__.to_json(self.to_wire(request))
 
     def write(
         self,
@@ -193,7 +197,7 @@ class RequestStore:
         run_id: str | None = None,
         key_hash: str | None = None,
     ) -> tuple[list[Request], int | None]:
-        """The newest requests that match, and where the next page starts. A run is an agent's."""
+        """The newest matches, and where the next page starts. `run_id` needs `agent` too."""
         run_hash = _run(agent or "", run_id)
         rows, more = await paging.newest(
             self.database,
