@@ -19,15 +19,15 @@ from bot.ops.metrics import Metrics
 from bot.policy.loading import PolicyFile
 from bot.services.admin import AdminService
 from bot.services.agents import AgentService
-from bot.services.deadlines import Deadlines
+from bot.services.background.deadlines import Deadlines
+from bot.services.background.lost_clicks import follow_gaps
+from bot.services.background.reassignment import Reassigner
 from bot.services.finding import FindService
-from bot.services.gaps import follow_gaps
-from bot.services.policy_changes import PolicyChanges
-from bot.services.policy_file import FileFollower
-from bot.services.policy_names import NameService
-from bot.services.policy_page import PolicyPages
+from bot.services.policy.changes import PolicyChanges
+from bot.services.policy.file import FileFollower
+from bot.services.policy.names import NameService
+from bot.services.policy.page import PolicyPages
 from bot.services.queries import QueryService
-from bot.services.reassignment import Reassigner
 from bot.services.reviews import ReviewService
 from bot.services.views import ViewService
 from bot.settings import Settings, SettingsError

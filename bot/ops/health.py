@@ -1,6 +1,6 @@
 """Whether this server can do its job."""
 
-from bot.services.policy_file import FileFollower
+from bot.services.policy.file import FileFollower
 from bot.store.feed import ChangeFeed
 from bot.store.requests import RequestStore
 from bot.store.single_flight import SingleFlight

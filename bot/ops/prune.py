@@ -7,9 +7,9 @@ from typing import get_args
 
 from agent_client.durations import LONGEST
 from agent_client.models import Status
-from bot.core import claims
 from bot.core.change import Change
 from bot.core.decide import decide
+from bot.core.erasure import erase
 from bot.core.request import Request
 from bot.store.records import from_row
 from bot.store.requests import RequestStore
@@ -54,7 +54,7 @@ async def prune(
         owed = {job.request_id for job in jobs if job.failure is None}
         ready = [request for request in old if request.id not in owed]
         if dry_run:
-            changes = [decide(partial(deepcopy, r), claims.erase, store.context()) for r in ready]
+            changes = [decide(partial(deepcopy, r), erase, store.context()) for r in ready]
         else:
             work = partial(_erase, store, ready, jobs)
             changes = await store.write(work, [request.id for request in ready])
@@ -74,7 +74,7 @@ async def prune(
 def _erase(
     store: RequestStore, requests: list[Request], jobs: list[JobRow], batch: Batch
 ) -> list[Change]:
-    changes = [store.apply(request.id, claims.erase, batch) for request in requests]
+    changes = [store.apply(request.id, erase, batch) for request in requests]
     erased = {change.request.id for change in changes if change.request.erased}
     for request in requests:
         if request.files and request.id in erased:

@@ -16,7 +16,7 @@ from bot.core.request import Request
 from bot.insights.history import gather_stats
 from bot.insights.stats import Stats
 from bot.insights.window import read_window
-from bot.services.policy_file import FileFollower
+from bot.services.policy.file import FileFollower
 from bot.slack.cards.blocks import Block
 from bot.slack.cards.card import BATCH_ROWS, card
 from bot.slack.cards.home import Inbox, Overview, as_of, home

@@ -17,9 +17,9 @@ from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
 from bot.errors import SlackFault, Unavailable
 from bot.policy.model import Route
+from bot.services.background.reassignment import set_absence
 from bot.services.days import read_day
 from bot.services.queries import QueryService
-from bot.services.reassignment import set_absence
 from bot.slack.cards.view import card_view
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.pacing import Urgency

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from bot.core.change import Refusal
 from bot.errors import SlackFault, Unavailable
-from bot.services.policy_page import PolicyPages
+from bot.services.policy.page import PolicyPages
 from bot.services.queries import QueryService
 from bot.slack.api import SlackApi
 from bot.slack.cards.blocks import Block

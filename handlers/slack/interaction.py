@@ -13,9 +13,9 @@ from bot.core.request import Request
 from bot.errors import NotFound, SlackFault, Tampered, Unavailable
 from bot.services.admin import AdminService
 from bot.services.finding import FindService
-from bot.services.policy_changes import PolicyChanges
-from bot.services.policy_names import NameService
-from bot.services.policy_page import PolicyPages
+from bot.services.policy.changes import PolicyChanges
+from bot.services.policy.names import NameService
+from bot.services.policy.page import PolicyPages
 from bot.services.queries import QueryService
 from bot.services.reviews import Click, ReviewService
 from bot.services.views import ViewService

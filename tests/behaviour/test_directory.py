@@ -44,7 +44,7 @@ async def without_refreshing(signoff, monkeypatch):
     async def nothing(*_):
         pass
 
-    monkeypatch.setattr("bot.services.reassignment.Reassigner.sweep", nothing)
+    monkeypatch.setattr("bot.services.background.reassignment.Reassigner.sweep", nothing)
     await signoff.delivered()
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.core.events import Viewed
-from bot.services.reassignment import Reassigner
+from bot.services.background.reassignment import Reassigner
 from tests.harness import names
 
 TEAM = {"channel": "#approvals", "require_reason": "never"}

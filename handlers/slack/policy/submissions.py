@@ -10,7 +10,7 @@ from bot.policy.changes.document import document_of, names_in
 from bot.policy.loading import Fault, PolicyError
 from bot.policy.loading.faults import Place
 from bot.policy.names import normalise_person
-from bot.services.policy_changes import Proposal
+from bot.services.policy.changes import Proposal
 from bot.slack.cards.blocks import short
 from bot.slack.cards.policy import dialogs, rule_form
 from bot.slack.cards.policy.fields import Answers

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.core.claims import erase
+from bot.core.erasure import erase
 from tests.agent_client.gateway.support import (
     LEGACY,
     MODERN,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.core.claims import erase
+from bot.core.erasure import erase
 from bot.insights.history import gather_stats
 from bot.insights.summary import breakdown
 from bot.insights.window import read_window

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bot.core.claims import erase
+from bot.core.erasure import erase
 
 
 async def test_show_says_who_approved_a_payment_and_what_they_saw(signoff, cli, payment):

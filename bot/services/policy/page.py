@@ -17,8 +17,8 @@ from bot.insights.window import Window
 from bot.policy.changes.document import Document, document_of
 from bot.policy.loading import PolicyError
 from bot.policy.sentences import sentence
-from bot.services.policy_changes import PolicyChanges
-from bot.services.policy_file import FileFollower
+from bot.services.policy.changes import PolicyChanges
+from bot.services.policy.file import FileFollower
 from bot.slack.cards.blocks import Block
 from bot.slack.cards.policy.page import MOST_PENDING, ROWS, PolicyPage, Volume, draw
 from bot.slack.cards.state import HomeLayout, PolicyPlace

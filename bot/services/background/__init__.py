@@ -1,0 +1,1 @@
+"""Loops that run commands as time passes, or as the policy, people and connections change."""
