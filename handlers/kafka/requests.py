@@ -21,7 +21,10 @@ from handlers.api.problems import to_problem
 
 _PASSING = ("too_many_pending", "unauthorized")  # the topic may have a second key
 _CONFLICT = "That record key was used for a different request. Use a new key."
-_TOO_LARGE = f"A value is at most {MAX_BODY_BYTES:,} bytes. Send a link, or use the HTTP API."
+_TOO_LARGE = (
+    f"A value is at most {MAX_BODY_BYTES:,} bytes. "
+    "Send a summary or a link. Larger attachments can go over HTTP."
+)
 _WARN_SECONDS = 60
 
 log = structlog.get_logger()

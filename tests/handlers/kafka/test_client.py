@@ -119,6 +119,14 @@ async def test_the_example_runs(signoff, bus):
     assert (await signoff.get(request, bus.token))["outcome"]["status"] == "succeeded"
 
 
+async def test_the_example_says_what_is_missing():
+    command = sys.executable, ROOT / "examples" / "kafka_refund.py"
+    env = {"SIGNOFF_API_KEY": "signoff_unused"}
+    process = await asyncio.create_subprocess_exec(*command, env=env, stderr=-1)
+    assert (await process.communicate())[1].startswith(b"No refund: Set SIGNOFF_KAFKA_BROKERS")
+    assert process.returncode == 1
+
+
 async def test_the_manuals_sample_runs_once(signoff, bus, monkeypatch):
     for name, value in environment(signoff, bus).items():
         monkeypatch.setenv(name, value)

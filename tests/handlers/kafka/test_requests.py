@@ -69,6 +69,7 @@ async def test_a_bad_record_is_refused_and_the_next_is_read(signoff, bus):
     for key, (_, code) in bad.items():
         told = await bus.told(key)
         assert (told.value["type"], told["code"]) == ("request.refused", code)
+    assert "Send a summary or a link" in (await bus.told("large"))["detail"]
     assert len(await bus.listed()) == 1
 
 
