@@ -226,6 +226,8 @@ async def test_an_approval_that_lapsed_under_the_old_server_says_so(signoff):
 @on_both
 async def test_a_batch_message_takes_clicks(signoff):
     slow = signoff.slack.fail("chat.postMessage", hold=True)
+    await signoff.ask()  # its card holds the channel, so that all the rest form one batch
+    await signoff.eventually(lambda: slow.hits)
     asks = (signoff.ask("restock", args={"item": f"sku-{n:02}"}) for n in range(15))
     requests = await asyncio.gather(*asks)
     slow.clear()
@@ -240,7 +242,9 @@ async def test_a_batch_message_takes_clicks(signoff):
     await signoff.upgrade()
 
     await signoff.ana.click(old, "Open", near=f"sku-{items[-1]}")
-    await signoff.fill(signoff.ana, await signoff.ana.sees_modal(), "Reject", {"Reason": "No"})
+    await signoff.ana.click(await signoff.ana.sees_modal(), "Reject")
+    await signoff.ana.sees_modal("Reason")
+    await signoff.ana.submit({"Reason": "No"})
     await signoff.sees(batch, "Rejected: restock")
     await signoff.cy.click(old, "Decide together")
     assert "All the rest" in (await signoff.cy.sees_modal()).inputs
