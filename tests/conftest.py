@@ -1,11 +1,17 @@
 """Fixtures for every folder. `tests/harness.py` says what they give."""
 
 import os
+import signal
 
 import pytest
 
 from chaos.postgresql import Cluster, Missing
 from tests.harness import Signoff
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
