@@ -18,7 +18,7 @@ async def test_a_crlf_file_reads_plainly_and_keeps_its_line_ends_through_an_edit
     args = {"content": "token = session.token\r\nretries = 3\r\n", "env": f"PASSWORD={PASSWORD}"}
     request = await signoff.ask("write", args=args)
     card = await signoff.card(request)
-    assert "│ token = session.token\n  │ retries = 3\n" in card.text
+    assert "CRLF line ends\ntoken = session.token\nretries = 3\n" in card.text
     await signoff.ana.click(card, "Edit")
     assert "env" not in (await signoff.ana.sees_modal()).inputs
     await signoff.ana.submit({"content": "token = session.token\nretries = 5\n"})
