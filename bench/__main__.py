@@ -33,7 +33,7 @@ def main() -> None:
         sys.exit("\n".join(f"Failed: {failure}" for failure in results.failures))
     if options.docs:
         is_full = replace(results.sizes, runs=FULL.runs) == FULL and "peer.rate" in results.samples
-        if not is_full or set(results.measures) != set(MEASURES):
+        if not is_full or set(MEASURES) - {"wide", *results.measures}:
             sys.exit("The page takes only the figures of a full run.")
         page.fill(ROOT / "docs" / "performance.md", results)
 
