@@ -34,9 +34,9 @@ def spoil():
         if change.request.claimed_at is None:  # the second succeeds, and leaves no event
             sound(change, digest, key)
 
-    @wrap(callbacks, "to_wire")
-    def misreport(sound, *given):
-        return sound(*given).model_copy(update={"status": "failed"})
+    @wrap(callbacks, "callback_body")
+    def misreport(sound, data):
+        return sound(data.model_copy(update={"status": "failed"}))
 
     async def leave_stale(self, lane):
         await lanes.finish(self._store, lane.take())

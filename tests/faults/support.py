@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import AsyncExitStack, suppress
+from itertools import count
 
 import pytest
 
@@ -82,9 +83,12 @@ async def becomes(signoff, status):
     await signoff.eventually(does, seconds=40)
 
 
+_BUILDS = count()
+
+
 async def standing_card(signoff):
     """A request on a route where silence approves, with its card, once its time has begun."""
-    request = await signoff.ask()
+    request = await signoff.ask(args={"build": next(_BUILDS)})  # rejecting one spares the others
     card = await signoff.card(request)
     await signoff.delivered()
     return request, card

@@ -113,7 +113,8 @@ async def test_a_click_for_another_install_changes_nothing_and_warns(signoff, tm
 
     assert any("share one Slack app" in line["event"] for line in logs)
     assert card.blocks == before
-    for table in ("requests", "events", "cards", "outbox"):
+    assert await signoff.sql("SELECT type FROM events") == [("policy_changed",)]
+    for table in ("requests", "cards", "outbox"):
         assert await signoff.sql(f"SELECT count(*) FROM {table}") == [(0,)]
 
 

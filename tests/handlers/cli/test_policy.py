@@ -84,7 +84,7 @@ def test_the_link_creates_an_app_that_reads_no_messages():
     app = linked_manifest(signoff("init").stdout)
     assert set(app["oauth_config"]["scopes"]["bot"]) == {
         *("commands", "chat:write", "users:read", "users:read.email"),
-        *("usergroups:read", "channels:read", "groups:read"),
+        *("usergroups:read", "channels:read", "groups:read", "files:write"),
     }
     assert app["settings"]["socket_mode_enabled"] is True
     assert app["settings"]["event_subscriptions"] == {"bot_events": ["app_home_opened"]}
