@@ -13,11 +13,12 @@ import pytest
 
 from bot.audit.verify import verify
 from bot.store.requests import open_store
+from storage.database import FORMAT
 
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("version", sorted(dump.stem for dump in HERE.glob("*.sql")))
+@pytest.mark.parametrize("version", range(1, int(FORMAT) + 1))
 async def test_an_old_database_gives_the_same_answers_and_verifies(version, tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.db")) as old:
         old.executescript((HERE / f"{version}.sql").read_text(encoding="utf-8"))
