@@ -37,8 +37,9 @@ from storage.sessions import BEGIN, PostgresqlSession, Session, SqliteSession
 
 FORMAT = "2"  # the newest migration
 _MIGRATION_LOCK = f"SELECT pg_advisory_xact_lock({0x5160_0FF0})"
-_DELIVERY_LOCK = f"SELECT pg_try_advisory_lock({0x5160_0FF1})"
-_NOBODY_DELIVERS = f"SELECT pg_try_advisory_xact_lock({0x5160_0FF1})"
+_DELIVERY_LEASE = 0x5160_0FF1
+_DELIVERY_LOCK = f"SELECT pg_try_advisory_lock({_DELIVERY_LEASE})"
+_NOBODY_DELIVERS = f"SELECT pg_try_advisory_xact_lock({_DELIVERY_LEASE})"
 PATIENCE_SECONDS = 5  # of a server with PostgreSQL, and of PostgreSQL with a server
 _LOCK_SECONDS = 10  # to wait for another process that is writing to the file
 _USAGE = "Set SIGNOFF_DATABASE_URL to sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
