@@ -23,7 +23,7 @@ from bench.processes import ROOT
 from bench.systems.base import WORK
 from bench.systems.signoff import Signoff
 from bench.workload import ACTION
-from bot.store.requests import open_database
+from bot.request_store.store import open_database
 from storage import tables
 from storage.rows import GENESIS, CardRow, EventRow, RequestRow, link
 
@@ -35,7 +35,7 @@ _MOMENT = re.compile(r"(?<=[:\[,])(\d{10}\.\d+)(?=[,}\]])")
 _SOURCES = (
     "bench/history.py",
     "bot/core/request.py",
-    "bot/store/records.py",
+    "bot/request_store/serialization.py",
     "storage/rows.py",
     "storage/tables.py",
 )

@@ -14,7 +14,7 @@ from typing import Any
 
 from aiohttp import web
 
-from bot.store.requests import open_database
+from bot.request_store.store import open_database
 from chaos.agents import Agents, Receiver
 from chaos.evidence import Evidence
 from chaos.postgresql import Cluster

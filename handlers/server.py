@@ -9,7 +9,7 @@ from typing import Any
 import aiohttp
 import structlog
 
-from bot.audit.heads import post_daily
+from bot.audit.daily_head import post_daily
 from bot.clock import Clock
 from bot.delivery import Outbox
 from bot.errors import SlackFault
@@ -17,30 +17,30 @@ from bot.ops.database_location import refuse_if_moved
 from bot.ops.health import Health
 from bot.ops.metrics import Metrics
 from bot.policy.loading import PolicyFile
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.store import RequestStore, open_database
 from bot.services.admin import AdminService
 from bot.services.agents import AgentService
 from bot.services.background.deadlines import Deadlines
 from bot.services.background.lost_clicks import follow_gaps
 from bot.services.background.reassignment import Reassigner
-from bot.services.finding import FindService
+from bot.services.live_views import ViewService
 from bot.services.policy.changes import PolicyChanges
-from bot.services.policy.file import FileFollower
-from bot.services.policy.names import NameService
+from bot.services.policy.file_reload import FileFollower
 from bot.services.policy.page import PolicyPages
+from bot.services.policy.slack_names import NameService
 from bot.services.queries import QueryService
 from bot.services.reviews import ReviewService
-from bot.services.views import ViewService
+from bot.services.search import FindService
 from bot.settings import Settings, SettingsError
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
-from bot.store.feed import ChangeFeed
-from bot.store.requests import RequestStore, open_database
 from handlers.api.app import application
-from handlers.api.probes import probes
-from handlers.listening import listening
-from handlers.slack.app import build_app
+from handlers.api.health import probes
+from handlers.api.listener import listening
+from handlers.slack.app import build_app, http_handler
 from handlers.slack.interaction import SlackContext
-from handlers.slack.transports import Socket, http_handler
+from handlers.slack.socket_mode import Socket
 
 _SLACK_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5, sock_read=15)
 _START_SECONDS = 3  # to wait for Slack before starting without it
@@ -121,7 +121,7 @@ async def running(
             from handlers.kafka.app import connected
 
             kafka = await stack.enter_async_context(connected(settings, store, feed, agents))
-        elif store.registry().topics:
+        elif store.registry().keys.by_topic:
             log.warning("Keys have topics that nothing reads. Set SIGNOFF_KAFKA_BROKERS.")
         outbox = Outbox(store, directory, slack, feed, settings, kafka and kafka.publisher)
         connectivity, socket = store.connectivity, None

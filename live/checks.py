@@ -6,12 +6,11 @@ from pathlib import Path
 
 import aiohttp
 
-from bot.delivery.posts import post
+from bot.delivery.cards.posts import post
 from bot.errors import SlackFault
 from bot.network import proxy_for
 from bot.ops.doctor import block_kit
-from bot.slack.cards.blocks import line, plain, rich, section, words
-from bot.slack.cards.card import Message
+from bot.slack.cards.blocks import Message, line, plain, rich, section, words
 from live.session import LINK_HOST, Failed, Session, Skipped
 
 Check = Callable[[Session], Awaitable[None]]

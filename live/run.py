@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.errors import SlackFault
-from bot.ops.doctor.trial import why_not_listen
+from bot.ops.doctor.trial_request import why_not_listen
 from bot.settings import Settings
 from live.checks import Check
 from live.session import CannotStart, Failed, Owner, Skipped, start

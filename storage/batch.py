@@ -2,17 +2,19 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
+from pydantic_core import to_json
 from sqlalchemy import BindParameter, bindparam, delete, insert, select, update
 
-from storage import tables, usage
+from storage import limit_totals, tables
 from storage.database import Database
 from storage.errors import Tampered
+from storage.limit_totals import Total, Window
 from storage.prepared import Query, Rows, Write
-from storage.queries.log import REGISTRY
+from storage.queries.events import REGISTRY
 from storage.queries.rejections import SEALED_BY_CALL
 from storage.queries.requests import REPEATS, SEALED_BY_ID, SEALED_BY_KEY, SEALED_BY_REPEAT
 from storage.rows import (
@@ -30,17 +32,17 @@ from storage.rows import (
     link,
 )
 from storage.sessions import Session
-from storage.usage import Total, Window
 
 _LOCK = Query(select(tables.head).with_for_update())
 
 
-class Entry(NamedTuple):
-    """An event, before it has its place in the chain."""
+class Event(Protocol):
+    """An entry of the log, before it has its place in the chain."""
 
-    type: str
-    actor: str | None
-    data: str
+    type: ClassVar[str]
+
+    @property
+    def data(self) -> Mapping[str, object]: ...
 
 
 class Needs(NamedTuple):
@@ -108,7 +110,9 @@ async def load(
     wanted = (SEALED_BY_ID, ids), (SEALED_BY_KEY, keys), (SEALED_BY_REPEAT, repeat_keys)
     requests = [query(of=these) for query, these in wanted if these]
     repeats = [REPEATS(of=repeat_keys)] if repeat_keys else []
-    totals = usage.reads(database, {window for each in needs for window in each.windows}, now)
+    totals = limit_totals.reads(
+        database, {window for each in needs for window in each.windows}, now
+    )
     calls = list({each.call for each in needs if each.call})
     rejections = [SEALED_BY_CALL(of=calls, now=now)] if calls else []
     results = iter(await session.read(_LOCK(), *rejections, *requests, *repeats, *totals.values()))
@@ -122,7 +126,7 @@ async def load(
         registry,
         [row for _ in requests for row in next(results)] + [row[1:] for row in rejected],
         next(results) if repeats else [],
-        usage.totals(totals, results),
+        limit_totals.totals(totals, results),
         {call: RequestRow(*columns).id for call, *columns, _ in rejected},
     )
 
@@ -130,7 +134,7 @@ async def load(
 class Batch:
     def __init__(self, sql: Statements, loaded: Loaded) -> None:
         start, self.registry, stored, self._repeats, totals, self._rejected = loaded
-        self._sql, self.start, self._usage = sql, start, usage.Usage(totals)
+        self._sql, self.start, self._usage = sql, start, limit_totals.Usage(totals)
         self.seq, self._hash, self.job = start.seq, start.hash, start.job
         self.pending: Counter[str] = Counter(json.loads(start.pending))
         self.jobs: list[JobRow] = []  # those that it adds
@@ -186,31 +190,41 @@ class Batch:
         self._usage.add(window, limit_id, amount, now)
 
     def save(
-        self, row: RequestRow, at: float, entries: Sequence[Entry], queue: Sequence[QueueRow]
+        self,
+        row: RequestRow,
+        at: float,
+        events: Sequence[tuple[Event, str | None]],
+        queue: Sequence[QueueRow],
     ) -> None:
-        """Write a request with the events that made it so. A new one is numbered `seq + 1`."""
+        """Write a request with the events that made it so, and their actors.
+
+        A new one is numbered `seq + 1`.
+        """
         before = self._rows.get(row.id)
         was_pending = before is not None and before.status == "pending"
         self.pending[row.agent] += (row.status == "pending") - was_pending
         if row != before:
             self._hold(row)
             self._saved[row.id] = queue
-        for entry in entries[:-1]:
-            self.log(at, entry, row.id, row.agent)
-        self.log(at, entries[-1], row.id, row.agent, row.seal)
+        for event, actor in events[:-1]:
+            self.log(at, event, actor, row.agent, row.id)
+        self.log(at, *events[-1], row.agent, row.id, row.seal)
 
     def log(
         self,
         at: float,
-        entry: Entry,
-        request_id: str | None = None,
+        event: Event,
+        actor: str | None = None,
         agent: str | None = None,
+        request_id: str | None = None,
         seal: str | None = None,
-    ) -> None:
+    ) -> EventRow:
         self.seq += 1
-        fields = (self.seq, float(at), entry.type, request_id, agent, entry.actor, entry.data, seal)
+        data = to_json(event.data).decode()
+        fields = (self.seq, float(at), event.type, request_id, agent, actor, data, seal)
         self._hash = link(self._hash, fields)
-        self._write(self._sql.insert_event, EventRow(*fields, self._hash))
+        self._write(self._sql.insert_event, row := EventRow(*fields, self._hash))
+        return row
 
     def attach(self, request_id: str, contents: Sequence[bytes]) -> None:
         rows = (AttachmentRow(request_id, at, each) for at, each in enumerate(contents))

@@ -150,7 +150,7 @@ outbox = Table(
     Column("failure", Text),  # why it was given up
 )
 
-# What each limit has approved. storage/usage.py says how a window is read from it.
+# What each limit has approved. storage/limit_totals.py says how a window is read from it.
 usage = Table(
     "usage",
     metadata,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from storage import upkeep
+from storage import maintenance
 from storage.batch import Batch, Needs, RegistryCopy, Statements, load
 from storage.database import Database
 from storage.errors import Busy, Unavailable
@@ -55,7 +55,7 @@ class Writer:
     async def check(self) -> None:
         """Raises Unavailable from a failed write until the database takes writes again."""
         if self._in_doubt:
-            await upkeep.try_writing(self.database)
+            await maintenance.try_writing(self.database)
             self._in_doubt = False
 
     async def drain(self) -> None:

@@ -11,8 +11,8 @@ from bot.errors import NotFound, StorageError
 from bot.redaction import visible
 from bot.times import iso
 from storage.database import Database
+from storage.queries.events import read_head
 from storage.queries.history import History, Progress, Scope
-from storage.queries.log import read_head
 from storage.rows import EventRow
 
 __all__ = ["Scope", "as_csv", "as_lines", "as_text", "export", "records"]

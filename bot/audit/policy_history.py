@@ -10,7 +10,7 @@ from bot.errors import StorageError
 from bot.policy.changes.document import Document, read_document
 from bot.policy.changes.model import Kind
 from bot.policy.changes.wording import describe
-from bot.store.policies import text_digest
+from bot.registry.policies import text_digest
 from bot.times import iso
 from storage.database import Database
 from storage.queries.policies import policy_history, policy_named

@@ -10,8 +10,8 @@ from bot.audit.export import Record, Scope, records
 from bot.audit.policy_history import as_they_stood
 from bot.core.request import PastLimit, Request, RunApproval, Vote
 from bot.redaction import redact_value
-from bot.store.exchanges import turns_of
-from bot.store.requests import RequestStore
+from bot.request_store.exchanges import turns_of
+from bot.request_store.store import RequestStore
 from bot.times import iso
 
 # No reviewer sees a checkpoint or a callback's URL, and either may hold anything.

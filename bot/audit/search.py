@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from bot.core.request import Request
-from bot.store.records import from_row
+from bot.request_store.serialization import from_row
 from storage.database import Database
 from storage.queries.history import History, Scope, is_sealed
 

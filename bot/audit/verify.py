@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bot.audit.entries import Entries
+from bot.audit.verify_registry import Entries
 from bot.core.attachments import is_intact
 from bot.core.request import Request
-from bot.store.records import from_row
+from bot.request_store.serialization import from_row
 from storage.database import Database
 from storage.queries.history import History, Progress, Scope, frozen, is_sealed
 from storage.rows import GENESIS, EventRow, PolicyRow, link

@@ -8,9 +8,10 @@ from pydantic_core import to_json
 
 from agent_client.models import Packet
 from bot.core.change import Refusal
-from bot.redaction import redact_value, show_fields, show_text, show_value, without_colours
-from bot.redaction.languages import is_code
-from bot.redaction.parts import Part, argument_parts, code_parts
+from bot.display.languages import is_code
+from bot.display.parts import Part, argument_parts, code_parts
+from bot.display.values import show_fields, show_text, show_value
+from bot.redaction import redact_value, without_colours
 
 MAX_SHOWN = 100_000
 _MOST_GROWTH = 50  # spelt-out characters and indentation cannot stretch JSON further

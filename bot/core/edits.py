@@ -5,14 +5,14 @@ from typing import Any
 
 from agent_client.models import digest
 from bot.core import events, jobs
+from bot.core.approval_by_silence import doubt
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, rounds_of
 from bot.core.flow import add_stages, proceed, tally
 from bot.core.request import Edit, Request
-from bot.core.routes import copy_routes
-from bot.core.silence import doubt
+from bot.core.route_copies import copy_routes
 from bot.core.votes import add_vote, cast, check_later_stages, needs_reason, read, require_seat
 from bot.forms import Entry, can_edit, read_edit
 from bot.policy.engine import judge

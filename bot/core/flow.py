@@ -1,14 +1,15 @@
 """How a request moves: through its stages, along its escalations, and to its one outcome."""
 
 from agent_client.models import Decider, Status
-from bot.core import events, jobs, repeats
-from bot.core.asking import announce, ask, fault_of, page, requester_is_barred
+from bot.core import events, jobs, run_approvals
+from bot.core.asking_reviewers import announce, ask, fault_of, page, requester_is_barred
 from bot.core.change import Change, for_log
 from bot.core.context import Unknown
 from bot.core.eligibility import RoundState, all_rounds, open_rounds, round_ahead, round_state
 from bot.core.owners import note_owners
 from bot.core.request import Cause, Request, Round, Stage, Vote
 from bot.policy.model import HOUR, Route
+from bot.policy.names import is_person
 from bot.policy.quorum import BY_SIZE
 
 NOBODY = "requested_by names nobody in Slack. Give the e-mail or user id of an active person."
@@ -212,10 +213,10 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
     if request.correlation:
         change.jobs += map(jobs.PublishDecision, request.correlation.topics)
     if not was_waiting:
-        repeats.end(change, "withdrawn")
+        run_approvals.end(change, "withdrawn")
         return
     if status == "approved" and by == "reviewers":
-        repeats.start(change)
+        run_approvals.start(change)
     if (status, by, request.packet.kind) == ("rejected", "reviewers", "approval"):
         change.jobs.append(jobs.NoteRejections())
     if status in ("expired", "failed") and request.requested_by:
@@ -263,3 +264,17 @@ def _is_met_already(change: Change) -> bool:
 def _last_reason(request: Request) -> str | None:
     reasons = (vote.reason for vote in reversed(request.counted) if vote.choice == "approve")
     return next(filter(None, reasons), None)
+
+
+def undelivered(change: Change, route: str, place: str, fault: str) -> None:
+    """Slack will never take a card for this channel or person."""
+    request = change.request
+    change.record(events.Undelivered(route, place, for_log(fault)))
+    round = next((round for round in request.rounds if round.route == route), None)
+    if not request.pending or round is None:
+        return
+    if not is_person(place):
+        round.fault = fault
+    elif not request.routes[route].channel:
+        round.unreached.append(place)  # a seat that they stood in for goes back to its owner
+    advance(change)

@@ -1,13 +1,13 @@
 """A new request meets the policy."""
 
 from bot.core import events, jobs
-from bot.core.asking import announcement_fault
+from bot.core.asking_reviewers import announcement_fault
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext, Unknown
 from bot.core.eligibility import round_state
 from bot.core.flow import NOBODY, add_stages, advance, resolve
 from bot.core.request import Request, Round, Stage
-from bot.core.routes import copy_routes
+from bot.core.route_copies import copy_routes
 from bot.policy.engine import Ruling
 from bot.policy.model import Route
 

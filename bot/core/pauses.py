@@ -2,7 +2,7 @@
 
 import math
 
-from bot.core import repeats
+from bot.core import run_approvals
 from bot.core.change import Change
 from bot.core.context import DecisionContext
 from bot.core.flow import resolve
@@ -21,7 +21,7 @@ def is_voided(request: Request, context: DecisionContext) -> bool:
 def withdraw_if_voided(change: Change) -> None:
     request, context = change.request, change.context
     if request.standing_approval and _predates_pause(request, context):
-        repeats.end(change, "paused")
+        run_approvals.end(change, "paused")
     if is_voided(request, context):
         resolve(change, "cancelled", None, WITHDRAWN)
 

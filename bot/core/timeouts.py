@@ -1,6 +1,6 @@
 """What happens when nobody decides in time."""
 
-from bot.core import events, jobs, silence
+from bot.core import approval_by_silence, events, jobs
 from bot.core.change import Change
 from bot.core.flow import advance, escalate, escalation, resolve
 
@@ -32,7 +32,7 @@ def apply_deadlines(change: Change) -> None:
     elif route.on_timeout == "escalate" and (onward := escalation(request, "timeout")):
         escalate(change, onward)
         advance(change)
-    elif silence.applies(request, round):
-        silence.time_is_up(change)
+    elif approval_by_silence.applies(request, round):
+        approval_by_silence.time_is_up(change)
     else:
         resolve(change, "expired", "timeout", NOBODY_DECIDED)

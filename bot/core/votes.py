@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from agent_client.models import Choice
 from bot.core import events
+from bot.core.approval_by_silence import doubt
 from bot.core.card_limits import must_open
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, can_see, is_reviewer, open_rounds, round_ahead
 from bot.core.flow import advance, release, resolve
-from bot.core.repeats import is_offered
 from bot.core.request import Request, Vote
-from bot.core.routes import with_reviewers_in_force
-from bot.core.silence import doubt
+from bot.core.route_copies import with_reviewers_in_force
+from bot.core.run_approvals import is_offered
 
 Verdict = Literal["approve", "reject"]
 

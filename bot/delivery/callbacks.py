@@ -13,9 +13,10 @@ from bot.core.jobs import SendCallback
 from bot.core.request import Request
 from bot.delivery.lanes import Lane, handles
 from bot.delivery.webhooks import post, settle
-from bot.store.feed import ChangeFeed
-from bot.store.registry import Key
-from bot.store.requests import RequestStore
+from bot.registry.callback_urls import callback_target
+from bot.registry.keys import Key
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.store import RequestStore
 
 _AT_ONCE = 16  # for one agent
 _NO_KEY = "Its key was revoked, and the agent has no other key with a callback"
@@ -32,7 +33,9 @@ class Callbacks:
         async with self._slots[queued.row.agent]:
             await self._feed.catch_up()  # another process may just have revoked a key, or paused
             request = await self._store.get_current(queued.request_id)
-            target = self._store.registry().callback_target(request.key, request.callback_url or "")
+            target = callback_target(
+                self._store.registry().keys, request.key, request.callback_url or ""
+            )
             failure = await self._post(request, *target) if target else _NO_KEY
         await settle(self._store, queued.row, failure, for_good=not target)
 

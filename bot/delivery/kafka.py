@@ -17,8 +17,8 @@ from bot.delivery.callbacks import callback_body, message_id, signed
 from bot.delivery.lanes import Lane, Queued, finish, handles
 from bot.delivery.webhooks import settle
 from bot.errors import Unavailable
-from bot.store.feed import ChangeFeed
-from bot.store.requests import RequestStore
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.store import RequestStore
 
 Publish = Queued[PublishDecision | PublishRefusal]
 
@@ -44,7 +44,7 @@ class Publisher:
         """A lane holds one agent's jobs for one topic. They are tried for as long as it takes."""
         await self._feed.catch_up()  # another process may just have revoked a key, or paused
         taken = lane.take(_AT_ONCE)
-        keys = self._store.registry().topics.get(taken[0].job.topic)
+        keys = self._store.registry().keys.by_topic.get(taken[0].job.topic)
         if not keys or not keys[0].topics or keys[0].agent != taken[0].row.agent:
             for queued in taken:
                 await settle(self._store, queued.row, _NO_KEY, for_good=True)

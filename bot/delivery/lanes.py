@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from bot.clock import Clock
 from bot.core.jobs import Job
 from bot.errors import Unavailable
-from bot.store.requests import RequestStore
+from bot.request_store.store import RequestStore
 from storage.batch import Batch
 from storage.rows import JobRow
 

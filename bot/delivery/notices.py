@@ -14,17 +14,17 @@ from bot.core.jobs import (
     Remind,
     WarnOfFlood,
 )
-from bot.core.receipts import is_person
+from bot.delivery.cards.posts import post
 from bot.delivery.lanes import Lane, Queued, finish, handles
-from bot.delivery.posts import post
 from bot.errors import SlackFault
+from bot.policy.names import is_person
+from bot.request_store.store import RequestStore
 from bot.slack.api import SlackApi
 from bot.slack.cards import notices
-from bot.slack.cards.agents import flood_warning
-from bot.slack.cards.card import Message
+from bot.slack.cards.admin import flood_warning
+from bot.slack.cards.blocks import Message
 from bot.slack.directory import Directory
 from bot.slack.directory.directory import admins, auditors
-from bot.store.requests import RequestStore
 from storage.queries.cards import cards_of
 
 _ENDINGS_A_NOTICE = 1000

@@ -8,24 +8,24 @@ from typing import Any
 import structlog
 
 from bot.core import jobs
-from bot.core.receipts import is_person
 from bot.delivery.callbacks import Callbacks
-from bot.delivery.follow_ups import FollowUps
+from bot.delivery.cards.posts import Posts
+from bot.delivery.cards.renderer import CardRenderer
+from bot.delivery.cards.updates import Updates
+from bot.delivery.cards.uploads import Uploads
+from bot.delivery.deferred_work import FollowUps
 from bot.delivery.lanes import JobHandler, Lane, NotYet, Queued, handlers_of, record
 from bot.delivery.notices import Notices
 from bot.delivery.pagerduty import PagerDuty
-from bot.delivery.posts import Posts
-from bot.delivery.renderer import CardRenderer
-from bot.delivery.updates import Updates
-from bot.delivery.uploads import Uploads
 from bot.delivery.without_kafka import WithoutKafka
 from bot.errors import SlackFault, Unavailable
+from bot.policy.names import is_person
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.serialization import from_job_row
+from bot.request_store.store import RequestStore
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
-from bot.store.feed import ChangeFeed
-from bot.store.records import from_job_row
-from bot.store.requests import RequestStore
 from storage.queries.outbox import JOBS_AT_ONCE, jobs_after
 from storage.rows import JobRow
 

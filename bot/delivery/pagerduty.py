@@ -3,14 +3,14 @@
 from typing import Any
 
 from bot.core.jobs import CloseIncident, OpenIncident
-from bot.core.receipts import is_person
 from bot.delivery.lanes import Lane, NotYet, handles
 from bot.delivery.webhooks import post, settle
 from bot.errors import SlackFault
+from bot.policy.names import is_person
+from bot.request_store.store import RequestStore
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.cards.body import action_of
-from bot.store.requests import RequestStore
 from storage.queries.cards import cards_of
 from storage.rows import JobRow
 

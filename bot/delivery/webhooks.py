@@ -7,7 +7,7 @@ import structlog
 
 from bot.delivery.lanes import NotYet, record
 from bot.network import failure_code, proxy_for
-from bot.store.requests import RequestStore
+from bot.request_store.store import RequestStore
 from storage.rows import JobRow
 
 RETRY_SECONDS = 24 * 3600

@@ -3,7 +3,7 @@
 from bot.core.jobs import PublishDecision, PublishRefusal
 from bot.delivery.lanes import Lane, handles
 from bot.delivery.webhooks import settle
-from bot.store.requests import RequestStore
+from bot.request_store.store import RequestStore
 
 
 class WithoutKafka:

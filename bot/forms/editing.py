@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from bot.display.values import lay_out
 from bot.forms.fields import (
     EMPTIED,
     Entry,
@@ -21,7 +22,6 @@ from bot.forms.parsing import is_blank, parse
 from bot.forms.schemas import MAX_FORM_BYTES, InputKind, Shape, flatten, form_bytes, shape_of
 from bot.forms.validation import Checker, Schema
 from bot.redaction import has_crlf, redact_value
-from bot.redaction.showing import lay_out
 
 MAX_EDITABLE = 45
 _MAX_LOOKED_AT = 200

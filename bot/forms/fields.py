@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
 
+from bot.display.values import show_text, show_value
 from bot.forms.parsing import NUMBER
 from bot.forms.schemas import InputKind, Shape
-from bot.redaction import has_crlf, show_text, show_value, visible
+from bot.redaction import has_crlf, visible
 
 # Typed text, or the indexes of the chosen options. None is an input left blank.
 Entry = str | list[int] | None

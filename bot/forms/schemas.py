@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from agent_client.models import Kind
+from bot.display.values import show_text
 from bot.forms.validation import (
     LISTS_OF_SCHEMAS,
     MAPS_OF_SCHEMAS,
@@ -18,7 +19,7 @@ from bot.forms.validation import (
     is_well_formed,
     look_up,
 )
-from bot.redaction import show_text, visible
+from bot.redaction import visible
 
 MAX_PARTS = 10_000
 MAX_FIELDS = 50

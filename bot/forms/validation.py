@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import re2
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
-from bot.redaction import show_text
+from bot.display.values import show_text
 
 Schema = dict[str, Any]
 

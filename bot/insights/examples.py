@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from bot.core.request import Request, Vote
-from bot.insights.evidence import Timing, hindsight_timing, timing_of, verdict_of, weight_of
-from bot.insights.replay import Miss
+from bot.insights.replay.comparison import Miss
+from bot.insights.verdicts import Timing, hindsight_timing, timing_of, verdict_of, weight_of
 from bot.redaction import redact, redact_value
 from bot.times import iso, minute
 

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 from pydantic import ValidationError
 
 from bot.core.request import DOCTOR, POLICY, Request
-from bot.insights.stats import Stats
-from bot.insights.window import Span, Window
-from bot.store.records import from_row
+from bot.insights.stats.counting import Stats
+from bot.insights.time_range import Span, Window
+from bot.request_store.serialization import from_row
 from storage.database import Database
 from storage.errors import Tampered
 from storage.queries import time_ranges as stored

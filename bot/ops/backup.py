@@ -16,9 +16,9 @@ from bot.core import claims
 from bot.core.jobs import UpdateCards
 from bot.errors import StorageError
 from bot.ops.database_location import note_move, refuse_if_moved
-from bot.store.records import from_row
-from bot.store.requests import RequestStore, open_database, open_store
-from storage import upkeep
+from bot.request_store.serialization import from_row
+from bot.request_store.store import RequestStore, open_database, open_store
+from storage import maintenance
 from storage.batch import Batch
 from storage.database import Database
 from storage.queries.cards import cards_of
@@ -34,10 +34,10 @@ async def back_up(source: Database, file: Path, progress: Progress) -> Verificat
         raise StorageError(f"{file} exists, and a backup replaces nothing. Name a new file.")
     with _draft("write", file, file.parent) as draft:
         if source.path:
-            await upkeep.copy_file(source, draft)
+            await maintenance.copy_file(source, draft)
         async with open_database(_url(draft), create=True) as backup:
             if not source.path:
-                await upkeep.copy_rows(source, backup, progress)
+                await maintenance.copy_rows(source, backup, progress)
             verification = await verify(backup, progress=progress)
         _sync(draft)
         draft.rename(file)
@@ -54,7 +54,7 @@ async def move(file: Path, url: str, progress: Progress) -> Verification:
             raise StorageError(
                 f"{source} is both source and target. Set SIGNOFF_DATABASE_URL to the new database."
             )
-        if await upkeep.is_served(source):
+        if await maintenance.is_served(source):
             raise StorageError(
                 f"A server is running on {source}, and its next writes would be left behind. "
                 "Stop it first."
@@ -113,12 +113,12 @@ async def _redraw_pending(store: RequestStore) -> None:
 
 
 async def _fill(target: Database, source: Database, progress: Progress) -> Verification:
-    if await upkeep.is_served(target):
+    if await maintenance.is_served(target):
         raise StorageError(
             f"A server is running on the target, {target}. Set SIGNOFF_DATABASE_URL to a new "
             "database, and start its server afterwards."
         )
-    await upkeep.copy_rows(source, target, progress)
+    await maintenance.copy_rows(source, target, progress)
     return await verify(target, progress=progress)
 
 

@@ -5,8 +5,8 @@ import os
 from typing import NamedTuple
 
 from bot.errors import StorageError
-from bot.store.requests import RequestStore
-from storage import upkeep
+from bot.request_store.store import RequestStore
+from storage import maintenance
 from storage.database import Database
 
 _MOVED_TO = ("database", "moved_to")
@@ -21,7 +21,7 @@ async def absent(url: str) -> Absent | None:
     """None if the database exists. Looking creates nothing."""
     database = Database(url)
     try:
-        if await upkeep.exists(database):
+        if await maintenance.exists(database):
             return None
     finally:
         await database.close()

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from bot.core.change import Refusal
-from bot.store.records import from_row
-from bot.store.requests import RequestStore
+from bot.request_store.serialization import from_row
+from bot.request_store.store import RequestStore
 from bot.times import iso
-from storage import upkeep
+from storage import maintenance
 from storage.batch import Batch
 from storage.rows import JobRow
 
@@ -57,7 +57,7 @@ def _still_matters(job: JobRow, batch: Batch) -> bool:
 
 
 async def _chosen(store: RequestStore, ids: Collection[str], agent: str | None) -> list[JobRow]:
-    jobs = await upkeep.failed_jobs(store.database)
+    jobs = await maintenance.failed_jobs(store.database)
     return [
         job for job in jobs if agent in (None, job.agent) and (not ids or job.request_id in ids)
     ]

@@ -1,9 +1,9 @@
 """Whether this server can do its job."""
 
-from bot.services.policy.file import FileFollower
-from bot.store.feed import ChangeFeed
-from bot.store.requests import RequestStore
-from bot.store.single_flight import SingleFlight
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.single_flight import SingleFlight
+from bot.request_store.store import RequestStore
+from bot.services.policy.file_reload import FileFollower
 
 
 class Health:

@@ -18,9 +18,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from bot.core.change import Change
 from bot.core.jobs import KINDS
 from bot.errors import Unavailable
+from bot.request_store.limit_totals import in_use
+from bot.request_store.store import RequestStore
 from bot.slack.api import SlackApi
-from bot.store.limits import in_use
-from bot.store.requests import RequestStore
 from storage.batch import Batch
 from storage.queries.outbox import outbox_by_kind
 from storage.queries.queue import queue_by_route

@@ -12,15 +12,15 @@ from ruamel.yaml.error import YAMLError
 from bot.audit.policy_history import history
 from bot.core.change import Refusal
 from bot.ops.database_location import absent
-from bot.policy.changes.delta import Conflict, compare, merge
 from bot.policy.changes.document import Document, read_document
-from bot.policy.changes.rewriting import rewritten
-from bot.policy.changes.standing import InForce, after_file
+from bot.policy.changes.edits import Conflict, compare, merge
+from bot.policy.changes.file_drift import InForce, after_file
+from bot.policy.changes.file_rewriting import rewritten
 from bot.policy.changes.wording import in_words
 from bot.policy.loading import PolicyError
-from bot.store.policies import Origin, file_origin, put_in_force
-from bot.store.registry import IN_FORCE, read_in_force
-from bot.store.requests import RequestStore
+from bot.registry.policies import Origin, file_origin, put_in_force
+from bot.registry.state import IN_FORCE, read_in_force
+from bot.request_store.store import RequestStore
 from storage.batch import Batch
 from storage.database import Database
 from storage.queries.policies import policies_after, policy_named, registry_entry

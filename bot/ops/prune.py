@@ -8,12 +8,12 @@ from typing import get_args
 from agent_client.durations import LONGEST
 from agent_client.models import Status
 from bot.core.change import Change
-from bot.core.decide import decide
 from bot.core.erasure import erase
 from bot.core.request import Request
-from bot.store.records import from_row
-from bot.store.requests import RequestStore
-from storage import upkeep, usage
+from bot.core.run_command import decide
+from bot.request_store.serialization import from_row
+from bot.request_store.store import RequestStore
+from storage import limit_totals, maintenance
 from storage.batch import Batch
 from storage.queries import rejections
 from storage.queries.history import History, Progress, Scope, is_sealed
@@ -49,7 +49,7 @@ async def prune(
                 pruned.tampered.append(row.id)
             elif ((request := from_row(row)).resolved_at or 0) < before:
                 old.append(request)
-        jobs = await upkeep.jobs_of(store.database, [request.id for request in old])
+        jobs = await maintenance.jobs_of(store.database, [request.id for request in old])
         # A callback that went out after the erasure would approve an action without arguments.
         owed = {job.request_id for job in jobs if job.failure is None}
         ready = [request for request in old if request.id not in owed]
@@ -64,10 +64,10 @@ async def prune(
         seen += len(rows)
         progress(seen, total)
     if not dry_run:
-        await usage.forget(store.database, min(before, store.clock.now() - LONGEST))
+        await limit_totals.forget(store.database, min(before, store.clock.now() - LONGEST))
         await rejections.forget(store.database, store.clock.now())
     if compact and not dry_run:
-        pruned.compacted = await upkeep.compact(store.database)
+        pruned.compacted = await maintenance.compact(store.database)
     return pruned
 
 

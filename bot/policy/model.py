@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Literal
 
-from bot.policy.hours import Hours
+from bot.policy.working_hours import Hours
 
 ANYONE = "anyone"
 HOUR = 3600.0

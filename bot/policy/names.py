@@ -49,3 +49,8 @@ def quoted(text: str) -> str:
 def _unwrapped(text: str) -> str:
     mention = _MENTION.fullmatch(text.strip())
     return mention[1] if mention else text.strip()
+
+
+def is_person(place: str) -> bool:
+    """Whether a Slack id is a person's, and not a channel's."""
+    return place.startswith(("U", "W"))

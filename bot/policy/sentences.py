@@ -3,9 +3,9 @@
 import re
 from decimal import Decimal
 
-from bot.policy.comparisons import SIGNS, UP_TO, Comparison, field_of, read_condition
 from bot.policy.describe import describe_repeats, duration
 from bot.policy.model import Limit, Policy, Rule
+from bot.policy.simple_conditions import SIGNS, UP_TO, Comparison, field_of, read_condition
 
 _AMOUNT = "amount"  # the field that needs no naming: "Refunds up to 100"
 _BOUNDS = {UP_TO: "up to", "<=": "up to", "<": "under", ">=": "from", ">": "over"}

@@ -1,8 +1,7 @@
-"""Turns an agent's text and values into something that is safe and honest to show."""
+"""Masks secrets and personal data, and spells out characters that a reader cannot see."""
 
 from bot.redaction.invisible import has_crlf, visible, without_colours
 from bot.redaction.masking import MASK, redact, redact_file, redact_value, suspicious
-from bot.redaction.showing import show_fields, show_text, show_value
 
 __all__ = [
     "MASK",
@@ -10,9 +9,6 @@ __all__ = [
     "redact",
     "redact_file",
     "redact_value",
-    "show_fields",
-    "show_text",
-    "show_value",
     "suspicious",
     "visible",
     "without_colours",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from bot.redaction.numbers import Span
+from bot.redaction.personal_data import Span
 
 Test = Callable[[str], object]
 

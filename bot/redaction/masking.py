@@ -6,12 +6,18 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from bot.redaction.context import is_name_of_secret, named_values
+from bot.redaction.assignments import is_name_of_secret, named_values
+from bot.redaction.field_names import Sensitivity, sensitivity
 from bot.redaction.invisible import ZERO_WIDTH, is_plain, visible
 from bot.redaction.literals import NO_SECRET, SCHEME, is_random
-from bot.redaction.names import Sensitivity, sensitivity
-from bot.redaction.numbers import REMOTE_SHELLS, Span, identities, named_numbers, personal_data
-from bot.redaction.shapes import private_keys, secrets
+from bot.redaction.personal_data import (
+    REMOTE_SHELLS,
+    Span,
+    identities,
+    named_numbers,
+    personal_data,
+)
+from bot.redaction.secret_patterns import private_keys, secrets
 
 MASK = "••••"
 

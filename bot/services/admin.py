@@ -4,16 +4,18 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from bot.core import claims, repeats
+from bot.core import claims, run_approvals
 from bot.core.change import Change, Refusal
 from bot.core.jobs import WithdrawPaused
 from bot.core.request import Request
 from bot.errors import Unavailable
-from bot.store import registry
-from bot.store.registry import Key, Registry
-from bot.store.requests import RequestStore
-from bot.store.sweeps import run_on_open, withdraw_paused
-from bot.store.topics import new_topics
+from bot.registry import keys, state
+from bot.registry.callback_urls import check_url
+from bot.registry.kafka_topics import new_topics
+from bot.registry.keys import Key
+from bot.registry.state import Registry
+from bot.request_store.bulk import run_on_open, withdraw_paused
+from bot.request_store.store import RequestStore
 from storage.batch import Batch
 
 _WITHDRAW_SECONDS = 1
@@ -38,13 +40,15 @@ class AdminService:
         """A key and its token, which is stored nowhere."""
         now = self._store.clock.now()
         topics = new_topics(requests_topic, decisions_topic, now)
-        key, token = registry.new_key(agent, callback, now, topics)
-        return await self._store.write(partial(registry.add_key, now=now, key=key)), token
+        key, token = keys.new_key(agent, callback, now, topics)
+        if callback is not None:
+            check_url(callback)
+        return await self._store.write(partial(keys.add_key, now=now, key=key)), token
 
     async def revoke_keys(self, name: str) -> list[Key]:
         """One key by its id, or all of an agent's by its name."""
         now = self._store.clock.now()
-        return await self._store.write(partial(registry.revoke_keys, now=now, name=name))
+        return await self._store.write(partial(keys.revoke_keys, now=now, name=name))
 
     async def cancel(self, request_id: str, reason: str) -> Request:
         return (await self._store.run(request_id, partial(claims.cancel, reason=reason))).accepted()
@@ -60,7 +64,7 @@ class AdminService:
                 claims.cancel(change, reason)
                 withdrawn[request.id] = None
             else:  # it has run, but may still approve repeats
-                repeats.end(change, "withdrawn")
+                run_approvals.end(change, "withdrawn")
 
         await run_on_open(self._store, agent, cancel)
         return list(withdrawn)
@@ -68,7 +72,7 @@ class AdminService:
     async def set_paused(self, admin: str, agent: str, paused: bool) -> None:
         def write(batch: Batch) -> None:
             _check_agent(self._store.registry(batch), agent)
-            registry.set_paused(batch, self._store.clock.now(), agent, paused, admin)
+            state.set_paused(batch, self._store.clock.now(), agent, paused, admin)
             if paused:
                 self._store.enqueue(WithdrawPaused(), batch, agent=agent)
 

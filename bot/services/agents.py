@@ -8,21 +8,21 @@ from agent_client import models as wire
 from agent_client.models import Outcome, Packet
 from bot.core import attachments, claims
 from bot.core.change import Change, Refusal
-from bot.core.decide import Command
 from bot.core.jobs import PublishRefusal
+from bot.core.kafka_origin import Origin, answer_repeat
 from bot.core.request import Request
-from bot.core.topics import Origin, answer_repeat
+from bot.core.run_command import Command
 from bot.errors import NotFound, SlackFault
-from bot.services import submissions
+from bot.offload import offload
+from bot.registry.keys import Key
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.serialization import short_hash
+from bot.request_store.store import RequestStore
+from bot.services import new_requests
+from bot.services.agent_caps import NoticeCap
 from bot.services.long_polls import Answer, LongPolls
-from bot.services.notice_cap import NoticeCap
-from bot.services.submissions import NeedsContents, Submission
+from bot.services.new_requests import NeedsContents, Submission
 from bot.slack.directory import PATIENCE, Directory
-from bot.store.feed import ChangeFeed
-from bot.store.records import short_hash
-from bot.store.registry import Key
-from bot.store.requests import RequestStore
-from bot.workers import offload
 from storage.batch import Batch, Needs
 
 MAX_PENDING = 20_000  # an agent
@@ -38,9 +38,9 @@ class AgentService:
 
     async def authenticate(self, token: str, fresh: bool = False) -> Key:
         """The key for a token. Unless `fresh`, a revocation can take a second to show."""
-        if fresh or not self._store.registry().key_for(token):
+        if fresh or not self._store.registry().keys.for_token(token):
             await self._feed.catch_up()
-        if key := self._store.registry().key_for(token):
+        if key := self._store.registry().keys.for_token(token):
             return key
         raise _unauthorized()
 
@@ -94,7 +94,7 @@ class AgentService:
         return change.accepted(), is_new
 
     def topics(self) -> Mapping[str, list[Key]]:
-        return self._store.registry().topics
+        return self._store.registry().keys.by_topic
 
     async def refuse(self, key: Key, job: PublishRefusal) -> None:
         """Have the agent told that a record of its topic is no request."""
@@ -148,7 +148,7 @@ class AgentService:
     async def _check(self, key: Key, packet: Packet) -> Submission | Refusal:
         """A refusal is held back, since a repeat stands whatever the policy has become."""
         check = partial(
-            submissions.check, key, packet, self._store.policy(), self._store.clock.now()
+            new_requests.check, key, packet, self._store.policy(), self._store.clock.now()
         )
         size = len(packet.__pydantic_serializer__.to_json(packet, exclude_unset=True))
         try:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from agent_client.models import MAX_WAIT_IDS
 from bot.core.request import Request
 from bot.errors import Tampered
-from bot.store.requests import RequestStore
-from bot.store.single_flight import SingleFlight
+from bot.request_store.single_flight import SingleFlight
+from bot.request_store.store import RequestStore
 
 MAX_REPLY_BYTES = 1_000_000
 _MAX_CACHED = 50_000

@@ -14,22 +14,23 @@ from bot.core.eligibility import RoundState, awaits, can_see, rounds_of, seats_i
 from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.insights.history import gather_stats
-from bot.insights.stats import Stats
-from bot.insights.window import read_window
-from bot.services.policy.file import FileFollower
+from bot.insights.stats.counting import Stats
+from bot.insights.time_range import read_window
+from bot.request_store import attachments, large_requests
+from bot.request_store.exchanges import turns_of
+from bot.request_store.limit_totals import in_use
+from bot.request_store.store import RequestStore
+from bot.services.policy.file_reload import FileFollower
+from bot.slack.cards.batch_message import BATCH_ROWS
 from bot.slack.cards.blocks import Block
-from bot.slack.cards.card import BATCH_ROWS, card
+from bot.slack.cards.card import card
 from bot.slack.cards.home import Inbox, Overview, as_of, home
-from bot.slack.cards.state import HomeLayout
+from bot.slack.cards.modal_state import HomeLayout
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.directory.directory import admins
-from bot.slack.pacing import Urgency
-from bot.store import attachments, large
-from bot.store.exchanges import turns_of
-from bot.store.limits import in_use
-from bot.store.requests import RequestStore
+from bot.slack.rate_limits import Urgency
 from storage.queries.cards import single_cards_before
-from storage.queries.log import last_voted_on, read_head
+from storage.queries.events import last_voted_on, read_head
 from storage.queries.outbox import unposted_cards
 from storage.queries.queue import queue_by_route, queue_for, queue_length
 
@@ -57,7 +58,7 @@ class QueryService:
         self, user: str, requests: Sequence[Request], look: Callable[[DecisionContext], T]
     ) -> T:
         """`read`, for work that lays out or masks the content of some requests."""
-        attempt = partial(large.read, self._store, user, requests, look)
+        attempt = partial(large_requests.read, self._store, user, requests, look)
         return await self._directory.with_lookups(attempt, PATIENCE, Urgency.PERSON)
 
     async def request(self, request_id: str) -> Request:

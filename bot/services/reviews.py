@@ -11,20 +11,20 @@ from bot.core import votes
 from bot.core.card_limits import is_masked
 from bot.core.change import Change, Refusal
 from bot.core.context import Away
-from bot.core.decide import Command
 from bot.core.eligibility import RoundState, coverage, rounds_of, stand_ins
 from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
+from bot.core.run_command import Command
 from bot.errors import SlackFault, Unavailable
 from bot.policy.model import Route
+from bot.request_store import large_requests
+from bot.request_store.store import RequestStore
+from bot.services.absences import read_day
 from bot.services.background.reassignment import set_absence
-from bot.services.days import read_day
 from bot.services.queries import QueryService
-from bot.slack.cards.view import card_view
+from bot.slack.cards.voter_view import card_view
 from bot.slack.directory import PATIENCE, Directory
-from bot.slack.pacing import Urgency
-from bot.store import large
-from bot.store.requests import RequestStore
+from bot.slack.rate_limits import Urgency
 from storage.batch import Batch
 from storage.queries.cards import cards_in
 from storage.rows import CardRow
@@ -81,7 +81,7 @@ class ReviewService:
             seats[:] = _seats(change, user)
 
         try:
-            attempt = partial(large.run, self._store, request_id, run, then, user, message)
+            attempt = partial(large_requests.run, self._store, request_id, run, then, user, message)
             change = await self._directory.with_lookups(attempt, PATIENCE, Urgency.PERSON)
         except (SlackFault, Unavailable):
             self._store.connectivity.note_gap("click")

@@ -15,7 +15,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.clock import Clock
 from bot.errors import NETWORK_REMEDIES, SlackFault
 from bot.network import failure_code, proxy_for
-from bot.slack.pacing import SharedPace, Urgency
+from bot.slack.rate_limits import SharedPace, Urgency
 
 # Calls a minute. A method that is not here serves a person who is waiting, and goes at once.
 _PACE = {

@@ -5,8 +5,8 @@ from aiohttp import web
 from agent_client.models import MAX_BODY_BYTES
 from bot.ops.metrics import Metrics
 from bot.services.agents import AgentService
-from handlers.api.problems import METRICS, as_problems
-from handlers.api.requests import Requests
+from handlers.api.endpoints import Requests
+from handlers.api.errors import METRICS, as_problems
 
 
 def application(agents: AgentService, metrics: Metrics) -> web.Application:

@@ -13,9 +13,9 @@ from aiohttp.http import HttpProcessingError
 from agent_client.models import MAX_BODY_BYTES, MAX_SUBMISSION_BYTES, Submission
 from bot.core.change import Refusal
 from bot.errors import Busy
-from bot.services.parsing import M, parse_body
-from bot.workers import LARGE, offload
-from handlers.api.problems import TOO_LARGE
+from bot.offload import LARGE, offload
+from bot.services.validation import M, parse_body
+from handlers.api.errors import TOO_LARGE
 
 MAX_HELD_BYTES = 32 * 1024 * 1024  # one agent gets half, so that it cannot shut the others out
 BODY_SECONDS = 30

@@ -16,14 +16,14 @@ from handlers.cli import (
     export,
     init,
     keys,
+    maintenance,
     outbox,
     policy,
+    policy_tuning,
     policy_versions,
     requests,
     serve,
     stats,
-    tuning,
-    upkeep,
 )
 
 app = typer.Typer(
@@ -40,8 +40,8 @@ app.add_typer(keys.app, name="keys")
 app.add_typer(requests.app, name="requests")
 app.add_typer(audit.app, name="audit")
 app.add_typer(policy.app, name="policy")
-policy.app.command()(tuning.replay)
-policy.app.command()(tuning.tune)
+policy.app.command()(policy_tuning.replay)
+policy.app.command()(policy_tuning.tune)
 policy.app.command()(policy_versions.history)
 policy.app.command()(policy_versions.show)
 policy.app.command()(policy_versions.diff)
@@ -50,7 +50,7 @@ policy.app.command()(policy_versions.push)
 app.command()(stats.stats)
 app.add_typer(export.app, name="export")
 app.add_typer(outbox.app, name="outbox")
-for command in (upkeep.backup, upkeep.restore, upkeep.copy, upkeep.prune):
+for command in (maintenance.backup, maintenance.restore, maintenance.copy, maintenance.prune):
     app.command()(command)
 
 

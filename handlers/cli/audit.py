@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.plurals import count
-from handlers.cli.options import Agent, Since, Until
-from handlers.cli.output import JsonFlag, fail, inert, print_json, private_file, progress_bar
-from handlers.cli.running import with_store
+from handlers.cli._options import Agent, Since, Until
+from handlers.cli._output import JsonFlag, fail, inert, print_json, private_file, progress_bar
+from handlers.cli._running import with_store
 
 if TYPE_CHECKING:
     from bot.audit.verify import Verification

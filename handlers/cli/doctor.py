@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.plurals import count
+from handlers.cli._options import seconds
+from handlers.cli._output import JsonFlag, inert, print_json
+from handlers.cli._running import run
 from handlers.cli.manifest import manifest
-from handlers.cli.options import seconds
-from handlers.cli.output import JsonFlag, inert, print_json
-from handlers.cli.running import run
 
 if TYPE_CHECKING:
     from bot.ops.doctor.findings import Finding
@@ -56,8 +56,8 @@ def doctor(
 async def _findings(send_test: bool, route: str | None, wait: float) -> AsyncIterator["Finding"]:
     from bot.core.change import Refusal
     from bot.errors import StorageError
-    from bot.ops.doctor import trial
-    from bot.ops.doctor.examination import examine
+    from bot.ops.doctor import trial_request
+    from bot.ops.doctor.checks import examine
     from bot.ops.doctor.findings import Finding
     from bot.policy.loading import PolicyError
     from bot.settings import SettingsError, load_settings
@@ -74,31 +74,31 @@ async def _findings(send_test: bool, route: str | None, wait: float) -> AsyncIte
         is_sound &= finding.status != "fault"
         yield finding
     if send_test and not is_sound:
-        yield Finding("warning", trial.CHECK, "Not sent. Mend the faults first.")
+        yield Finding("warning", trial_request.CHECK, "Not sent. Mend the faults first.")
     elif send_test:
         try:
             yield await _test(settings, route, wait)
         except (PolicyError, Refusal, SettingsError, StorageError) as error:
-            yield Finding("fault", trial.CHECK, str(error))
+            yield Finding("fault", trial_request.CHECK, str(error))
 
 
 async def _test(settings: "Settings", name: str | None, wait: float) -> "Finding":
     from contextlib import AsyncExitStack
 
-    from bot.ops.doctor import trial
+    from bot.ops.doctor import trial_request
     from bot.ops.doctor.findings import Finding
     from bot.policy.loading import load_policy
-    from bot.store.requests import open_store
+    from bot.request_store.store import open_store
     from handlers.server import running
 
-    route = trial.route_for(load_policy(settings.policy), name, wait)
+    route = trial_request.route_for(load_policy(settings.policy), name, wait)
     async with AsyncExitStack() as stack:
-        if not await trial.is_served(settings.database_url):
-            if reason := await trial.why_not_listen(settings):
-                return Finding("fault", trial.CHECK, reason)
+        if not await trial_request.is_served(settings.database_url):
+            if reason := await trial_request.why_not_listen(settings):
+                return Finding("fault", trial_request.CHECK, reason)
             print("No server is running, so one runs until the test ends.", file=sys.stderr)
             await stack.enter_async_context(running(settings))
         store = await stack.enter_async_context(open_store(settings.database_url))
         place = route.channel or "a reviewer's direct messages"
         print(inert(f"Click Approve on the card in {place}."), file=sys.stderr)
-        return await trial.send_test(store, route)
+        return await trial_request.send_test(store, route)

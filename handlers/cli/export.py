@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handlers.cli.options import Since, Until
-from handlers.cli.reporting import window, with_excerpt
+from handlers.cli._options import Since, Until
+from handlers.cli._reporting import window, with_excerpt
 
 if TYPE_CHECKING:
     from bot.insights.history import Excerpt
@@ -27,8 +27,8 @@ def evals(
     ] = True,
 ) -> None:
     """Print each request that people judged as a line of JSON, redacted, oldest first."""
-    from bot.insights.evidence import verdict_of
     from bot.insights.examples import example
+    from bot.insights.verdicts import verdict_of
 
     async def export(excerpt: "Excerpt") -> tuple[int, int]:
         written = pruned = 0

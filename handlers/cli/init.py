@@ -8,8 +8,8 @@ from urllib.parse import quote, urlsplit
 
 import typer
 
+from handlers.cli._output import JsonFlag, fail, print_json
 from handlers.cli.manifest import manifest
-from handlers.cli.output import JsonFlag, fail, print_json
 
 EVENTS_PATH = "/slack/events"
 

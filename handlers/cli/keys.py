@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.times import iso
-from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
-from handlers.cli.running import with_store
+from handlers.cli._output import JsonFlag, fail, inert, print_json, print_table
+from handlers.cli._running import with_store
 
 if TYPE_CHECKING:
-    from bot.store.registry import Key
-    from bot.store.requests import RequestStore
+    from bot.registry.keys import Key
+    from bot.request_store.store import RequestStore
 
 app = typer.Typer(
     help="Agents' keys. These work with the server stopped or running.", no_args_is_help=True

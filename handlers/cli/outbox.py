@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handlers.cli.options import Agent
-from handlers.cli.output import JsonFlag, print_json, print_table
-from handlers.cli.running import with_store
+from handlers.cli._options import Agent
+from handlers.cli._output import JsonFlag, print_json, print_table
+from handlers.cli._running import with_store
 
 if TYPE_CHECKING:
     from bot.ops.failed_jobs import Failure

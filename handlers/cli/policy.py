@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
+from handlers.cli._output import JsonFlag, fail, inert, print_json, print_table
 
 if TYPE_CHECKING:
     from agent_client.models import Packet
-    from bot.policy.changes.standing import InForce
+    from bot.policy.changes.file_drift import InForce
     from bot.policy.loading import Fault, Report
     from bot.policy.model import Policy
 
@@ -79,7 +79,7 @@ def explain(
     as_json: JsonFlag = False,
 ) -> None:
     """Show which rule a sample request meets, and why. Exits 1 if a condition fails."""
-    from bot.policy.explanation import Explanation
+    from bot.policy.explain import Explanation
     from bot.policy.loading import parse_policy
 
     options = {
@@ -123,7 +123,7 @@ def schema(as_json: JsonFlag = True) -> None:
 def _beside_slack(path: Path, report: "Report") -> "Report":
     """Raises PolicyError if a server would not put the file in force."""
     from bot.policy.changes.document import read_document
-    from bot.policy.changes.standing import is_behind, objection
+    from bot.policy.changes.file_drift import is_behind, objection
     from bot.policy.loading import Fault, PolicyError
 
     if state := _in_force(must_reach=bool(report.policy.policy_route)):

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from handlers.cli.output import JsonFlag, fail, inert, print_json, print_table
+from handlers.cli._output import JsonFlag, fail, inert, print_json, print_table
+from handlers.cli._running import with_store
 from handlers.cli.policy import FILE_HELP, policy_path
-from handlers.cli.running import with_store
 
 if TYPE_CHECKING:
     from bot.policy.changes.document import Document
-    from bot.store.requests import RequestStore
+    from bot.request_store.store import RequestStore
 
 File = Annotated[Path | None, typer.Argument(help=FILE_HELP)]
 Version = Annotated[
@@ -38,7 +38,7 @@ def history(as_json: JsonFlag = False) -> None:
 def show(version: Version = None, as_json: JsonFlag = False) -> None:
     """Print a stored policy, as YAML."""
     from bot.audit.policy_history import stored
-    from bot.policy.changes.rewriting import plain_lines
+    from bot.policy.changes.file_rewriting import plain_lines
 
     record, text = with_store(lambda store: stored(store.database, version or _current(store)))
     if as_json:
@@ -57,7 +57,7 @@ def diff(
 ) -> None:
     """Say in words how two policies differ."""
     from bot.audit.policy_history import document
-    from bot.policy.changes.delta import compare
+    from bot.policy.changes.edits import compare
     from bot.policy.changes.wording import as_diff, in_words
 
     def find(name: str | None) -> "Document":

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from handlers.cli.options import Agent, Since, Until
-from handlers.cli.output import JsonFlag, fail, fail_if_tampered, inert, print_json, print_table
-from handlers.cli.running import with_store
+from handlers.cli._options import Agent, Since, Until
+from handlers.cli._output import JsonFlag, fail, fail_if_tampered, inert, print_json, print_table
+from handlers.cli._running import with_store
 
 app = typer.Typer(help="Find, read and withdraw requests.", no_args_is_help=True)
 
@@ -182,7 +182,7 @@ def _turn(turn: Record) -> list[Any]:
 
 
 def _print_part(title: str, value: Any) -> None:
-    from bot.redaction.showing import lay_out
+    from bot.display.values import lay_out
 
     print(inert(f"{title}\n{indent(lay_out(value), '  ')}\n"))
 

@@ -1,6 +1,6 @@
 """`signoff serve`."""
 
-from handlers.cli.running import run
+from handlers.cli._running import run
 
 
 def serve() -> None:

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handlers.cli.options import Since, Until
-from handlers.cli.output import JsonFlag, fail, print_json
-from handlers.cli.reporting import LAST_MONTH, print_figures, print_lines, window
-from handlers.cli.running import with_store
+from handlers.cli._options import Since, Until
+from handlers.cli._output import JsonFlag, fail, print_json
+from handlers.cli._reporting import LAST_MONTH, print_figures, print_lines, window
+from handlers.cli._running import with_store
 
 if TYPE_CHECKING:
-    from bot.insights.stats import Stats
+    from bot.insights.stats.counting import Stats
 
 
 def stats(
@@ -23,7 +23,7 @@ def stats(
 ) -> None:
     """Show what was asked and what came of it, by rule, route, agent and reviewer."""
     from bot.insights.history import gather_stats
-    from bot.insights.page import page
+    from bot.insights.stats.html import page
 
     if as_json and as_html:
         fail("Give --json or --html, not both.")
@@ -38,7 +38,7 @@ def stats(
 
 
 def _print(stats: "Stats") -> None:
-    from bot.insights.summary import breakdown, headlines, load
+    from bot.insights.stats.summary import breakdown, headlines, load
     from bot.times import minute
 
     print(f"{minute(stats.span.start)} to {minute(stats.span.end)}")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from agent_client.errors import NotConfigured
 from agent_client.kafka.connection import Writer
 from bot.delivery.kafka import Publisher
-from bot.ops.kafka import KafkaMetrics, server_properties
+from bot.ops.kafka_status import KafkaMetrics, server_properties
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.store import RequestStore
 from bot.services.agents import AgentService
 from bot.settings import Settings, SettingsError
-from bot.store.feed import ChangeFeed
-from bot.store.requests import RequestStore
 from handlers.kafka.consumer import GroupConsumer
-from handlers.kafka.requests import Requests
+from handlers.kafka.records import Requests
 
 
 class Kafka(NamedTuple):

@@ -11,7 +11,7 @@ import structlog
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from agent_client.kafka.connection import Properties, Reader
-from handlers.kafka.requests import Requests
+from handlers.kafka.records import Requests
 
 Partition = tuple[str, int]
 

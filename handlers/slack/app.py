@@ -8,16 +8,19 @@ from contextlib import suppress
 from typing import Any
 
 import structlog
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.core.change import Refusal
 from bot.errors import NotFound, SlackFault, Unavailable
 from bot.slack.cards.blocks import weight
-from handlers.slack import commands, policy
+from handlers.slack import policy, slash_commands
 from handlers.slack.clicks import CLICKS
 from handlers.slack.interaction import Interaction, Response, SlackContext, explain, private_reply
-from handlers.slack.submissions import SUBMISSIONS
+from handlers.slack.modal_submissions import SUBMISSIONS
 
 HOME_EVENT = "app_home_opened"
 _ACK_SECONDS = 2
@@ -55,7 +58,7 @@ def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
             except Exception as error:
                 log.warning("Home cannot be shown", why=explain(error))
 
-    @app.command(commands.COMMAND)
+    @app.command(slash_commands.COMMAND)
     async def command(ack: AsyncAck, body: dict[str, Any]) -> None:
         context.note_listener()
         work = asyncio.ensure_future(_reply(context, body))
@@ -72,7 +75,7 @@ def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
 
 async def _reply(context: SlackContext, body: dict[str, Any]) -> dict[str, Any]:
     try:
-        blocks = await commands.reply(context, body)
+        blocks = await slash_commands.reply(context, body)
     except Exception as error:
         return private_reply(explain(error))
     return {"response_type": "ephemeral", "text": "From Signoff", "blocks": blocks}
@@ -108,3 +111,14 @@ def _not_opened(fault: SlackFault) -> str:
     if fault.permanent and "trigger" not in fault.code:
         return f"Slack refused to open that ({fault.code}). Tell whoever runs the bot."
     return "That took too long to open, and no vote was recorded. Please click again."
+
+
+def http_handler(app: AsyncApp) -> Handler:
+    async def events(request: web.Request) -> web.Response:
+        try:
+            parsed = await to_bolt_request(request)
+            return await to_aiohttp_response(await app.async_dispatch(parsed))
+        except ValueError:  # Bolt parses a body before it checks the signature
+            return web.Response(status=400, text="That is not a payload from Slack.")
+
+    return events

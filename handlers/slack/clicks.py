@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from bot.core import edits, exchange, repeats, votes
+from bot.core import asking_agent, edits, run_approvals, votes
 from bot.core.votes import Verdict
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import read_handle
 from bot.slack.cards.buttons import Action
-from bot.slack.cards.state import ModalState
-from handlers.slack.admin import click_pause
+from bot.slack.cards.modal_state import ModalState
 from handlers.slack.interaction import Interaction, Response
+from handlers.slack.pausing import click_pause
 
 
 async def vote(choice: Verdict, it: Interaction, for_run: bool = False) -> None:
@@ -38,7 +38,7 @@ async def edit(it: Interaction) -> None:
 
 
 async def ask(it: Interaction) -> None:
-    begin = partial(exchange.begin_question, user=it.user, revision=it.revision)
+    begin = partial(asking_agent.begin_question, user=it.user, revision=it.revision)
     request = (await it.reviews.act(it.click, begin)).request
     await it.draw([request], partial(modals.ask, request, it.state))
 
@@ -62,7 +62,9 @@ async def take_over(it: Interaction) -> None:
 
 
 async def stop(it: Interaction) -> None:
-    await it.done((await it.reviews.act(it.click, partial(repeats.stop, user=it.user))).request)
+    await it.done(
+        (await it.reviews.act(it.click, partial(run_approvals.stop, user=it.user))).request
+    )
 
 
 async def hand_back(it: Interaction) -> None:

@@ -12,18 +12,18 @@ from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.errors import NotFound, SlackFault, Tampered, Unavailable
 from bot.services.admin import AdminService
-from bot.services.finding import FindService
+from bot.services.live_views import ViewService
 from bot.services.policy.changes import PolicyChanges
-from bot.services.policy.names import NameService
 from bot.services.policy.page import PolicyPages
+from bot.services.policy.slack_names import NameService
 from bot.services.queries import QueryService
 from bot.services.reviews import Click, ReviewService
-from bot.services.views import ViewService
+from bot.services.search import FindService
 from bot.slack.api import SlackApi
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Block, escape, plain, read_handle, section, short
 from bot.slack.cards.buttons import Action
-from bot.slack.cards.state import HomeLayout, ModalState
+from bot.slack.cards.modal_state import HomeLayout, ModalState
 
 _DRAIN_SECONDS = 2
 _ON_LISTS = (Action.OPEN, Action.TOGETHER, Action.TIMELINE, Action.FIND)

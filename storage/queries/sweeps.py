@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from sqlalchemy import exists, select
 
 from storage.database import Database
-from storage.queries.log import read_head
+from storage.queries.events import read_head
 from storage.tables import events, queue, requests
 
 _SLICE_SECONDS = 120

@@ -10,7 +10,7 @@ from bot.audit.request_report import request_report
 from bot.audit.verify import verify
 from bot.ops.backup import back_up
 from bot.ops.prune import prune
-from bot.store.requests import open_database
+from bot.request_store.store import open_database
 from storage.queries.attachments import content_of
 from tests.harness import POLICY
 from tests.slack_sim.kit import PNG

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from bot.slack.pacing import SharedPace, Urgency
+from bot.slack.rate_limits import SharedPace, Urgency
 from tests.harness import names
 
 TEAM = {"channel": "#approvals", "require_reason": "never"}

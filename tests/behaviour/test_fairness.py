@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from bot.delivery import floods
-from bot.services import notice_cap
+from bot.delivery.cards import floods
+from bot.services import agent_caps
 
 
 @pytest.fixture
@@ -120,7 +120,7 @@ async def test_notices_wait_for_requests_and_a_flood_of_them_is_counted(signoff)
 
 
 async def test_notices_that_slack_has_not_taken_are_capped(signoff, other, monkeypatch):
-    monkeypatch.setattr(notice_cap, "MAX_UNPOSTED", 3)
+    monkeypatch.setattr(agent_caps, "MAX_UNPOSTED", 3)
     await signoff.use_routes(
         [{"action": "ship", "then": "notify", "route": "team"}],
         team={"channel": "#approvals", "reviewers": "anyone"},

@@ -2,9 +2,9 @@
 
 import re
 
-from bot.services import finding
+from bot.services import search
 from bot.times import iso
-from handlers.slack.commands import as_typed
+from handlers.slack.slash_commands import as_typed
 
 
 def ids_in(reply):
@@ -94,7 +94,7 @@ async def test_a_search_that_runs_out_of_time_says_how_far_it_looked(signoff, mo
     for _ in range(110):
         await signoff.ask("read_file")
     assert await find(signoff.ana, "wire") == [request["id"]]
-    monkeypatch.setattr(finding, "SECONDS", 0)
+    monkeypatch.setattr(search, "SECONDS", 0)
     reply = await signoff.ana.command("/signoff", "find wire")
     assert "Searched back to" in reply.text
     assert ids_in(reply) == []

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from handlers.slack.app import HOME_EVENT
-from handlers.slack.commands import COMMAND, VERBS
+from handlers.slack.slash_commands import COMMAND, VERBS
 from slack_sim.methods import BY_TYPE, METHODS, READ_SCOPES
 
 ROOT = Path(__file__).parents[2]

@@ -20,7 +20,7 @@ def no_sweep(monkeypatch):
     async def hang(*_):
         await asyncio.Event().wait()
 
-    monkeypatch.setattr("bot.store.sweeps.run_on_each", hang)
+    monkeypatch.setattr("bot.request_store.bulk.run_on_each", hang)
     monkeypatch.setattr("bot.services.admin._WITHDRAW_SECONDS", 0)
     return monkeypatch.undo
 

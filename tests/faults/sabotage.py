@@ -7,7 +7,8 @@ def spoil():
     import structlog
 
     from bot.core import claims, eligibility, votes
-    from bot.delivery import callbacks, lanes, updates
+    from bot.delivery import callbacks, lanes
+    from bot.delivery.cards import updates
     from bot.services.agents import AgentService
     from storage import batch
 

@@ -10,9 +10,9 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, make_url, text
 
 from bot.errors import StorageError
-from bot.store.requests import open_database
+from bot.request_store.store import open_database
 from storage.database import FORMAT
-from storage.queries.log import read_head
+from storage.queries.events import read_head
 from storage.tables import metadata
 from tests.faults.support import on_both, on_sqlite
 

@@ -58,7 +58,7 @@ async def test_a_gap_in_the_last_moment_stops_silence_from_approving(signoff, ga
 
 
 async def test_silence_approves_nothing_while_slack_counts_a_stray_connection(signoff, monkeypatch):
-    monkeypatch.setattr("handlers.slack.transports._RECOUNT_SECONDS", (0.01, 1))
+    monkeypatch.setattr("handlers.slack.socket_mode._RECOUNT_SECONDS", (0.01, 1))
     await signoff.use_routes(quiet=SILENCE_APPROVES)
     signoff.slack.set_strays(1)
     with capture_logs() as logs:
@@ -119,7 +119,7 @@ async def test_a_click_for_another_install_changes_nothing_and_warns(signoff, tm
 
 
 async def test_a_slow_pong_gets_a_successor_first_and_leaves_no_gap(signoff, monkeypatch):
-    monkeypatch.setattr("handlers.slack.transports._SUSPECT_SECONDS", 0.3)
+    monkeypatch.setattr("handlers.slack.socket_mode._SUSPECT_SECONDS", 0.3)
     await signoff.use_routes(quiet=SILENCE_APPROVES)
     request, _ = await standing_card(signoff)
     connections = signoff.slack.transport.connections
@@ -135,7 +135,7 @@ async def test_a_slow_pong_gets_a_successor_first_and_leaves_no_gap(signoff, mon
 
 
 async def test_a_leftover_of_ours_is_not_blamed_on_another_install(signoff, monkeypatch):
-    monkeypatch.setattr("handlers.slack.transports._RECOUNT_SECONDS", (0.01, 1))
+    monkeypatch.setattr("handlers.slack.socket_mode._RECOUNT_SECONDS", (0.01, 1))
     signoff.slack.set_strays(1)
     with capture_logs() as logs:
         await signoff.slack.drop_connections()

@@ -8,13 +8,14 @@ import sys
 import weakref
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import exc, make_url, text
 
+from bot.core.events import Paused
 from bot.errors import Tampered
-from bot.store.requests import open_store
-from storage.batch import Entry
+from bot.request_store.store import open_store
 from tests.faults.support import (
     SILENCE_APPROVES,
     becomes,
@@ -89,7 +90,7 @@ async def test_nothing_is_kept_of_a_transaction_that_sqlite_ends_midway(database
             end = "SELECT RAISE(ROLLBACK, 'as on a full disk')"
             await connection.execute(text(f"CREATE TRIGGER t INSERT ON events BEGIN {end}; END"))
         with pytest.raises(sqlite3.IntegrityError):
-            await store.write(lambda batch: batch.log(0, Entry("noted", None, "{}")))
+            await store.write(lambda batch: batch.log(0, Paused()))
         assert await store.write(lambda batch: batch.seq) == 0
 
 
@@ -157,7 +158,7 @@ async def test_an_objection_that_could_not_be_stored_stops_silence_from_approvin
 @on_both
 async def test_work_that_the_database_refuses_fails_alone(database_url):
     def log(type, batch):
-        batch.log(0, Entry(type, None, "{}"))
+        batch.log(0, SimpleNamespace(type=type, data={}))
 
     def log_and_fail_later(batch):
         batch.on_commit.append(lambda: 1 / 0)

@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import make_url, text
 
 from bot.errors import StorageError
-from bot.store.requests import open_database
+from bot.request_store.store import open_database
 from chaos.postgresql import Cluster, free_port
 from tests.harness import Signoff
 

@@ -7,9 +7,9 @@ from confluent_kafka.admin import ClusterMetadata  # type: ignore[attr-defined]
 
 from agent_client.errors import NotConfigured
 from bot.ops.doctor.findings import Finding, fault, ok
-from bot.ops.kafka import Inspector, server_properties
+from bot.ops.kafka_status import Inspector, server_properties
+from bot.registry.keys import Key
 from bot.settings import Settings, SettingsError
-from bot.store.registry import Key
 
 PATIENCE_SECONDS = 5.0
 

@@ -12,12 +12,12 @@ from bot.ops.database_location import Absent, absent, refuse_if_moved
 from bot.ops.doctor.findings import Finding, fault, ok, warning
 from bot.ops.policy_sync import in_force
 from bot.policy.changes.document import read_document
-from bot.policy.changes.standing import is_behind, objection
+from bot.policy.changes.file_drift import is_behind, objection
 from bot.policy.loading import Report
 from bot.policy.model import Policy
+from bot.request_store.store import RequestStore, open_store
 from bot.settings import Settings
-from bot.store.requests import RequestStore, open_store
-from storage import upkeep
+from storage import maintenance
 from storage.queries.history import frozen
 
 
@@ -36,8 +36,8 @@ async def install(settings: Settings) -> AsyncIterator[Finding]:
             yield _absence(missing)
         else:
             async with open_store(settings.database_url) as store:
-                is_served = await upkeep.is_served(store.database)
-                topics = store.registry().topics
+                is_served = await maintenance.is_served(store.database)
+                topics = store.registry().keys.by_topic
                 async for finding in _database(store):
                     yield finding
     except StorageError as error:
@@ -111,14 +111,14 @@ async def _database(store: RequestStore) -> AsyncIterator[Finding]:
             yield finding
     yield await _storage(store)
     yield _keys(store)
-    if failed := await upkeep.failed_jobs(store.database):
+    if failed := await maintenance.failed_jobs(store.database):
         yield warning("outbox", f"{len(failed):,} given up. See `signoff outbox failed`.")
 
 
 async def _storage(store: RequestStore) -> Finding:
-    if damage := await upkeep.damage(store.database):
+    if damage := await maintenance.damage(store.database):
         return fault("database", f"{store.database} is damaged ({damage}). Restore a backup.")
-    await upkeep.try_writing(store.database)
+    await maintenance.try_writing(store.database)
     async with frozen(store.database) as history:
         head, last = await history.head(), await history.last()
     if not head or (head.seq, head.hash) != last:

@@ -7,11 +7,20 @@ from functools import partial
 from typing import Any, get_args
 
 from agent_client.models import Kind, Outcome, Submission
-from bot.core import attachments, claims, edits, exchange, forwards, intake, repeats, votes
+from bot.core import (
+    asking_agent,
+    attachments,
+    claims,
+    edits,
+    forwarding,
+    intake,
+    run_approvals,
+    votes,
+)
 from bot.core.change import Change
 from bot.core.context import DecisionContext, Gap, Person, Role, Roster
 from bot.core.flow import advance
-from bot.core.rejections import rejection_of
+from bot.core.rejected_before import rejection_of
 from bot.core.request import PastLimit, Request
 from bot.core.timeouts import apply_deadlines
 from bot.policy.changes.document import Document
@@ -110,7 +119,7 @@ def make(now: float) -> Samples:
         packet = sent.to_packet()
         request = Request(f"req_sample{len(requests)}", "shop", packet, now, "0" * 32)
         ruling = judge(context.policy, request.agent, packet, now)
-        request.run_approval = repeats.offer(ruling, request.agent, packet)
+        request.run_approval = run_approvals.offer(ruling, request.agent, packet)
         change = intake.admit(request, ruling, context.policy.routes[ruling.route or ""], context)
         attachments.note(change, attachments.to_keep(sent.attachments))
         for command in commands:
@@ -142,7 +151,7 @@ def make(now: float) -> Samples:
     add("long", args=_LONG)
     add("edited", partial(edits.edit, **by_ana, entries={"amount": "700"}, reason=None), **_REFUND)
     add("escalated", wait, **_REFUND)
-    add("forwarded", partial(forwards.forward, **by_ana, how="hand", to=CY, note="Yours"))
+    add("forwarded", partial(forwarding.forward, **by_ana, how="hand", to=CY, note="Yours"))
     add("taken over", partial(votes.take_over, **by_ana), kind="handoff")
     add("answered", partial(votes.answer, **by_ana, value="Yes"), kind="feedback")
     add("approved", vote(ANA, "approve"), run)
@@ -155,10 +164,10 @@ def make(now: float) -> Samples:
     add("past a limit").past_limit = PastLimit("tips", "2,000 in 1 day", Decimal(1990))
     rejected = add("rejected", vote(ANA, "reject", alternative=0), **_REFUND)
     add("rejected before", **_REFUND).rejected_before = rejection_of(rejected)
-    asked = add("sent back", partial(exchange.send_back, **by_ana, question="Why?"), **_REFUND)
+    asked = add("sent back", partial(asking_agent.send_back, **by_ana, question="Why?"), **_REFUND)
     reply = add("reply", **_REFUND | {"args": {"amount": 600}, "reply": "It was the list price"})
-    reply.earlier = exchange.earlier_of(asked, reply)
-    exchange.note_revision(Change(asked, context), reply)
+    reply.earlier = asking_agent.earlier_of(asked, reply)
+    asking_agent.note_revision(Change(asked, context), reply)
     change = PolicyChange(document.version, [], ["Before: 1h\nAfter: 2h"], "-1h\n+2h")
     add("policy change", goal="More time", evidence=["Nothing differs"]).policy_change = change
     return Samples(document, context, requests)

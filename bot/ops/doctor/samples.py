@@ -8,16 +8,17 @@ from typing import Literal, NamedTuple, get_args
 
 from bot.core.eligibility import open_rounds
 from bot.core.jobs import NotifyStandIn, Remind
-from bot.insights.slack_reply import stats_reply
-from bot.insights.stats import Stats
-from bot.insights.window import Span
+from bot.insights.stats.counting import Stats
+from bot.insights.stats.slack import stats_reply
+from bot.insights.time_range import Span
 from bot.ops.doctor.sample_requests import ANA, BEN, CHANNEL, Samples, make
-from bot.slack.cards import agents, home, modals, notices, results
-from bot.slack.cards.blocks import Block
-from bot.slack.cards.card import Message, batch_message, card, card_message
+from bot.slack.cards import admin, home, modals, notices, search_results
+from bot.slack.cards.batch_message import batch_message
+from bot.slack.cards.blocks import Block, Message
+from bot.slack.cards.card import card, card_message
+from bot.slack.cards.modal_state import HomeLayout, ModalState, PolicyPlace, Tab
 from bot.slack.cards.policy import dialogs, page, route_form, rule_form
 from bot.slack.cards.policy.state import FormState, Target
-from bot.slack.cards.state import HomeLayout, ModalState, PolicyPlace, Tab
 from storage.queries.outbox import Unposted
 
 _LINK = f"https://example.slack.com/archives/{CHANNEL}/p1700000000000100"
@@ -53,9 +54,9 @@ def _messages(made: Samples) -> Iterator[tuple[str, Message]]:
     yield "notice of a faulty policy", notices.file_problem("signoff.yml:3: unknown key")
     yield "audit head", notices.audit_head(f"12:{'0' * 64}")
     yield "/signoff pending", Message("", home.pending_list(home.Inbox(9, listed[:3]), context))
-    yield "/signoff find", Message("", results.results("refund", listed[:3], context.now))
-    yield "warning of a flood", agents.flood_warning("shop", "one", 200)
-    yield "summary of notices", agents.notice_summary("shop", Counter(tip=90), 0, context.now)
+    yield "/signoff find", Message("", search_results.results("refund", listed[:3], context.now))
+    yield "warning of a flood", admin.flood_warning("shop", "one", 200)
+    yield "summary of notices", admin.notice_summary("shop", Counter(tip=90), 0, context.now)
     stats = Stats(Span(context.now - 3600, context.now, context.now))
     for request in listed:
         stats.add(request)
@@ -74,7 +75,10 @@ def _modals(made: Samples) -> Iterator[tuple[str, Block]]:
     yield "Forward", modals.forward(requests["escalated"], BEN, state, context)
     yield "Would you approve it?", modals.agree(requests["expired"], state)
     yield "Request", modals.modal("Request", card(refund, context, private=True), state)
-    yield "Timeline", modals.modal("Timeline", results.story(requests["approved"], context), state)
+    yield (
+        "Timeline",
+        modals.modal("Timeline", search_results.story(requests["approved"], context), state),
+    )
     yield "private notice", modals.notice("You are not one of this request's reviewers.")
     several = [(refund, rounds), (requests["code"], [])]
     yield "Decide together", modals.together(several, 3, 4, state)

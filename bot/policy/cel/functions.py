@@ -10,7 +10,7 @@ from itertools import product
 from math import isinf, isnan
 from typing import Any, NamedTuple
 
-from bot.policy import commands
+from bot.policy import shell_commands
 from bot.policy.cel import times
 from bot.policy.cel.values import (
     INT_RANGE,
@@ -217,7 +217,7 @@ _define("contains", [str, str], bool, operator.contains)
 _define("startsWith", [str, str], bool, str.startswith)
 _define("endsWith", [str, str], bool, str.endswith)
 _define("matches", [str, str], bool, lambda text, pattern: bool(_pattern(pattern).search(text)))
-_define("runs", [(str, list), str], bool, commands.runs)
+_define("runs", [(str, list), str], bool, shell_commands.runs)
 _define("lowerAscii", [str], str, lambda text: text.encode().lower().decode())
 _define("upperAscii", [str], str, lambda text: text.encode().upper().decode())
 _define("trim", [str], str, str.strip)
@@ -234,7 +234,7 @@ for _name, _total in times.DURATION_PARTS.items():
 
 
 def _check_command(start: str) -> None:
-    if not commands.is_simple(start):
+    if not shell_commands.is_simple(start):
         raise BadValue('runs() needs the first words of one command, such as "git status"')
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from fractions import Fraction
 
 from bot.policy.cel.values import SECOND, BadValue, CelError, Duration, Timestamp
-from bot.policy.zones import find_zone
+from bot.policy.time_zones import find_zone
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _RFC_3339 = re.compile(

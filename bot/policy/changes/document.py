@@ -10,7 +10,7 @@ import yaml
 from bot.policy.changes.model import Kind, Part
 from bot.policy.loading.hashes import digest, meaning_of
 from bot.policy.loading.reader import read_policy
-from bot.policy.loading.source import Source
+from bot.policy.loading.yaml_source import Source
 
 Written = dict[str, Any]
 SECTIONS: dict[Kind, str] = {"role": "roles", "route": "routes", "rule": "rules"}

@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 
 from bot.policy.changes.document import Document, names_in, to_yaml
 from bot.policy.changes.model import Kind, Part, PartEdit
-from bot.policy.comparisons import UP_TO, read_condition
 from bot.policy.describe import MOST_NAMED, describe_route
 from bot.policy.sentences import sentence
+from bot.policy.simple_conditions import UP_TO, read_condition
 
 _UNSPOKEN = (
     *("name", "description", "require_reason", "remind", "valid_for"),

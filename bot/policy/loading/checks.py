@@ -7,7 +7,7 @@ from agent_client.durations import LONGEST
 from bot.policy.describe import duration
 from bot.policy.engine import APPROVING
 from bot.policy.loading.schema import RuleEntry
-from bot.policy.loading.source import Source
+from bot.policy.loading.yaml_source import Source
 from bot.policy.model import ANYONE, Limit, Policy, Route, Rule, reachable
 from bot.policy.quorum import BY_SIZE, approvals_needed
 

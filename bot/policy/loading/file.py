@@ -7,7 +7,7 @@ import structlog
 
 from bot.policy.loading.faults import Fault, PolicyError
 from bot.policy.loading.reader import TOO_LARGE, Report, read_policy
-from bot.policy.loading.source import MAX_BYTES
+from bot.policy.loading.yaml_source import MAX_BYTES
 from bot.policy.model import Policy
 
 # The first half of a policy can be a valid policy, so a change is read after a short wait.

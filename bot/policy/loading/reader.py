@@ -18,7 +18,7 @@ from bot.policy.loading.schema import (
     RouteEntry,
     RuleEntry,
 )
-from bot.policy.loading.source import MAX_BYTES, Source
+from bot.policy.loading.yaml_source import MAX_BYTES, Source
 from bot.policy.model import ANYONE, Limit, Policy, Repeats, Route, Rule
 
 TOO_LARGE = "the file is larger than 1 MiB: name user groups instead of long lists of people"

@@ -28,14 +28,14 @@ from pydantic import (
 from agent_client.durations import to_seconds
 from bot.policy import model
 from bot.policy.conditions import condition
-from bot.policy.hours import Hours
 from bot.policy.limits import amount_program, group_program
 from bot.policy.links import read_host
 from bot.policy.loading.faults import suggest
-from bot.policy.loading.hours import read_hours
+from bot.policy.loading.working_hours import read_hours
 from bot.policy.model import ANYONE, Effect, Quorum, Route
 from bot.policy.names import normalise_channel, normalise_person, quoted
 from bot.policy.owners import owners_program
+from bot.policy.working_hours import Hours
 
 BLANK = "has no value: give it one, or remove it"
 

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.errors import Unavailable
-from bot.store.feed import ChangeFeed
-from bot.store.requests import RequestStore
-from bot.store.sweeps import AT_ONCE, bring_up_to_date
+from bot.request_store.bulk import AT_ONCE, bring_up_to_date
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.store import RequestStore
 from storage.queries.requests import next_due
 
 _SAFETY_SECONDS = 15

@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from bot.core import silence
+from bot.core import approval_by_silence
 from bot.errors import Unavailable
-from bot.store.requests import RequestStore
-from bot.store.sweeps import run_on_each
+from bot.request_store.bulk import run_on_each
+from bot.request_store.store import RequestStore
 from storage.queries.sweeps import awaiting_silence
 
 _POLL_SECONDS = 0.25
@@ -20,7 +20,9 @@ async def follow_gaps(store: RequestStore) -> None:
             with suppress(Unavailable):
                 # A card whose arrival is being committed did not know of this gap yet.
                 await store.write(lambda batch: None)
-                await run_on_each(store, await awaiting_silence(store.database), silence.note_gap)
+                await run_on_each(
+                    store, await awaiting_silence(store.database), approval_by_silence.note_gap
+                )
                 handled = gap
             await asyncio.sleep(_REST_SECONDS)
         await asyncio.sleep(_POLL_SECONDS)

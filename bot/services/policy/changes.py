@@ -11,19 +11,19 @@ from bot.core import claims, intake
 from bot.core.card_limits import MAX_SHOWN, is_cut
 from bot.core.change import Refusal
 from bot.core.request import POLICY, Request, new_id
-from bot.insights.forecast import forecast
-from bot.policy.changes.delta import compare, labels
+from bot.insights.replay.forecast import forecast
 from bot.policy.changes.document import Document, read_document
+from bot.policy.changes.edits import compare, labels
 from bot.policy.changes.model import PolicyChange
 from bot.policy.changes.wording import as_diff, in_words
 from bot.policy.engine import Ruling
 from bot.redaction import redact_value
+from bot.registry.policies import Misfit, changed
+from bot.request_store.change_feed import ChangeFeed
+from bot.request_store.store import RequestStore
 from bot.services.queries import QueryService
 from bot.slack.cards.policy.change import fits_a_card
 from bot.slack.directory import Directory
-from bot.store.feed import ChangeFeed
-from bot.store.policies import Misfit, changed
-from bot.store.requests import RequestStore
 from storage.batch import Batch
 
 

@@ -10,19 +10,19 @@ from typing import Any, Generic, TypeVar
 from bot.audit import policy_history
 from bot.core.request import POLICY
 from bot.errors import Unavailable
-from bot.insights.forecast import DAYS
 from bot.insights.history import open_excerpt
-from bot.insights.suggestions import Suggester, Suggestion
-from bot.insights.window import Window
+from bot.insights.replay.forecast import DAYS
+from bot.insights.time_range import Window
+from bot.insights.tuning.suggestions import Suggester, Suggestion
 from bot.policy.changes.document import Document, document_of
 from bot.policy.loading import PolicyError
 from bot.policy.sentences import sentence
+from bot.request_store.store import RequestStore
 from bot.services.policy.changes import PolicyChanges
-from bot.services.policy.file import FileFollower
+from bot.services.policy.file_reload import FileFollower
 from bot.slack.cards.blocks import Block
+from bot.slack.cards.modal_state import HomeLayout, PolicyPlace
 from bot.slack.cards.policy.page import MOST_PENDING, ROWS, PolicyPage, Volume, draw
-from bot.slack.cards.state import HomeLayout, PolicyPlace
-from bot.store.requests import RequestStore
 from bot.times import DAY
 from storage.queries.policies import count_uses
 

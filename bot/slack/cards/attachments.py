@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 from agent_client.models import Link
 from bot.core.attachments import positions
 from bot.core.request import Request
+from bot.display.parts import Part
+from bot.display.values import show_text
 from bot.plurals import count
 from bot.policy.links import allowed_host
-from bot.redaction import show_text, visible
-from bot.redaction.parts import Part
+from bot.redaction import visible
 from bot.slack.cards.blocks import Block, footnote, line, passage, plain, rich, short, weight, words
 
 _LINKS_WEIGHT = 3000  # on a card; the rest are in Details

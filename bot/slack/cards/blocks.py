@@ -155,3 +155,8 @@ def fitting(groups: Iterable[list[Block]], beside: list[Block]) -> Iterator[list
         if blocks > MAX_VIEW_BLOCKS or taken > MAX_VIEW_BYTES:
             return
         yield group
+
+
+class Message(NamedTuple):
+    text: str  # for notifications and screen readers
+    blocks: list[Block]

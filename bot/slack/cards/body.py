@@ -5,11 +5,12 @@ from typing import Any
 
 from bot.core.card_limits import background, code_evidence, is_cut, room_for
 from bot.core.request import Request
+from bot.display.parts import Part, argument_parts, as_text, changes, touched
+from bot.display.values import show_text
 from bot.plurals import count
 from bot.policy.limits import EXACT
-from bot.redaction import show_text, suspicious
-from bot.redaction.parts import Part, argument_parts, as_text, changes, touched
-from bot.slack.cards import boxes, exchange
+from bot.redaction import suspicious
+from bot.slack.cards import asking_agent, code_boxes
 from bot.slack.cards.blocks import (
     Block,
     code,
@@ -66,7 +67,7 @@ def body(
         return change_body(request, request.policy_change, brief, whole)
 
     def fit(text: str, size: int) -> tuple[str, int]:
-        return (text, 0) if whole else boxes.head_and_tail(text, size)
+        return (text, 0) if whole else code_boxes.head_and_tail(text, size)
 
     question = question_of(request, "question" not in show)
     # On one line, so that it cannot pass for the bot's own lines below.
@@ -76,7 +77,7 @@ def body(
     action = " ".join(show_text(request.packet.action).split())
     if not is_unnamed and (question != _opening(request) or action not in question):
         lead += [words("\nAction: "), *passage(action, "code")]
-    earlier, cut = exchange.before(request, show, not private, fit)
+    earlier, cut = asking_agent.before(request, show, not private, fit)
     hidden += cut
     parts = [line(*lead), *earlier]
     if request.edits:  # the old values go first, so that the last box is always what would run
@@ -89,12 +90,12 @@ def body(
         parts.append(line(words("✏ Edited by ", "bold"), editor, what))
         if before:
             parts += [line(words("Before the edit")), code(before)]
-        parts += [*boxes.changed_lines(diff), line(words("After the edit", "bold"))]
+        parts += [*code_boxes.changed_lines(diff), line(words("After the edit", "bold"))]
     if request.args:
         args = argument_parts(request.args, not private, show)
         kept, cut = _fit_arguments(request, args)
         hidden += cut
-        parts += [*boxes.total(args), *boxes.draw(kept)]
+        parts += [*code_boxes.total(args), *code_boxes.draw(kept)]
     said: list[Block] = []
     for label, text in () if brief else background(request.packet, True, show):
         text, cut = fit(text, _PART_SIZES.get(label, _PART_SIZE))
@@ -104,9 +105,9 @@ def body(
     if said:
         parts.append(quote(*said))
     if not brief and (evidence := code_evidence(request.packet, True, show)):
-        kept, cut = (evidence, 0) if whole else boxes.share(evidence, *_CODE_EVIDENCE_ROOM)
+        kept, cut = (evidence, 0) if whole else code_boxes.share(evidence, *_CODE_EVIDENCE_ROOM)
         hidden += cut
-        parts += boxes.draw(kept)
+        parts += code_boxes.draw(kept)
     parts += _past_limit(request)
     note = f"{_CUT} {count(hidden, 'more character')} hidden. Details shows it all."
     return [rich(*parts), *([footnote(plain(note))] if hidden else []), *warnings(request)]
@@ -117,7 +118,7 @@ def _fit_arguments(request: Request, parts: list[Part]) -> tuple[list[Part], int
     if not is_cut(request.args):
         return parts, 0
     room, lines = room_for(parts)
-    return boxes.share(parts, room // 2, lines // 2)
+    return code_boxes.share(parts, room // 2, lines // 2)
 
 
 def has_cut(blocks: list[Block]) -> bool:
@@ -135,11 +136,11 @@ def cut_arguments(request: Request, show: Collection[str]) -> list[Part]:
 def cut_background(request: Request, show: Collection[str]) -> list[Part]:
     """All else that it cuts."""
     evidence = code_evidence(request.packet, True, show)
-    found = _overflow("Evidence", evidence, boxes.share(evidence, *_CODE_EVIDENCE_ROOM)[0])
+    found = _overflow("Evidence", evidence, code_boxes.share(evidence, *_CODE_EVIDENCE_ROOM)[0])
     sizes = _PART_SIZES | {"Question": _QUESTION_SIZE}
     question = " ".join(question_of(request, "question" not in show).split())
     for label, text in [("Question", question), *background(request.packet, True, show)]:
-        if boxes.head_and_tail(text, sizes.get(label, _PART_SIZE))[1]:
+        if code_boxes.head_and_tail(text, sizes.get(label, _PART_SIZE))[1]:
             found.append(Part(text, label))
     return found
 

@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from bot.core.card_limits import is_masked
 from bot.core.context import DecisionContext
-from bot.core.forwards import may_be_forwarded
-from bot.core.repeats import is_offered
+from bot.core.forwarding import may_be_forwarded
 from bot.core.request import Request
+from bot.core.run_approvals import is_offered
 from bot.core.votes import invites_hindsight
 from bot.forms import can_edit
 from bot.slack.cards.blocks import (

@@ -1,43 +1,21 @@
 """A request as a card, and several as a batch message."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
-
-from pydantic_core import to_json
+from collections.abc import Collection, Mapping
 
 from bot.core.context import DecisionContext
-from bot.core.eligibility import open_rounds
-from bot.core.repeats import is_offered
 from bot.core.request import Request
-from bot.plurals import count
-from bot.slack.cards import attachments, exchange, repeats
+from bot.core.run_approvals import is_offered
+from bot.slack.cards import asking_agent, attachments, run_approvals
 from bot.slack.cards.blocks import (
     Block,
-    actions,
-    button,
+    Message,
     escape,
-    handle,
-    markup,
-    mention,
-    moment,
-    plain,
-    section,
     short,
 )
 from bot.slack.cards.body import body, footer, question_of, summary
-from bot.slack.cards.buttons import Action, buttons
-from bot.slack.cards.progress import called, progress
-from bot.slack.cards.verdict import MARKS, history, is_never_used, verdict
-
-BATCH_ROWS = 24  # what a message has room for, and a modal can decide together
-_MESSAGE_BYTES = 12_500  # Slack refuses blocks of about 13,000 characters
-_NOTE_SIZES = (120, 60, 25, 0)  # of questions and reasons in rows: the most that a message can take
-_CALLS_A_TEXT = 3  # routes whose mentions are sure to fit
-
-
-class Message(NamedTuple):
-    text: str  # for notifications and screen readers
-    blocks: list[Block]
+from bot.slack.cards.buttons import buttons
+from bot.slack.cards.outcome import history, verdict
+from bot.slack.cards.pending import progress
 
 
 def card(
@@ -60,14 +38,14 @@ def card(
         standing = history(request)
         standing.append(progress(request, context, route, link, in_message))
         if request.run_approval and is_offered(request, context.policy):
-            standing.append(repeats.offer(request.run_approval))
+            standing.append(run_approvals.offer(request.run_approval))
     else:
-        standing = [*verdict(request), *repeats.tally(request)]
+        standing = [*verdict(request), *run_approvals.tally(request)]
     return [
         *body(request, show, brief, private=private),
         *attachments.on_card(request, context.policy.link_hosts, images=in_message),
         *standing,
-        *exchange.links(request, permalinks or {}),
+        *asking_agent.links(request, permalinks or {}),
         buttons(request, context, show, private),
         footer(request),
     ]
@@ -102,63 +80,3 @@ def card_message(
             request, context, route, link, in_message=True, private=private, permalinks=permalinks
         ),
     )
-
-
-def batch_message(requests: Sequence[Request], context: DecisionContext) -> Message:
-    pending = [request for request in requests if request.pending and not request.taken_by]
-    title = f"*{count(len(requests), 'request')}*"
-    people: list[str] = []
-    if pending:
-        rounds = (open_rounds(request, context)[-1] for request in pending)
-        people = list(dict.fromkeys(map(called, rounds)))
-        title += f", {len(pending)} waiting"
-        if deadlines := [request.deadline for request in pending if request.deadline]:
-            title += f"\nFirst deadline: {moment(min(deadlines))}"
-    needed = [
-        section(markup(f"For {'; '.join(people[at : at + _CALLS_A_TEXT])}"))
-        for at in range(0, len(people), _CALLS_A_TEXT)
-    ]
-    if askers := exchange.askers(pending):
-        needed.append(section(markup(f"↩ With replies for {mention(askers)}")))
-    for note_size in _NOTE_SIZES:
-        rows = (row(request, note_size=note_size) for request in requests)
-        blocks = [section(markup(title)), *needed, *rows, *together(pending)]
-        if len(to_json(blocks)) < _MESSAGE_BYTES:
-            break
-    return Message(count(len(requests), "request"), blocks)
-
-
-def row(
-    request: Request, done: bool = False, with_id: bool = False, note_size: int = _NOTE_SIZES[0]
-) -> Block:
-    """A request in one line. `done` says that the reader has no more to do with it."""
-    if not request.pending:
-        state = f"{ending(request)}: "
-    elif request.taken_by:
-        state = "🙋 Taken over: "
-    else:
-        state = "✓ Done: " if done else "🚨 " if len(request.rounds) > 1 else ""
-    text = (
-        state
-        + summary(request)
-        + ("\n📊 Past a limit" if request.past_limit and request.pending else "")
-        + repeats.row_note(request)
-        + exchange.row_notes(request, note_size)
-        + (f"\n{request.id}" if with_id else "")
-    )
-    return section(plain(text), button("Open", Action.OPEN, handle(request)))
-
-
-def ending(request: Request) -> str:
-    if request.sent_back:
-        fate = " and answered" if request.revised_by else ", with no reply" * request.unanswered
-        return f"↩ Sent back{fate}"
-    if is_never_used(request):
-        return f"{MARKS['expired']} Approved, but never used"
-    return f"{MARKS[request.status]} {request.status.capitalize()}"
-
-
-def together(requests: Sequence[Request]) -> list[Block]:
-    ids = [request.id for request in requests if request.packet.kind == "approval"][:BATCH_ROWS]
-    label = "Decide together"
-    return [actions([button(label, Action.TOGETHER, " ".join(ids))])] if len(ids) > 1 else []

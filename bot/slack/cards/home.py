@@ -12,8 +12,9 @@ from bot.policy.limits import EXACT
 from bot.policy.loading import describe_route, describe_rule
 from bot.policy.model import Limit
 from bot.policy.sentences import limit_words
-from bot.slack.cards import attachments, repeats
-from bot.slack.cards.agents import agent_list, unposted_list
+from bot.slack.cards import attachments, run_approvals
+from bot.slack.cards.admin import agent_list, unposted_list
+from bot.slack.cards.batch_message import ending, row, together
 from bot.slack.cards.blocks import (
     DIVIDER,
     Block,
@@ -36,12 +37,12 @@ from bot.slack.cards.blocks import (
 )
 from bot.slack.cards.body import body, footer
 from bot.slack.cards.buttons import Action, buttons
-from bot.slack.cards.card import ending, row, shown_fields, together
+from bot.slack.cards.card import shown_fields
 from bot.slack.cards.kinds import KINDS
+from bot.slack.cards.modal_state import HomeLayout, ModalState
+from bot.slack.cards.outcome import history
+from bot.slack.cards.pending import deadline_line
 from bot.slack.cards.policy.state import PolicyAction
-from bot.slack.cards.progress import deadline_line
-from bot.slack.cards.state import HomeLayout, ModalState
-from bot.slack.cards.verdict import history
 from storage.queries.outbox import Unposted
 
 _MAX_CARDS = 4
@@ -147,7 +148,7 @@ def _offer(request: Request) -> list[Block]:
     if not approval or request.edits or (approval.ended and not approval.until):
         return []
     is_declined = any(vote.choice == "approve" and not vote.for_run for vote in request.counted)
-    return [] if is_declined else [repeats.offer(approval)]
+    return [] if is_declined else [run_approvals.offer(approval)]
 
 
 def _state(request: Request, context: DecisionContext) -> tuple[str, str]:

@@ -7,13 +7,13 @@ from bot.core.context import DecisionContext
 from bot.core.edits import editable
 from bot.core.eligibility import RoundState
 from bot.core.flow import escalation
-from bot.core.forwards import Way, colleagues, ways_forward
+from bot.core.forwarding import Way, colleagues, ways_forward
 from bot.core.request import Request
 from bot.core.votes import Verdict, needs_reason
+from bot.display.values import show_text
 from bot.forms import edit_form, edit_names
 from bot.plurals import count
-from bot.redaction import show_text
-from bot.slack.cards import attachments, repeats
+from bot.slack.cards import attachments, run_approvals
 from bot.slack.cards.blocks import (
     DIVIDER,
     MAX_VIEW_BLOCKS,
@@ -36,10 +36,10 @@ from bot.slack.cards.blocks import (
 )
 from bot.slack.cards.body import body, footer, summary, warnings
 from bot.slack.cards.buttons import Action
+from bot.slack.cards.details import argument_pages, detail_pages
 from bot.slack.cards.inputs import choice_input, form, person_input, text_input
 from bot.slack.cards.kinds import KINDS, answer_inputs
-from bot.slack.cards.pages import argument_pages, detail_pages
-from bot.slack.cards.state import ModalState
+from bot.slack.cards.modal_state import ModalState
 from bot.slack.cards.timeline import exchange_entries
 
 VERDICTS: tuple[Verdict, ...] = ("approve", "reject")
@@ -69,7 +69,7 @@ def approve(request: Request, rounds: list[RoundState], state: ModalState, page:
     reason = [text_input("reason", "Reason", needs_reason(rounds, "approve"))]
     lead, title = body(request, brief=True), "Approve"
     if state.for_run and request.run_approval:
-        reason, title = [repeats.offer(request.run_approval), *reason], "Approve for this run"
+        reason, title = [run_approvals.offer(request.run_approval), *reason], "Approve for this run"
     return _after_reading(request, state, page, Action.APPROVE, title, lead, reason)
 
 

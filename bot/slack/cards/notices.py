@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from bot.core.jobs import NotifyStandIn, Remind
 from bot.core.request import Request
-from bot.redaction import show_text
+from bot.display.values import show_text
 from bot.slack.cards.blocks import (
+    Message,
     escape,
     line,
     markup,
@@ -18,7 +19,6 @@ from bot.slack.cards.blocks import (
     words,
 )
 from bot.slack.cards.body import action_of, footer
-from bot.slack.cards.card import Message
 from bot.slack.cards.policy import change as policy_change
 
 _MAX_MENTIONED = 100

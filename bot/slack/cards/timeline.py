@@ -10,7 +10,8 @@ from typing import NamedTuple
 from bot.core.context import DecisionContext
 from bot.core.eligibility import is_reviewer, round_state
 from bot.core.request import REPLY_SECONDS, Request, Round, Vote
-from bot.redaction import show_text
+from bot.display.values import show_text
+from bot.slack.cards.asking_agent import what_changed
 from bot.slack.cards.blocks import (
     MAX_MENTIONS,
     Block,
@@ -22,7 +23,6 @@ from bot.slack.cards.blocks import (
     words,
 )
 from bot.slack.cards.body import changed_names
-from bot.slack.cards.exchange import what_changed
 
 _DID = {"approve": "approved", "reject": "rejected", "answer": "answered"}
 _BY = {"policy": " by policy", "timeout": " at the deadline"}

@@ -11,15 +11,15 @@ import structlog
 
 from bot.clock import Clock
 from bot.core.context import Person, Role, Roster, Unknown
-from bot.core.receipts import is_person
 from bot.errors import SlackFault, Unavailable
 from bot.policy.model import Policy, Route
+from bot.policy.names import is_person
 from bot.slack.api import SlackApi
 from bot.slack.directory.cache import Cache
 from bot.slack.directory.fetcher import Fetcher
 from bot.slack.directory.lookups import Account, Lookups
 from bot.slack.directory.rosters import RosterResolver, needs_everyone
-from bot.slack.pacing import Urgency
+from bot.slack.rate_limits import Urgency
 from storage.database import Database
 from storage.queries.slack_ids import change_ids, read_ids
 

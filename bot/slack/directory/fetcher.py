@@ -10,7 +10,7 @@ from bot.clock import Clock
 from bot.errors import SlackFault
 from bot.slack.directory.cache import Cache
 from bot.slack.directory.lookups import Lookups, Question
-from bot.slack.pacing import Urgency
+from bot.slack.rate_limits import Urgency
 
 _REST_SECONDS = 1  # after a look-up has failed
 _PEOPLE_A_PAGE = 5  # Slack allows so many look-ups of one person for each page of the whole list

@@ -4,10 +4,10 @@ from collections.abc import AsyncIterator
 from typing import Any, Literal, NamedTuple
 
 from bot.core.context import Person
-from bot.core.receipts import is_person
 from bot.errors import SlackFault
+from bot.policy.names import is_person
 from bot.slack.api import SlackApi
-from bot.slack.pacing import Urgency
+from bot.slack.rate_limits import Urgency
 
 # What to look up, and of what: ("members", "C024BE91L"), or ("groups", "").
 Subject = Literal["person", "groups", "channels", "channel", "members", "audience", "joined"]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from handlers.cli.running import run
+from handlers.cli._running import run
 
 
 def demo(

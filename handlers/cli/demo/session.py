@@ -9,10 +9,10 @@ from typing import Any
 
 from agent_client import SignoffError
 from handlers import logs
+from handlers.cli._output import inert
 from handlers.cli.demo.reviewers import play
 from handlers.cli.demo.scenarios import SCENARIOS, Scenario
 from handlers.cli.demo.shop import Shop, open_shop
-from handlers.cli.output import inert
 from slack_sim import Hint, StoryError
 
 _INTERRUPTED = 130

@@ -10,9 +10,9 @@ from bot.policy.changes.wording import describe
 from bot.policy.loading import PolicyError
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Block
+from bot.slack.cards.modal_state import HomeLayout, PolicyPlace
 from bot.slack.cards.policy import dialogs, route_form, rule_form
 from bot.slack.cards.policy.state import FormState, Target
-from bot.slack.cards.state import HomeLayout, PolicyPlace
 from handlers.slack.interaction import Interaction
 from handlers.slack.policy.drafts import confirmed, part_at, workspace_of
 

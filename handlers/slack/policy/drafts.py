@@ -2,7 +2,7 @@
 
 from bot.forms import FormError
 from bot.policy.changes.document import SECTIONS, Document, Written, names_in
-from bot.policy.changes.governance import going_back
+from bot.policy.changes.file_only import going_back
 from bot.policy.changes.model import Part
 from bot.policy.loading.faults import Place
 from bot.slack.cards.policy import route_form, rule_form

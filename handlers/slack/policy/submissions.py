@@ -5,18 +5,18 @@ import asyncio
 from bot.core.change import Refusal
 from bot.errors import SlackFault
 from bot.forms import FormError
-from bot.ops.doctor.names import Names
+from bot.ops.doctor.slack_names import Names
 from bot.policy.changes.document import document_of, names_in
 from bot.policy.loading import Fault, PolicyError
 from bot.policy.loading.faults import Place
 from bot.policy.names import normalise_person
 from bot.services.policy.changes import Proposal
 from bot.slack.cards.blocks import short
+from bot.slack.cards.modal_state import HomeLayout, PolicyPlace
 from bot.slack.cards.policy import dialogs, rule_form
 from bot.slack.cards.policy.fields import Answers
 from bot.slack.cards.policy.route_form import PEOPLE_INPUTS
 from bot.slack.cards.policy.state import FormState
-from bot.slack.cards.state import HomeLayout, PolicyPlace
 from handlers.slack.interaction import Interaction
 from handlers.slack.policy.drafts import answered
 

@@ -9,8 +9,8 @@ import pytest
 
 from bot.audit import verify as verifying
 from bot.core.context import Away
-from bot.store import registry
-from bot.store.requests import open_database
+from bot.registry import keys, state
+from bot.request_store.store import open_database
 from storage.batch import Batch
 from storage.queries import history
 from storage.rows import GENESIS, EventRow, link
@@ -94,13 +94,13 @@ async def test_the_registry_is_held_to_its_events(signoff, cli):
     await signoff.add_key("old")
     await cli("keys", "revoke", "old")
     for agent, paused in [("shop", True), ("old", True), ("old", False), ("new", False)]:
-        await write(partial(registry.set_paused, now=now, agent=agent, paused=paused, admin="U1"))
+        await write(partial(state.set_paused, now=now, agent=agent, paused=paused, admin="U1"))
     for user, away in [("U1", Away("U2", now)), ("U2", Away("U3", now)), ("U2", None)]:
-        await write(partial(registry.set_away, now=now, user=user, away=away))
+        await write(partial(state.set_away, now=now, user=user, away=away))
     await cli("audit", "verify")
 
     old, shop = sorted(signoff.store.registry().keys.values(), key=lambda key: key.agent)
-    forged, _ = registry.new_key("shop", None, now)
+    forged, _ = keys.new_key("shop", None, now)
     for kind, name, value in [
         ("key", forged.id, asdict(forged)),
         ("key", old.id, asdict(old) | {"revoked_at": None}),

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from agent_client.models import Packet
-from bot.core import claims, edits, forwards, intake, silence, votes
+from bot.core import approval_by_silence, claims, edits, forwarding, intake, votes
 from bot.core.context import Away, DecisionContext, Gap, Person, Role, Roster
-from bot.core.decide import decide, is_outdated
 from bot.core.flow import proceed
 from bot.core.request import Request
+from bot.core.run_command import decide, is_outdated
 from bot.policy.engine import judge
 from bot.policy.model import Policy, Route, Rule
-from bot.store.records import from_row, to_row
+from bot.request_store.serialization import from_row, to_row
 
 USERS = ["UA", "UB", "UC", "UD", "UE"]
 users = st.sampled_from(USERS)
@@ -109,7 +109,7 @@ class Machine(RuleBasedStateMachine):
     @rule(user=users, how=st.sampled_from(["escalate", "call", "hand"]), to=users)
     def forward(self, user, how, to):
         before, revision = self.request.votes, self.request.revision
-        self.run(forwards.forward, user=user, revision=revision, how=how, to=to, note=None)
+        self.run(forwarding.forward, user=user, revision=revision, how=how, to=to, note=None)
         assert self.request.votes == before
 
     @rule(user=users, stand_in=users)
@@ -124,12 +124,12 @@ class Machine(RuleBasedStateMachine):
             return
         route = request.rounds[-1].route
         if shown:
-            self.run(silence.shown, route=route, revision=request.revision)
+            self.run(approval_by_silence.shown, route=route, revision=request.revision)
         self.now += seconds
         shown_at = self.request.rounds[-1].shown_at
         if shown_at is not None and self.now - shown_at >= 100:
             self.silent.add((route, request.revision))
-        self.run(silence.card_verified, route=route, card_exists=True)
+        self.run(approval_by_silence.card_verified, route=route, card_exists=True)
 
     @rule(key=st.sampled_from(["a", "b", None]))
     def claim(self, key):

@@ -4,10 +4,10 @@ from itertools import count
 
 from agent_client.models import Packet
 from bot.core.request import Edit, Request, Round, Stage, Vote
-from bot.insights.window import Span
+from bot.insights.time_range import Span
 from bot.policy.model import Route
-from bot.store.records import to_row
-from bot.store.requests import open_database
+from bot.request_store.serialization import to_row
+from bot.request_store.store import open_database
 from bot.times import DAY
 from storage.tables import requests
 

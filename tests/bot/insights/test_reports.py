@@ -12,12 +12,12 @@ import pytest
 
 from bot.core.intake import PAUSED
 from bot.insights import history as reading
-from bot.insights.figures import Figures
-from bot.insights.stats import ENDINGS
-from bot.insights.window import Window
-from bot.store.requests import open_database
+from bot.insights.number_format import Figures
+from bot.insights.stats.counting import ENDINGS
+from bot.insights.time_range import Window
+from bot.request_store.store import open_database
 from bot.times import DAY, HOUR
-from handlers.cli.reporting import print_figures
+from handlers.cli._reporting import print_figures
 from tests.bot.insights.histories import START, SUPPORT, made, store
 from tests.browser import PHONE, open_page
 

@@ -12,8 +12,8 @@ from aiohttp.test_utils import TestServer
 from standardwebhooks import Webhook
 
 from bot.clock import Clock
-from bot.store.requests import open_database
-from storage import upkeep
+from bot.request_store.store import open_database
+from storage import maintenance
 from storage.queries.history import frozen
 
 DAY = 86400
@@ -123,7 +123,7 @@ async def test_erased_text_is_gone_from_the_files(signoff, cli, tmp_path, monkey
     async with open_database(signoff.database_url) as other, frozen(other) as reader:
         await reader.count()
         with monkeypatch.context() as patch:
-            patch.setattr(upkeep, "CHECKPOINT_TRIES", 1)
+            patch.setattr(maintenance, "CHECKPOINT_TRIES", 1)
             ran = await cli("prune", "--older-than", "2h", code=1)
         assert "Erased 250 " in ran.out
         assert "Prune again" in ran.err

@@ -10,9 +10,9 @@ from bot.ops.doctor import block_kit
 from bot.ops.doctor.samples import Sample, samples
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import plain, section
-from bot.slack.cards.state import ModalState
+from bot.slack.cards.modal_state import ModalState
 from handlers.slack.clicks import CLICKS
-from handlers.slack.submissions import SUBMISSIONS
+from handlers.slack.modal_submissions import SUBMISSIONS
 
 BOT = Path(__file__).parents[3] / "bot"
 NOW = 1_800_000_000

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from bot.policy.cel import tokens_of
-from bot.policy.comparisons import Comparison, read_condition, to_cel
 from bot.policy.loading import parse_policy
 from bot.policy.sentences import sentence
+from bot.policy.simple_conditions import Comparison, read_condition, to_cel
 
 
 @pytest.mark.parametrize(

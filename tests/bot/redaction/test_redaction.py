@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.redaction import MASK, redact, redact_value, show_text, suspicious
+from bot.display.values import show_text
+from bot.redaction import MASK, redact, redact_value, suspicious
 
 quick = settings(derandomize=True, max_examples=200, deadline=None)
 

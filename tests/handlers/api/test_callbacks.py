@@ -8,9 +8,9 @@ import pytest
 from standardwebhooks import Webhook
 
 from bot.core.change import Refusal
+from bot.registry import callback_urls, keys
+from bot.request_store.store import open_store
 from bot.services.admin import AdminService
-from bot.store import registry
-from bot.store.requests import open_store
 from tests.handlers.api.support import act, assert_problem, ids, listed, submit
 
 
@@ -106,10 +106,10 @@ async def test_a_key_without_a_callback_takes_none(signoff, listener):
 )
 def test_another_origin_is_refused(url):
     """With no server running, so that a fault in the rule could reach nobody."""
-    key, _ = registry.new_key("shop", "https://agent.example/hooks", 0)
-    assert registry.callback_for(key, "https://Agent.example:443/hooks/1")
+    key, _ = keys.new_key("shop", "https://agent.example/hooks", 0)
+    assert callback_urls.callback_for(key, "https://Agent.example:443/hooks/1")
     with pytest.raises(Refusal, match="origin"):
-        registry.callback_for(key, url)
+        callback_urls.callback_for(key, url)
 
 
 @pytest.mark.parametrize(("heir", "path"), [("/hooks", "/hooks/7"), ("/new", "/new")])

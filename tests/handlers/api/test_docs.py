@@ -12,12 +12,12 @@ import pytest
 from agent_client import models
 from bot.core.card_limits import MAX_SHOWN
 from bot.forms.schemas import MAX_PARTS
-from bot.services import parsing
+from bot.services import validation
+from bot.services.agent_caps import MAX_UNPOSTED
 from bot.services.agents import MAX_PENDING
 from bot.services.long_polls import MAX_REPLY_BYTES
-from bot.services.notice_cap import MAX_UNPOSTED
-from handlers.api import bodies, problems, requests
-from handlers.listening import SILENT_SECONDS
+from handlers.api import bodies, endpoints, errors
+from handlers.api.listener import SILENT_SECONDS
 from storage.queries.paging import PAGE_SIZE
 from storage.writer import MAX_QUEUED
 from tests.handlers.api.support import approve, submit
@@ -76,7 +76,7 @@ async def test_every_call_and_field_is_listed(signoff):
 def test_every_problem_is_listed_with_its_status():
     files = [
         "bot/services/agents.py",
-        "bot/services/submissions.py",
+        "bot/services/new_requests.py",
         "bot/core/claims.py",
         "bot/core/intake.py",
         "handlers/api/*.py",
@@ -84,7 +84,7 @@ def test_every_problem_is_listed_with_its_status():
     source = "".join(path.read_text() for pattern in files for path in ROOT.glob(pattern))
     codes = re.findall(r'Refusal\(\s*"(\w+)"', source)
     listed = {code.strip("`"): int(status) for status, code, _ in table("Problems")}
-    assert listed == {code: problems.STATUS.get(code, 409) for code in codes}
+    assert listed == {code: errors.STATUS.get(code, 409) for code in codes}
 
 
 def test_the_limits_are_those_of_the_code():
@@ -94,13 +94,13 @@ def test_the_limits_are_those_of_the_code():
         SILENT_SECONDS,
         bodies.BODY_SECONDS,
         models.MAX_NESTING,
-        parsing.MAX_DIGITS,
+        validation.MAX_DIGITS,
         MAX_SHOWN,
         MAX_PARTS,
-        requests.MAX_KEY_LENGTH,
+        endpoints.MAX_KEY_LENGTH,
         models.MAX_WAIT_IDS,
         models.MAX_WAIT_SECONDS,
-        requests.MAX_PAGE,
+        endpoints.MAX_PAGE,
         PAGE_SIZE,
         MAX_PENDING,
         MAX_UNPOSTED,

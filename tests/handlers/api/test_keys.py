@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from bot.store import registry
-from bot.store.requests import open_store
+from bot.registry import keys
+from bot.request_store.store import open_store
 from tests.handlers.api.support import act, assert_problem, claim, held, ids, listed, submit
 
 
@@ -24,7 +24,7 @@ def every_call(request):
 async def revoke(signoff, name):
     """As the command line does it: from another connection, unknown to the server."""
     async with open_store(signoff.database_url) as store:
-        await store.write(partial(registry.revoke_keys, now=1.0, name=name))
+        await store.write(partial(keys.revoke_keys, now=1.0, name=name))
 
 
 async def test_every_call_needs_a_key(signoff):

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import pytest
 from jsonschema import Draft202012Validator
 
-from handlers.api.requests import Requests
+from handlers.api.endpoints import Requests
 from tests.handlers.api.support import act, approve, claim
 
 EXAMPLES = os.environ.get("SIGNOFF_FUZZ_EXAMPLES", "10")

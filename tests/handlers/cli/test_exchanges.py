@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.test_asking import refund, send_back
+from tests.behaviour.test_asking_agent import refund, send_back
 from tests.harness import POLICY
 
 

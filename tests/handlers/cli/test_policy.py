@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from bot.policy.loading import check_policy, parse_policy
 from bot.settings import Settings, load_settings
 from handlers.cli import init, policy
-from handlers.cli.output import fail, print_json, print_table
+from handlers.cli._output import fail, print_json, print_table
 from tests.bot.policy.samples import FULL, POLICY, edited
 
 pytestmark = pytest.mark.usefixtures("folder")

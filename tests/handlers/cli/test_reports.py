@@ -6,8 +6,8 @@ import pytest
 
 from bot.core.erasure import erase
 from bot.insights.history import gather_stats
-from bot.insights.summary import breakdown
-from bot.insights.window import read_window
+from bot.insights.stats.summary import breakdown
+from bot.insights.time_range import read_window
 from tests.harness import POLICY
 
 TOKEN = "xoxb-" + "1234567890-abcdefghijklmnop"

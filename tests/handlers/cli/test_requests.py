@@ -74,7 +74,7 @@ async def test_what_a_voter_saw_outlives_a_new_card_but_not_a_prune(signoff, cli
     async def saw():
         return (await cli("requests", "show", request["id"], "--json")).json["votes"][0]["saw"]
 
-    monkeypatch.setattr("bot.slack.cards.boxes.head_and_tail", lambda text, *limits: (text, 0))
+    monkeypatch.setattr("bot.slack.cards.code_boxes.head_and_tail", lambda text, *limits: (text, 0))
     assert await saw() == {"view": "card", "masked": ["goal"], "cut": True}
     await signoff.advance(3600)
     await signoff.store.run(request["id"], erase)

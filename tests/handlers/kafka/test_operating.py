@@ -167,7 +167,7 @@ def test_brokers_are_addresses():
 
 
 def test_a_server_without_kafka_imports_none_of_it():
-    code = "import sys, handlers.server, handlers.cli, bot.ops.doctor.examination\n"
+    code = "import sys, handlers.server, handlers.cli, bot.ops.doctor.checks\n"
     code += "assert not [name for name in sys.modules if 'confluent' in name]"
     subprocess.run([sys.executable, "-c", code], check=True)
 

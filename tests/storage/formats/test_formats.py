@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from bot.audit.verify import verify
-from bot.store.requests import open_store
+from bot.request_store.store import open_store
 from storage.database import FORMAT
 
 HERE = Path(__file__).parent

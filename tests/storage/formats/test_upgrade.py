@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from bot.errors import StorageError
-from bot.store.requests import open_database
+from bot.request_store.store import open_database
 
 on_both = pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 

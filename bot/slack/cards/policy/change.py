@@ -2,8 +2,9 @@
 
 from bot.core.card_limits import CARD_ARGS_LINES, CARD_ARGS_SIZE
 from bot.core.request import Request
+from bot.display.values import show_text
 from bot.policy.changes.model import PolicyChange
-from bot.redaction import show_text, visible
+from bot.redaction import visible
 from bot.slack.cards.blocks import (
     Block,
     clip,

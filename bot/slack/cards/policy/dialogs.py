@@ -6,11 +6,11 @@ from bot.core.request import Request
 from bot.policy.changes.document import Document
 from bot.redaction import visible
 from bot.slack.cards.blocks import Block, clip, footnote, line, plain, rich, section, short
+from bot.slack.cards.modal_state import ModalState
 from bot.slack.cards.modals import modal
 from bot.slack.cards.policy.change import change_body, labelled
 from bot.slack.cards.policy.fields import menu, text
 from bot.slack.cards.policy.state import FormState, PolicyAction
-from bot.slack.cards.state import ModalState
 
 
 def proposal(title: str, blocks: list[Block], state: FormState, current: Document) -> Block:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from bot.core.request import Request
 from bot.plurals import count
 from bot.policy.changes.document import Document
-from bot.policy.changes.governance import file_only
+from bot.policy.changes.file_only import file_only
 from bot.policy.changes.model import Kind, Part
 from bot.policy.changes.wording import describe
 from bot.policy.sentences import otherwise
@@ -29,9 +29,9 @@ from bot.slack.cards.blocks import (
     words,
 )
 from bot.slack.cards.buttons import Action
+from bot.slack.cards.modal_state import HomeLayout, ModalState, PolicyPlace, Tab
 from bot.slack.cards.policy.change import file_problem, labelled
 from bot.slack.cards.policy.state import PolicyAction, Target, Verb
-from bot.slack.cards.state import HomeLayout, ModalState, PolicyPlace, Tab
 
 ROWS = 20
 MOST_PENDING = 5

@@ -2,7 +2,10 @@
 
 from bot.forms import FormError
 from bot.policy.changes.document import Written
-from bot.policy.comparisons import (
+from bot.policy.engine import APPROVING
+from bot.policy.loading.faults import Place
+from bot.policy.model import Policy
+from bot.policy.simple_conditions import (
     SIGNS,
     Comparison,
     field_of,
@@ -11,9 +14,6 @@ from bot.policy.comparisons import (
     read_condition,
     to_cel,
 )
-from bot.policy.engine import APPROVING
-from bot.policy.loading.faults import Place
-from bot.policy.model import Policy
 from bot.slack.cards.blocks import DIVIDER, Block, header
 from bot.slack.cards.policy.fields import Answers, menu, put, text
 

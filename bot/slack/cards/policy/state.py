@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from bot.policy.changes.model import Kind
-from bot.slack.cards.state import ModalState
+from bot.slack.cards.modal_state import ModalState
 
 Verb = Literal["edit", "switch", "move", "delete", "go back", "suggestion"]
 

@@ -1,0 +1,1 @@
+"""Posting cards, keeping them true, and uploading their files."""

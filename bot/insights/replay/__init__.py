@@ -1,0 +1,1 @@
+"""`signoff policy replay`: what another policy would have done with stored requests."""

@@ -1,0 +1,1 @@
+"""`signoff policy tune`: which threshold would spare reviews, and at what risk."""

@@ -1,0 +1,109 @@
+"""A real request that approves nothing, to prove that cards go out and clicks come back.
+
+It is written to the database and left to a server. Slack gives each click to just one of an app's
+connections, so a listener of the doctor's own would take real clicks from that server.
+"""
+
+import secrets
+
+import aiohttp
+
+from agent_client.models import Packet
+from bot.clock import Clock
+from bot.core import claims, intake
+from bot.core.change import Refusal
+from bot.core.request import DOCTOR, Request
+from bot.errors import SlackFault
+from bot.network import proxy_for
+from bot.ops.database_location import absent
+from bot.ops.doctor.checks import SLACK_TIMEOUT
+from bot.ops.doctor.findings import Finding, fault, ok
+from bot.policy.engine import Ruling
+from bot.policy.model import Policy, Route
+from bot.request_store.store import RequestStore, open_database
+from bot.settings import Settings
+from bot.slack.api import SlackApi
+from storage import maintenance
+from storage.batch import Batch
+from storage.queries.cards import cards_of
+
+CHECK = "test card"
+_POLL_SECONDS = 0.2
+_PACKET = Packet(
+    action="signoff_test",
+    question="Can Signoff hear you? Click Approve.",
+    consequence="None. This is a test from `signoff doctor`.",
+)
+
+
+def route_for(policy: Policy, name: str | None, seconds: float) -> Route:
+    """The place and the people of a route. One click ends it, and it leads nowhere."""
+    enabled = [route.name for route in policy.routes.values() if route.enabled]
+    name = name or next((each for each in (policy.default_route, *enabled) if each in enabled), "")
+    if name not in enabled:
+        choice = f"Give --route one of: {', '.join(enabled)}." if enabled else "Add one."
+        raise Refusal("invalid", f"The policy has no such route to test. {choice}")
+    route = policy.routes[name]
+    return Route(DOCTOR, route.reviewers, route.channel, require_reason="never", timeout=seconds)
+
+
+async def is_served(url: str) -> bool:
+    if await absent(url):
+        return False
+    async with open_database(url) as database:
+        return await maintenance.is_served(database)
+
+
+async def why_not_listen(settings: Settings) -> str | None:
+    """Why no server may be started for the test: another database's would lose clicks to it."""
+    if not (settings.slack_bot_token and settings.slack_app_token):
+        return None
+    async with aiohttp.ClientSession(timeout=SLACK_TIMEOUT) as http:
+        token = settings.slack_app_token.get_secret_value()
+        try:
+            slack = SlackApi(token, settings.slack_api_url, http, Clock())
+            url = (await slack.call("apps.connections.open"))["url"]
+            async with http.ws_connect(url, proxy=proxy_for(url)) as socket:
+                hello = await socket.receive_json(timeout=10)
+        except (SlackFault, aiohttp.ClientError, TimeoutError, TypeError):
+            return "No Socket Mode connection opens. Let WebSockets through the proxy or firewall."
+    if hello.get("num_connections") != 1:
+        return (
+            "Another process is connected to this Slack app, and not to this database. Run the "
+            "test with that server's settings, or give each install its own app."
+        )
+    return None
+
+
+async def send_test(store: RequestStore, route: Route) -> Finding:
+    """Needs a server on the store's database."""
+    request_id = await store.write(lambda batch: _submit(store, route, batch))
+    try:
+        until = store.clock.now() + route.timeout
+        while (request := await store.get(request_id)).pending and store.clock.now() < until:
+            await store.clock.sleep(_POLL_SECONDS)
+    finally:
+        if (await store.get(request_id)).pending:
+            await store.run(request_id, lambda change: claims.cancel(change, "The test is over."))
+    if request.counted:
+        return ok(CHECK, f"{request.counted[0].name} clicked, and the click was recorded")
+    if request.status in ("failed", "cancelled"):
+        return fault(CHECK, request.reason or "It was withdrawn. Send another.")
+    if not await cards_of(store.database, [request_id]):
+        return fault(CHECK, "The server did not post it. Its log says why.")
+    return fault(
+        CHECK,
+        f"It was posted, but no reviewer's click came in {route.timeout:g} s. If one did click, "
+        "turn Interactivity on in the app's settings; over HTTP, also check the Request URL and "
+        "SLACK_SIGNING_SECRET.",
+    )
+
+
+def _submit(store: RequestStore, route: Route, batch: Batch) -> str:
+    context = store.context(batch, Policy("", {DOCTOR: route}, (), {}))
+    request = Request(
+        f"req_{secrets.token_hex(12)}", DOCTOR, _PACKET, context.now, secrets.token_hex(16)
+    )
+    ruling = Ruling("ask", rule=DOCTOR, route=DOCTOR)
+    store.save(intake.admit(request, ruling, route, context), batch)
+    return request.id
