@@ -6,10 +6,10 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from agent_client import _io_thread
 from agent_client._backend import Backend
-from agent_client._fields import Duration, Fields, plain
 from agent_client._io_thread import Job
+from agent_client._on_question import AsyncOnQuestion, OnQuestion, Turn, check_blocking
 from agent_client._operations import Args, Operations
-from agent_client._revising import AsyncOnQuestion, OnQuestion, Turn, check_blocking
+from agent_client._request_fields import Duration, Fields, plain
 from agent_client._settings import Settings
 from agent_client.durations import to_seconds
 from agent_client.models import Request
@@ -55,9 +55,11 @@ class BaseClient:
         settings = self._settings.with_environment()
         backends: dict[Settings, Backend] = _io_thread.current().backends
         if settings not in backends:
-            from agent_client._server import Server  # aiohttp would double the cost of an import
+            from agent_client._http.backend import (
+                HttpBackend,
+            )  # aiohttp would double the cost of an import
 
-            backends.setdefault(settings, Server(settings))
+            backends.setdefault(settings, HttpBackend(settings))
         return backends[settings]
 
 

@@ -7,13 +7,13 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import ExitStack
 from typing import Any, TypeVar, Unpack, overload
 
-from agent_client._arguments import Call, Signature
 from agent_client._client import BaseClient
-from agent_client._fields import ComputedFields, check_names, listed
+from agent_client._function_arguments import Call, Signature
+from agent_client._gated_call import Permit
 from agent_client._io_thread import Job
+from agent_client._on_question import AsyncOnQuestion, Turn, check_blocking
 from agent_client._operations import describe_change
-from agent_client._permit import Permit
-from agent_client._revising import AsyncOnQuestion, Turn, check_blocking
+from agent_client._request_fields import ComputedFields, check_names, listed
 from agent_client.errors import ClaimRefused
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -11,10 +11,10 @@ from typing import Any, Literal, TypeVar, Unpack
 from pydantic import BaseModel, ValidationError
 
 from agent_client._backend import Backend
-from agent_client._fields import CommonFields, Duration, Fields, draft, plain
 from agent_client._interrupts import Watch
 from agent_client._io_thread import TIDY_SECONDS
 from agent_client._json import Schemas
+from agent_client._request_fields import CommonFields, Duration, Fields, draft, plain
 from agent_client._settings import announce, log
 from agent_client.durations import to_seconds
 from agent_client.errors import (

@@ -11,11 +11,11 @@ from contextvars import ContextVar
 from typing import Any, ParamSpec, Unpack
 
 from agent_client._client import AsyncClient, BaseClient
-from agent_client._fields import CommonFields, check_names
 from agent_client._io_thread import Job
+from agent_client._model_messages import REPLY_IN_REASON, explain
+from agent_client._open_questions import InProcess, Questions
 from agent_client._operations import Operations
-from agent_client._questions import InProcess, Questions
-from agent_client._wording import REPLY_IN_REASON, explain
+from agent_client._request_fields import CommonFields, check_names
 from agent_client.errors import SentBack, SignoffError, refusal
 from agent_client.models import Request
 

@@ -24,7 +24,7 @@ class Signalled(BaseException):
 
 
 def fields_of(options: Namespace) -> dict[str, Any]:
-    from agent_client._fields import Fields
+    from agent_client._request_fields import Fields
 
     given = vars(options).items()
     fields = {k: v for k, v in given if k in Fields.__optional_keys__ and v is not None}

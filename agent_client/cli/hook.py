@@ -39,21 +39,21 @@ def _answer(options: Namespace) -> dict[str, Any]:
 
     stop_on_signals()
     threading.Thread(target=_stop_when_orphaned, args=[os.getppid()], daemon=True).start()
-    from agent_client._questions import InFiles
-    from agent_client.integrations import _claude_hooks as hooks
+    from agent_client._open_questions import InFiles
+    from agent_client.integrations import claude_code
     from agent_client.integrations._gate import Gate
 
     gate = Gate("claude", InFiles(), timeout=options.timeout, requested_by=options.requested_by)
     after = False
     try:
         event = json.loads(sys.stdin.buffer.read())
-        if after := event["hook_event_name"] in hooks.AFTER_TOOL:
-            hooks.report(gate, event).result()
+        if after := event["hook_event_name"] in claude_code.AFTER_TOOL:
+            claude_code.report(gate, event).result()
             return {}
-        return hooks.decision(hooks.permit_for(gate, event).acquire().result())
+        return claude_code.decision(claude_code.permit_for(gate, event).acquire().result())
     except (Exception, Signalled) as error:
         if not after:
-            return hooks.denial(error)
+            return claude_code.denial(error)
         say(f"the tool's outcome was not recorded: {error}")
         return {}
 

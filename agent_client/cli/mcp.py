@@ -16,7 +16,7 @@ from agent_client.cli._terminal import NOT_APPROVED, exit_code_of, fields_of, sa
 from agent_client.errors import NotConfigured
 
 if TYPE_CHECKING:
-    from agent_client.gateway.servers import Server
+    from agent_client.gateway.upstream_transports import Server
 
 USAGE = 2
 WAIT_SECONDS = 50.0  # many clients give up after 60
@@ -52,10 +52,10 @@ def _serve_own_tools(options: Namespace) -> None:
 def _run_gateway(server: "Server", options: Namespace) -> int:
     from agent_client._client import BaseClient
     from agent_client._io_thread import Job
-    from agent_client.gateway import serving
+    from agent_client.gateway import client_transports
     from agent_client.gateway.approvals import Approvals
     from agent_client.gateway.proxy import Proxy
-    from agent_client.gateway.tools import Tools
+    from agent_client.gateway.tool_calls import Tools
 
     BaseClient()._backend()  # without a key, say so now and not at the first call
     logging.basicConfig(format="signoff: %(message)s")
@@ -70,9 +70,9 @@ def _run_gateway(server: "Server", options: Namespace) -> int:
     is_http = options.listen is not None
     proxy = Proxy(server, Tools(approvals, options.prefix or ""), many_clients=is_http)
     if not is_http:
-        work = serving.over_stdio(proxy)
+        work = client_transports.over_stdio(proxy)
     elif token := os.environ.get("SIGNOFF_GATEWAY_TOKEN", "").strip():
-        work = serving.over_http(proxy, _listener(options.listen), token)
+        work = client_transports.over_http(proxy, _listener(options.listen), token)
     else:
         raise Usage(
             "--listen needs SIGNOFF_GATEWAY_TOKEN, which clients send as a bearer token. "
@@ -93,7 +93,7 @@ def _run_gateway(server: "Server", options: Namespace) -> int:
 
 
 def _server(options: Namespace) -> "Server | None":
-    from agent_client.gateway.servers import Address, Command
+    from agent_client.gateway.upstream_transports import Address, Command
 
     words = options.command[1:] if options.command[:1] == ["--"] else options.command
     if options.url is None:

@@ -10,7 +10,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from agent_client._permit import Permit
+from agent_client._gated_call import Permit
 from agent_client.cli._terminal import exit_code_of, fields_of, on_signals, say, spinner
 
 SCHEMA = {

@@ -18,11 +18,11 @@ from typing import Any, Unpack
 from weakref import WeakValueDictionary
 
 from agent_client._client import AsyncClient
-from agent_client._questions import InProcess
+from agent_client._model_messages import explain
+from agent_client._open_questions import InProcess
 from agent_client._settings import Settings
-from agent_client._wording import explain
 from agent_client.errors import AlreadyClaimed, ApiError, ClaimRefused, NotApproved, SignoffError
-from agent_client.gateway.callers import Exchange
+from agent_client.gateway.client_requests import Exchange
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
 from agent_client.models import Request
 

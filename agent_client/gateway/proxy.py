@@ -19,12 +19,12 @@ from mcp_types.methods import CLIENT_REQUESTS, INPUT_REQUIRED_METHODS, validate_
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
-from agent_client.gateway.callers import Caller, Exchange, Exchanges
-from agent_client.gateway.connection import Connection, Introduction
-from agent_client.gateway.revisions import Json, result_for
-from agent_client.gateway.servers import Server
-from agent_client.gateway.tools import Tools
+from agent_client.gateway.client_requests import Caller, Exchange, Exchanges
+from agent_client.gateway.protocol_versions import Json, result_for
+from agent_client.gateway.tool_calls import Tools
 from agent_client.gateway.upstream import QUESTIONS, Upstream
+from agent_client.gateway.upstream_connection import Connection, Introduction
+from agent_client.gateway.upstream_transports import Server
 
 # Tasks and extensions are left out: they could run a tool where the gate does not see it.
 MIRRORED = ("tools", "resources", "prompts", "completions", "logging")

@@ -23,10 +23,10 @@ from mcp_types import (
 from mcp_types.methods import is_input_required
 
 from agent_client._settings import log
-from agent_client.gateway.callers import Exchange
-from agent_client.gateway.connection import Connection, Introduction
-from agent_client.gateway.revisions import Json
-from agent_client.gateway.servers import Server
+from agent_client.gateway.client_requests import Exchange
+from agent_client.gateway.protocol_versions import Json
+from agent_client.gateway.upstream_connection import Connection, Introduction
+from agent_client.gateway.upstream_transports import Server
 
 QUESTIONS = {
     "elicitation/create": "elicitation",

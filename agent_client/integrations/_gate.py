@@ -12,15 +12,15 @@ from typing import Any, Self, Unpack
 
 from agent_client._backend import StepKey
 from agent_client._client import BaseClient
-from agent_client._fields import ComputedFields, check_names, listed
+from agent_client._gated_call import Permit
 from agent_client._interrupts import follow_task
 from agent_client._io_thread import Job
 from agent_client._json import to_json
+from agent_client._model_messages import REPLY_IN_ARGUMENTS, REPLY_IN_TEXT, describe_edit, explain
+from agent_client._open_questions import Memory, Questions, Replies, Said, replies_in
 from agent_client._operations import Operations
-from agent_client._permit import Permit
-from agent_client._questions import Memory, Questions, Replies, Said, replies_in
+from agent_client._request_fields import ComputedFields, check_names, listed
 from agent_client._settings import log
-from agent_client._wording import REPLY_IN_ARGUMENTS, REPLY_IN_TEXT, describe_edit, explain
 from agent_client.errors import (
     AlreadyClaimed,
     InvalidRequest,

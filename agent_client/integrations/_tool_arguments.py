@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from agent_client._arguments import keeps
+from agent_client._function_arguments import keeps
 from agent_client._json import to_json
-from agent_client._wording import spell
+from agent_client._model_messages import spell
 from agent_client.errors import first_fault
-from agent_client.integrations._defaults import missing, with_defaults
+from agent_client.integrations._schema_defaults import missing, with_defaults
 
 # The tool's own validation, from a model's arguments to the values that the tool is called with.
 Parse = Callable[[dict[str, Any]], Mapping[str, Any]]

@@ -5,8 +5,8 @@ from typing import Any, Unpack
 from claude_agent_sdk import HookMatcher
 from claude_agent_sdk.types import HookEvent
 
-from agent_client._questions import InProcess
-from agent_client.integrations import _claude_hooks as hooks
+from agent_client._open_questions import InProcess
+from agent_client.integrations import claude_code
 from agent_client.integrations._gate import Gate, Options
 
 __all__ = ["signoff_hooks"]
@@ -36,17 +36,17 @@ def signoff_hooks(**options: Unpack[Options]) -> dict[HookEvent, list[HookMatche
         try:
             if not gate.covers(event["tool_name"]):
                 return {}
-            permit = hooks.permit_for(gate, event, prompts.get(event["session_id"]))
+            permit = claude_code.permit_for(gate, event, prompts.get(event["session_id"]))
             await permit.acquire().awaited()
         except Exception as error:
-            return hooks.denial(error)
+            return claude_code.denial(error)
         if not permit.refusal:
             running[event["tool_use_id"]] = permit.request.id
-        return hooks.decision(permit)
+        return claude_code.decision(permit)
 
     async def after_tool(event: Any, *_: object) -> Any:
         if request_id := running.pop(event["tool_use_id"], None):
-            await hooks.report(gate, event, request_id).awaited()
+            await claude_code.report(gate, event, request_id).awaited()
         return {}
 
     return {

@@ -16,7 +16,7 @@ from langgraph.types import Command, GraphOutput, interrupt
 from pydantic import BaseModel, create_model
 
 from agent_client._io_thread import Job
-from agent_client._questions import Said
+from agent_client._open_questions import Said
 from agent_client.integrations._gate import TOOL_ERROR, Gate, Options, ToolCall, ToolPermit
 from agent_client.integrations._tool_arguments import Parse, values_of
 from agent_client.models import Request

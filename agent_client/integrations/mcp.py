@@ -11,9 +11,9 @@ from mcp.server.mcpserver import MCPServer
 from pydantic import BaseModel
 
 from agent_client._client import BaseClient
-from agent_client._fields import CommonFields, check_names
+from agent_client._model_messages import explain
 from agent_client._operations import Operations
-from agent_client._wording import explain
+from agent_client._request_fields import CommonFields, check_names
 from agent_client.errors import AlreadyClaimed, SentBack, SignoffError
 from agent_client.models import Request
 from agent_client.tools import DRAFTS, Exchanges, conclusion, publish, setback

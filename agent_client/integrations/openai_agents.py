@@ -37,10 +37,10 @@ from agents.tool_context import ToolContext
 from openai.types.responses import ResponseFunctionToolCall
 from pydantic import PydanticUserError
 
+from agent_client._gated_call import describe
 from agent_client._interrupts import follow_task
+from agent_client._open_questions import InProcess
 from agent_client._operations import Operations
-from agent_client._permit import describe
-from agent_client._questions import InProcess
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit, read_only
 from agent_client.integrations._resuming import still_pending
 from agent_client.integrations._tool_arguments import Parse, values_of

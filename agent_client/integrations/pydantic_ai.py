@@ -37,9 +37,9 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from agent_client._interrupts import following_task
 from agent_client._json import fields_of
-from agent_client._questions import Said
-from agent_client.integrations._defaults import with_defaults
+from agent_client._open_questions import Said
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
+from agent_client.integrations._schema_defaults import with_defaults
 from agent_client.integrations._tool_arguments import values_of
 
 __all__ = ["SignoffCapability", "pending_requests", "resume_results"]

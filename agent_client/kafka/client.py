@@ -13,7 +13,7 @@ from typing import Any, Self, Unpack
 
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, KafkaError, KafkaException, TopicPartition
 
-from agent_client._fields import Duration, Fields, draft, plain
+from agent_client._request_fields import Duration, Fields, draft, plain
 from agent_client._settings import log
 from agent_client.callbacks import webhook_for
 from agent_client.durations import to_seconds

@@ -6,10 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.agent_client.gateway.support import TOKEN
-from tests.agent_client.sdk.conftest import spawn, workspace
-from tests.agent_client.sdk.support import need
-
-__all__ = ["spawn", "workspace"]
+from tests.agent_client.support import need
 
 POLICY = """
 routes:
@@ -51,9 +48,9 @@ def gateway(workspace, shop, tmp_path, monkeypatch):
     """Starts a gateway in this process, and gives what `connect` takes: a transport, or a URL."""
     from mcp.shared.memory import create_client_server_memory_streams
 
-    from agent_client.gateway import approvals, serving
+    from agent_client.gateway import approvals, client_transports
     from agent_client.gateway.proxy import Proxy
-    from agent_client.gateway.tools import Tools
+    from agent_client.gateway.tool_calls import Tools
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(approvals, "RETRY_SECONDS", 0)
@@ -61,7 +58,7 @@ def gateway(workspace, shop, tmp_path, monkeypatch):
 
     @asynccontextmanager
     async def transport(proxy):
-        server = serving.server_for(proxy)
+        server = client_transports.server_for(proxy)
         async with create_client_server_memory_streams() as (near, far):
             task = asyncio.create_task(server.run(*far, server.create_initialization_options()))
             yield near
@@ -77,7 +74,7 @@ def gateway(workspace, shop, tmp_path, monkeypatch):
                 yield transport(proxy)
                 return
             with socket.create_server(("127.0.0.1", 0)) as listener:
-                task = asyncio.create_task(serving.over_http(proxy, listener, TOKEN))
+                task = asyncio.create_task(client_transports.over_http(proxy, listener, TOKEN))
                 try:
                     yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
                 finally:

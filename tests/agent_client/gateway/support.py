@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 
-from tests.agent_client.sdk.support import AGENT
+from tests.agent_client.support import AGENT
 
 TOKEN = "a-token-for-tests"
 LEGACY, MODERN = "2025-11-25", "2026-07-28"

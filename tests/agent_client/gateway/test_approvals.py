@@ -17,7 +17,7 @@ from tests.agent_client.gateway.support import (
     held,
     said,
 )
-from tests.agent_client.sdk.support import begin
+from tests.agent_client.support import begin
 
 WAITING, DONE = "still waiting", "refund done"
 

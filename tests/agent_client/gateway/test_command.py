@@ -22,7 +22,7 @@ from tests.agent_client.gateway.support import (
     held,
     said,
 )
-from tests.agent_client.sdk.support import AGENT
+from tests.agent_client.support import AGENT
 from tests.node import MODULES, npm_program
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*2026-07-28")
@@ -231,7 +231,7 @@ async def test_http_needs_the_token_and_no_foreign_origin(gateway, signoff, shop
 async def test_a_server_that_does_not_start_is_an_error_with_a_cause(gateway):
     from mcp import MCPError
 
-    from agent_client.gateway.servers import Command
+    from agent_client.gateway.upstream_transports import Command
 
     async with gateway(Command([sys.executable, "-c", "pass"])) as to:
         with pytest.RaisesGroup(

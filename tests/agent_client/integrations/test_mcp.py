@@ -1,9 +1,10 @@
 """`signoff-agent mcp`, from a real MCP client that gives up after five seconds."""
 
+import asyncio
 import os
 from contextlib import asynccontextmanager
 
-from tests.agent_client.sdk.support import AGENT, need
+from tests.agent_client.support import AGENT, need
 
 APPROVAL = {"action": "Wipe the cache", "details": "all of it", "reason": "It is stale"}
 
@@ -73,3 +74,14 @@ async def test_an_unreachable_server_is_a_no_before_the_client_gives_up(workspac
     async with in_process() as call:
         result = await call("request_approval", **APPROVAL)
     assert (result["status"], "Do not go ahead" in result["message"]) == ("error", True)
+
+
+async def test_a_ticket_tells_of_the_question_and_the_next_one_replies(workspace):
+    async with in_process() as call, asyncio.timeout(60):
+        ticket = (await call("request_approval", **APPROVAL))["ticket"]
+        await workspace.ask("Wipe the cache", "Which cache?")
+        told = await call("check_request", ticket=ticket)
+        await call("request_approval", **APPROVAL | {"reason": "The CDN's"})
+    assert (told["status"], "Which cache?" in told["message"]) == ("sent_back", True)
+    second = (await workspace.requests())[1]
+    assert (second.revises, second.reply) == (ticket, "The CDN's")
