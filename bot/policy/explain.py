@@ -3,10 +3,10 @@
 from typing import Any
 
 from agent_client.models import Packet
-from bot.policy.describe import describe_limit, describe_repeats, describe_route
 from bot.policy.engine import explain
 from bot.policy.model import Policy, on_duty
 from bot.policy.owners import named_owners
+from bot.policy.sentences import describe_repeats, describe_route, limit_words
 from bot.times import iso, minute
 
 
@@ -38,10 +38,9 @@ class Explanation:
         if self._owners is not None:
             named = ", ".join(self._owners) or "nobody is named, so the whole route is asked"
             lines.append(f"Owners: {named}.")
-        lines += [
-            f"Limit: {describe_limit(charge.limit)}. This request takes {charge.amount:,f}."
-            for charge in ruling.charges
-        ]
+        for limit, _, amount in ruling.charges:
+            name = f" ({limit.name})" if limit.name else ""
+            lines.append(f"Limit: {limit_words(limit)}{name}. This request takes {amount:,f}.")
         if past := ruling.past_limit:
             outcome = f"ask {past.route}" if past.route else f"deny. {past.reason}"
             lines.append(f"Past a limit: {outcome.rstrip('.')}.")

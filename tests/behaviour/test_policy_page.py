@@ -90,7 +90,7 @@ async def test_a_card_tells_its_own_effects_and_not_an_earlier_changes(signoff, 
 async def test_the_words_say_when_a_lower_bound_goes(manager):
     values = {"Comparison": "is at most", "Value": "60"}
     request = await manager.propose("Edit", "small refunds", values)
-    assert "When: args.amount <= 60." in request["text"]
+    assert "After: Refunds of at most 60 run" in request["text"]
 
 
 async def test_what_an_admin_types_stays_text(signoff, manager):

@@ -40,7 +40,7 @@ async def test_admins_also_see_the_queues_and_the_rules(signoff):
     await signoff.advance(600)
     text = (await signoff.lee.open_home()).text
     assert "large-refunds: 1 waiting, the oldest for 10 minutes" in text
-    assert "rule 2: refund, when args.amount > 500" in text
+    assert "rule 2: Refunds over 500" in text
     assert "Rules in force" not in (await signoff.ana.open_home()).text
 
 

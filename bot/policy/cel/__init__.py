@@ -5,7 +5,7 @@ their operators are fixed, and a time loses its nanoseconds on the way to a Pyth
 """
 
 from bot.policy.cel.program import Program
-from bot.policy.cel.syntax import tokens_of
-from bot.policy.cel.values import KINDS, CelError, Timestamp
+from bot.policy.cel.syntax import on_one_line, tokens_of
+from bot.policy.cel.values import CelError, Timestamp
 
-__all__ = ["KINDS", "CelError", "Program", "Timestamp", "tokens_of"]
+__all__ = ["CelError", "Program", "Timestamp", "on_one_line", "tokens_of"]

@@ -22,6 +22,7 @@ _QUOTED_FIELD = r"`[A-Za-z0-9_./ -]+`"
 _TOKEN = re.compile(
     rf"//[^\n]*|{_STRING}|{_QUOTED_FIELD}|{_NUMBER}|\w+|[=!<>]=|&&|\|\||\S", re.DOTALL
 )
+_QUOTED_OR_GAP = re.compile(rf"({_STRING}|{_QUOTED_FIELD})|(?:\s|//[^\n]*)+", re.DOTALL)
 _WHOLE = re.compile(r"(-?)(?:0x([0-9a-fA-F]{1,30})|([0-9]{1,30}))([uU]?)")
 _DOUBLE = re.compile(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
 _ESCAPE = re.compile(
@@ -50,6 +51,11 @@ class Node:
 def tokens_of(source: str) -> list[str]:
     """An expression without its spacing and comments."""
     return [token for token in _TOKEN.findall(source) if not token.startswith("//")]
+
+
+def on_one_line(source: str) -> str:
+    """An expression without its line breaks and comments. Quoted text stays as it is."""
+    return _QUOTED_OR_GAP.sub(lambda found: found[1] or " ", source).strip()
 
 
 def parse(source: str) -> Node:

@@ -5,9 +5,7 @@ from difflib import SequenceMatcher
 
 from bot.policy.changes.document import Document, names_in, to_yaml
 from bot.policy.changes.model import Kind, Part, PartEdit
-from bot.policy.describe import MOST_NAMED, describe_route
-from bot.policy.sentences import sentence
-from bot.policy.simple_conditions import UP_TO, read_condition
+from bot.policy.sentences import MOST_NAMED, describe_route, sentence
 
 _UNSPOKEN = (
     *("name", "description", "require_reason", "remind", "valid_for"),
@@ -23,8 +21,7 @@ def in_words(edits: Sequence[PartEdit], old: Document, new: Document) -> list[st
 def describe(kind: Kind, part: Part, document: Document) -> str:
     policy = document.policy
     if kind == "rule":
-        rule = policy.rules[_number(part, document) - 1]
-        return f"{'' if rule.enabled else '(Switched off) '}{sentence(policy, rule)}"
+        return sentence(policy, policy.rules[_number(part, document) - 1])
     if kind == "route":
         return describe_route(policy.routes[part.name])
     return ", ".join(names_in(part.written)) or "nothing"
@@ -58,9 +55,6 @@ def _is_unspoken(key: str, *parts: Part) -> bool:
     """Whether the sentences could hide this key's change behind another's."""
     if key == "reviewers":  # they name only the first few
         return any(len(names_in(part.written[key])) > MOST_NAMED for part in parts)
-    if key == "when":  # "up to 100" reads the same with and without a lower bound
-        conditions = (read_condition(part.written.get(key, "")) or () for part in parts)
-        return {UP_TO, "<="} <= {each.sign for condition in conditions for each in condition}
     return key in _UNSPOKEN
 
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from agent_client.durations import LONGEST
-from bot.policy.describe import duration
 from bot.policy.engine import APPROVING
 from bot.policy.loading.schema import RuleEntry
 from bot.policy.loading.yaml_source import Source
 from bot.policy.model import ANYONE, Limit, Policy, Route, Rule, reachable
 from bot.policy.quorum import BY_SIZE, approvals_needed
+from bot.policy.sentences import duration
 
 
 def check_route(source: Source, route: Route, written: Collection[str]) -> None:

@@ -9,9 +9,8 @@ from bot.core.eligibility import awaits, open_rounds
 from bot.core.request import Request
 from bot.plurals import count
 from bot.policy.limits import EXACT
-from bot.policy.loading import describe_route, describe_rule
 from bot.policy.model import Limit
-from bot.policy.sentences import limit_words
+from bot.policy.sentences import describe_route, limit_words, otherwise, sentence
 from bot.slack.cards import attachments, run_approvals
 from bot.slack.cards.admin import agent_list, unposted_list
 from bot.slack.cards.batch_message import ending, row, together
@@ -202,11 +201,8 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
             "⚠ The policy file is not in force. The last good one still applies.", "bold"
         )
         blocks.append(rich(line(warning), code(clip(overview.policy_error, 1000)[0])))
-    rules = [
-        f"{rule.name}: {describe_rule(policy, rule)}" for rule in policy.rules[: _MAX_LISTED + 1]
-    ]
-    default = f"waits for route {policy.default_route}" if policy.default_route else "is denied"
-    blocks.append(_list([*rules, f"Anything else {default}."], len(policy.rules) + 1))
+    rules = [f"{rule.name}: {sentence(policy, rule)}" for rule in policy.rules[: _MAX_LISTED + 1]]
+    blocks.append(_list([*rules, otherwise(policy)], len(policy.rules) + 1))
     if routes := [f"{name}: {describe_route(route)}" for name, route in policy.routes.items()]:
         blocks += [header("Routes"), _list(routes)]
     return blocks

@@ -1,7 +1,7 @@
 """What a card says about approving for a whole run."""
 
 from bot.core.request import Request, RunApproval
-from bot.policy.describe import describe_repeats
+from bot.policy.sentences import describe_repeats
 from bot.slack.cards.blocks import Block, footnote, markup, moment, plain, section, short
 
 _ENDINGS = {

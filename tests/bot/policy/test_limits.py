@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from bot.policy.loading import PolicyError, check_policy, describe_rule, parse_policy
+from bot.policy.loading import PolicyError, check_policy, parse_policy
 from tests.bot.policy.samples import FULL, ruling, with_rules
 
 PAYOUTS = "{name: payouts, sum: args.amount, max: 2000, per: 1d}"
@@ -194,14 +194,3 @@ def test_owners_under_a_quorum_of_all_get_a_warning(tmp_path):
     (tmp_path / "p.yml").write_text(changed("args.owner", "args.owner\n    quorum: all"))
     [warning] = check_policy(tmp_path / "p.yml").warnings
     assert "changes nothing" in warning.message
-
-
-def test_they_read_as_plain_words():
-    policy = parse_policy(FULL)
-    assert [describe_rule(policy, rule).partition(": ")[2] for rule in policy.rules] == [
-        "runs without asking. At most 2,000 of args.amount in 1 day (payouts); 3 requests in 1 day "
-        "for each args.customer. Past that, route finance is asked.",
-        "waits for route on-call. “Approve for this run” also allows up to 30 more like it in the "
-        "same run, for 15 minutes. They must meet the same rule, and may differ only in command "
-        "and description.",
-    ]

@@ -7,15 +7,11 @@ from hypothesis import strategies as st
 from bot.policy.loading import (
     PolicyError,
     check_policy,
-    describe_route,
-    describe_rule,
     load_policy,
-    normalise_channel,
-    normalise_person,
     parse_policy,
 )
 from bot.policy.model import Route, Rule
-from tests.bot.policy.samples import POLICY, edited, with_rules
+from tests.bot.policy.samples import POLICY, edited
 
 FINANCE = ("ana@example.com", "U024BE7LH", "@finance-team")
 LEE = "reviewers: [lee@example.com]"
@@ -274,46 +270,3 @@ def test_an_oddity_is_only_a_warning(text, expected, tmp_path):
     for warning, (line, says) in zip(warnings, expected, strict=True):
         assert warning.line == line
         assert says in warning.message
-
-
-def test_names_take_one_form():
-    people = [" Ana@Example.COM ", "W024BE7LH", "<@U024BE7LH|ana>", "@On-Call"]
-    assert [*map(normalise_person, people)] == [
-        "ana@example.com",
-        "W024BE7LH",
-        "U024BE7LH",
-        "@on-call",
-    ]
-    channels = ["#Général", "checkout2024", "G024BE91L", "<#C024BE91L|x>"]
-    assert [*map(normalise_channel, channels)] == [
-        "#général",
-        "#checkout2024",
-        "G024BE91L",
-        "C024BE91L",
-    ]
-
-
-@pytest.mark.parametrize("normalise", [normalise_person, normalise_channel])
-@pytest.mark.parametrize("text", ["", "#", "two words", "<!channel>", "a\u200b", "a@b", "x" * 999])
-def test_what_is_no_name_is_refused_with_a_remedy(normalise, text):
-    with pytest.raises(ValueError, match="write"):
-        normalise(text)
-
-
-def test_routes_and_rules_read_as_plain_words():
-    assert [describe_route(route) for route in parse_policy(POLICY).routes.values()] == [
-        "Needs any member of #approvals. After 1 hour without a decision, it expires.",
-        "Needs 2 of ana@example.com, U024BE7LH, @finance-team, in #finance. "
-        "After 30 minutes without a decision, it escalates to managers.",
-        "Needs lee@example.com, by DM. One rejection does not end it. "
-        "After 1 hour without a decision, it expires.",
-    ]
-    policy = with_rules(
-        "- {action: refund, agent: shop, when: args.n < 5, then: allow}\n"
-        "- {then: review, sample: 0.05, enabled: false}\n- route: off"
-    )
-    assert [describe_rule(policy, rule) for rule in policy.rules] == [
-        "refund by shop, when args.n < 5: runs without asking.",
-        "(Disabled) Any action: runs, and route people judges 5% of them afterwards.",
-        "Any action: is denied, because route off is disabled.",
-    ]

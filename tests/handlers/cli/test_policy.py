@@ -57,8 +57,8 @@ def test_explain_shows_limits_repeats_owners_and_the_true_deadline():
 
     refund = {"amount": 12.5, "customer": "acme"}
     assert explained("refund", refund).endswith(
-        "Limit: 2,000 of args.amount in 1 day (payouts). This request takes 12.5.\n"
-        "Limit: 3 requests in 1 day for each args.customer. This request takes 1.\n"
+        "Limit: 2,000 a day (payouts). This request takes 12.5.\n"
+        "Limit: 3 requests a day for each customer. This request takes 1.\n"
         "Past a limit: ask finance.\n"
     )
     limits = json.loads(explained("refund", refund, "--json"))["limits"]
