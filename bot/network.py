@@ -1,10 +1,13 @@
-"""Reaching another host: which proxy to use, and what to call a failure."""
+"""Reaching another host: which proxy to use, what to call a failure, and posting a webhook."""
 
 import ssl
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+
+_TIMEOUT = aiohttp.ClientTimeout(total=15)
 
 
 def proxy_for(url: str) -> str | None:
@@ -34,3 +37,14 @@ def failure_code(error: BaseException, proxy: str | None) -> str:
         case TimeoutError():
             return "timed_out"
     return "unreachable"
+
+
+async def post_webhook(http: aiohttp.ClientSession, url: str, **content: Any) -> str | None:
+    """None if it was taken, or else why not."""
+    try:
+        async with http.post(
+            url, allow_redirects=False, timeout=_TIMEOUT, proxy=proxy_for(url), **content
+        ) as reply:
+            return None if 200 <= reply.status < 300 else f"HTTP {reply.status}"
+    except (aiohttp.ClientError, TimeoutError) as error:
+        return failure_code(error, proxy_for(url))

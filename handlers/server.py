@@ -19,11 +19,14 @@ from bot.ops.metrics import Metrics
 from bot.policy.loading import PolicyFile
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.store import RequestStore, open_database
+from bot.services.absences import AbsenceService
 from bot.services.admin import AdminService
 from bot.services.agents import AgentService
 from bot.services.background.deadlines import Deadlines
 from bot.services.background.lost_clicks import follow_gaps
 from bot.services.background.reassignment import Reassigner
+from bot.services.batches import BatchService
+from bot.services.inbox import InboxService
 from bot.services.live_views import ViewService
 from bot.services.policy.changes import PolicyChanges
 from bot.services.policy.file_reload import FileFollower
@@ -93,23 +96,8 @@ async def running(
         stack.push_async_callback(store.drain)
         feed = ChangeFeed(store)
         agents, deadlines = AgentService(store, directory, feed), Deadlines(store, feed)
-        queries = QueryService(store, directory, policy_file)
-        reviews = ReviewService(store, directory, queries)
-        changes = PolicyChanges(store, directory, queries, feed)
-        pages, names = PolicyPages(store, changes, policy_file), NameService(directory, slack)
-        stack.callback(pages.close)
-        views = ViewService(store, queries, pages, slack)
-        context = SlackContext(
-            reviews,
-            queries,
-            AdminService(store),
-            views,
-            slack,
-            changes,
-            pages,
-            names,
-            FindService(store, queries),
-        )
+        context = _slack_context(store, directory, slack, feed, policy_file)
+        stack.callback(context.pages.close)
         await feed.catch_up()
         refuse_if_moved(store)
         await policy_file.check()
@@ -133,7 +121,7 @@ async def running(
             lambda: follow_gaps(store),
             feed.follow,
             deadlines.run,
-            lambda: outbox.run(Reassigner(store, directory).run, views.run),
+            lambda: outbox.run(Reassigner(store, directory).run, context.views.run),
             lambda: directory.run(database, store.policy),
             policy_file.run,
             lambda: post_daily(store),
@@ -157,6 +145,29 @@ async def running(
         url = await stack.enter_async_context(listening(app, settings))
         stack.callback(agents.end_waits)
         yield Server(url, store, directory, agents, deadlines, policy_file, slack, crashed)
+
+
+def _slack_context(
+    store: RequestStore, directory: Directory, slack: SlackApi, feed: ChangeFeed, file: FileFollower
+) -> SlackContext:
+    queries = QueryService(store, directory)
+    reviews, inbox = ReviewService(store, directory, queries), InboxService(store, queries, file)
+    changes = PolicyChanges(store, directory, queries, feed)
+    pages = PolicyPages(store, changes, file)
+    return SlackContext(
+        reviews=reviews,
+        queries=queries,
+        admin=AdminService(store),
+        inbox=inbox,
+        batches=BatchService(store, queries, reviews, inbox),
+        absences=AbsenceService(store, directory, queries),
+        views=ViewService(store, queries, inbox, pages, slack),
+        slack=slack,
+        policy=changes,
+        pages=pages,
+        names=NameService(directory, slack),
+        finder=FindService(store, queries),
+    )
 
 
 def _secrets(settings: Settings) -> tuple[str, str | None, str | None]:

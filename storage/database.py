@@ -1,10 +1,8 @@
-"""Connections to SQLite or PostgreSQL, and all that differs between the two."""
+"""The open database, SQLite or PostgreSQL: reads, transactions, and the locks between servers."""
 
 import asyncio
-import os
 import sqlite3
 import ssl
-import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from functools import partial
@@ -15,34 +13,29 @@ import aiosqlite
 from filelock import FileLock, Timeout
 from sqlalchemy import (
     URL,
-    Connection,
     Executable,
     Insert,
     Row,
     Table,
-    event,
     exc,
-    inspect,
     make_url,
     text,
 )
-from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.postgresql import insert as postgresql_insert
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+from sqlalchemy.dialects.sqlite import insert as sqlite_insert
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from storage import postgresql
-from storage.errors import StorageError, Unavailable
+from storage import migrations, postgresql, sqlite
+from storage.errors import URL_USAGE, StorageError, Unavailable
+from storage.migrations import FORMAT
 from storage.prepared import Read, Rows
 from storage.sessions import BEGIN, PostgresqlSession, Session, SqliteSession
 
-FORMAT = "2"  # the newest migration
 _MIGRATION_LOCK = f"SELECT pg_advisory_xact_lock({0x5160_0FF0})"
 _DELIVERY_LEASE = 0x5160_0FF1
 _DELIVERY_LOCK = f"SELECT pg_try_advisory_lock({_DELIVERY_LEASE})"
 _NOBODY_DELIVERS = f"SELECT pg_try_advisory_xact_lock({_DELIVERY_LEASE})"
 PATIENCE_SECONDS = 5  # of a server with PostgreSQL, and of PostgreSQL with a server
-_LOCK_SECONDS = 10  # to wait for another process that is writing to the file
-_USAGE = "Set SIGNOFF_DATABASE_URL to sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
 
 
 class Database:
@@ -55,7 +48,7 @@ class Database:
         patience = PATIENCE_SECONDS if impatient else None
         # Two pools, so that no flood of reads can keep a vote from being written.
         self.engine, self._reader = (
-            _sqlite(self.url)
+            sqlite.engine(self.url)
             if is_file
             else postgresql.engine(self.url, isolation, PATIENCE_SECONDS, patience)
             for isolation in ("READ COMMITTED", "AUTOCOMMIT")
@@ -68,17 +61,17 @@ class Database:
     async def open(self, create: bool = True) -> None:
         """Bring the schema up to date. Without `create`, a missing database is an error."""
         if self.path:
-            self._inode = _own_file(self.path, create)
+            self._inode = sqlite.own_file(self.path, create)
             self._file_reader = await self._hold(self._reader)
             self._file_writer = await self._hold(self.engine)
             with self._failures():
-                await _use_wal(self._file_writer)
+                await sqlite.use_wal(self._file_writer)
         else:
             await self._refuse_shared_connections()
         async with self._connect(self._reader) as connection:
-            found = await connection.run_sync(_format)
+            found = await connection.run_sync(migrations.format_of)
         if found is None and not create:
-            raise StorageError(f"{self} holds no Signoff data. {_USAGE}")
+            raise StorageError(f"{self} holds no Signoff data. {URL_USAGE}")
         if found != FORMAT:
             await Database(self.url.render_as_string(hide_password=False))._migrate(self)
 
@@ -94,13 +87,13 @@ class Database:
             async with self.transaction() as connection:
                 if not self.path:  # replicas may start together
                     await connection.execute(text(_MIGRATION_LOCK))
-                found = await connection.run_sync(_format)
+                found = await connection.run_sync(migrations.format_of)
                 if found not in (None, FORMAT) and await opened._has_other_server(connection):
                     raise StorageError(
                         f"Another version of Signoff is serving {self}, and migrating it would "
                         "break that server. Stop every server first, or use their version."
                     )
-                await connection.run_sync(_upgrade)
+                await connection.run_sync(migrations.upgrade)
         finally:
             await self.close()
 
@@ -127,6 +120,10 @@ class Database:
     async def read(self, query: Executable, **values: Any) -> list[Row[*tuple[Any, ...]]]:
         async with self._connect(self._reader) as connection:
             return list(await connection.execute(query, values))
+
+    async def values(self, query: Executable) -> list[Any]:
+        """The only column of a query."""
+        return [value for (value,) in await self.read(query)]
 
     async def fetch(self, read: Read) -> Rows:
         """As `read`, for a prepared query."""
@@ -173,7 +170,7 @@ class Database:
 
     def upsert(self, table: Table, overwrite: bool = True) -> Insert:
         """An insert that overwrites, or else leaves, a row with the same key."""
-        insert = sqlite.insert(table) if self.path else postgresql_insert(table)
+        insert = sqlite_insert(table) if self.path else postgresql_insert(table)
         if not overwrite:
             return insert.on_conflict_do_nothing()
         values = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
@@ -193,7 +190,7 @@ class Database:
                 f"Another `signoff serve` is using {self}. Stop it, or use PostgreSQL for replicas."
             ) from None
         except OSError as error:
-            raise StorageError(f"Cannot open {self}: {error.strerror}. {_USAGE}") from None
+            raise StorageError(f"Cannot open {self}: {error.strerror}. {URL_USAGE}") from None
         self._is_sole_server = True
         try:
             yield
@@ -268,74 +265,13 @@ def _parse(text: str) -> URL:
     try:
         url = make_url(text)
     except (exc.ArgumentError, ValueError):
-        raise StorageError(f"The database URL cannot be read. {_USAGE}") from None
+        raise StorageError(f"The database URL cannot be read. {URL_USAGE}") from None
     backend = url.get_backend_name()
     if backend == "sqlite" and url.database and url.database != ":memory:":
         return url.set(drivername="sqlite+aiosqlite", database=str(Path(url.database).absolute()))
     if backend in ("postgresql", "postgres"):
         return url.set(drivername="postgresql+asyncpg")
-    raise StorageError(f"The database has to be a SQLite file or PostgreSQL. {_USAGE}")
-
-
-def _sqlite(url: URL) -> AsyncEngine:
-    engine = create_async_engine(
-        url,
-        hide_parameters=True,
-        max_overflow=0,
-        # A full disk ends a transaction by itself. At this level the writes that were sent behind
-        # the failed one then open another, which is rolled back, instead of each being committed.
-        connect_args={"timeout": _LOCK_SECONDS, "isolation_level": "IMMEDIATE"},
-    )
-
-    @event.listens_for(engine.sync_engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        cursor = connection.cursor()
-        # Without fullfsync, macOS leaves a commit in the drive's cache.
-        for pragma in ("synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
-            cursor.execute(f"PRAGMA {pragma}")
-        cursor.close()
-
-    return engine
-
-
-async def _use_wal(driver: aiosqlite.Connection) -> None:
-    """The file keeps the setting. SQLite does not wait for another who is making it too."""
-    until = time.monotonic() + _LOCK_SECONDS
-    while True:
-        try:
-            await driver.execute_fetchall("PRAGMA journal_mode=WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > until:
-                raise
-        await asyncio.sleep(0.01)
-
-
-def _own_file(path: Path, create: bool) -> int:
-    """Make the file for its owner alone. SQLite gives its journal the same mode."""
-    try:
-        if create and not path.exists():
-            os.close(os.open(path, os.O_CREAT, 0o600))
-        return path.stat().st_ino
-    except OSError as error:
-        raise StorageError(f"Cannot open {path}: {error.strerror}. {_USAGE}") from None
-
-
-def _format(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
-
-
-def _upgrade(connection: Connection) -> None:
-    from alembic import command, config, util  # slow to import, and seldom needed
-
-    settings = config.Config(attributes={"connection": connection})
-    settings.set_main_option("script_location", "storage:migrations")
-    try:
-        command.upgrade(settings, "head")
-    except util.CommandError:
-        raise StorageError("A newer Signoff has written this database. Upgrade to it.") from None
+    raise StorageError(f"The database has to be a SQLite file or PostgreSQL. {URL_USAGE}")
 
 
 def _cause(error: Exception) -> str:

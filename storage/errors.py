@@ -1,5 +1,7 @@
 """What storage raises. Each message is fit to show an operator."""
 
+URL_USAGE = "Set SIGNOFF_DATABASE_URL to sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
+
 
 class StorageError(Exception):
     """The database cannot be used as it is set up."""

@@ -81,8 +81,8 @@ async def fullest(
 ) -> Decimal:
     """A limit's use. If it has a total for each value, the highest of the `among` last added to."""
     latest = select(usage.c.key).where(usage.c.limit_id == limit_id, usage.c.at > now - seconds)
-    found = await database.read(latest.order_by(usage.c.at.desc()).limit(among))
-    windows = {(key, seconds) for key in (limit_id, *(key for (key,) in found))}
+    found = await database.values(latest.order_by(usage.c.at.desc()).limit(among))
+    windows = {(key, seconds) for key in (limit_id, *found)}
     rows = await database.fetch(reads(database, windows, now)[seconds])
     return max(total.used for total in totals([seconds], [rows]).values())
 

@@ -5,8 +5,10 @@ from bot.core.card_limits import is_cut, is_masked
 from bot.core.change import Change
 from bot.core.context import GapCause
 from bot.core.eligibility import RoundState, round_state
-from bot.core.flow import advance, pass_stage, resolve
+from bot.core.flow import advance
+from bot.core.quorum import pass_stage
 from bot.core.request import Request, Round
+from bot.core.resolution import resolve
 
 _VERIFY_SECONDS = 30
 _GAPS: dict[GapCause, str] = {

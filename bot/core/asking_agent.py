@@ -7,9 +7,9 @@ from bot.core import events
 from bot.core.approval_by_silence import doubt
 from bot.core.change import Change, Refusal
 from bot.core.eligibility import RoundState
-from bot.core.flow import resolve
 from bot.core.rejected_before import rejection_of
 from bot.core.request import Earlier, Request, Successor
+from bot.core.resolution import resolve
 from bot.core.votes import add_vote, require_seat
 
 

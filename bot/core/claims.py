@@ -1,9 +1,12 @@
 """Claiming an approval, reporting what came of it, and withdrawing a request."""
 
+from contextlib import suppress
+
 from agent_client.models import Outcome
 from bot.core import events, pauses
 from bot.core.change import Change, Refusal
-from bot.core.flow import resolve
+from bot.core.resolution import resolve
+from bot.core.timeouts import lapses_at
 
 
 def claim(change: Change, digest: str, key: str | None) -> None:
@@ -38,6 +41,13 @@ def report(change: Change, outcome: Outcome) -> None:
         raise Refusal("outcome_conflict", message)
 
 
+def claim_if_policy_approved(change: Change, key: str | None) -> None:
+    """Spares the agent a second call. The response shows whether its key holds the claim."""
+    if key and change.request.decided_by == "policy":
+        with suppress(Refusal):
+            claim(change, change.request.digest, key)
+
+
 def cancel(change: Change, reason: str | None) -> None:
     request = change.request
     if request.pending or (request.status == "approved" and request.claimed_at is None):
@@ -50,5 +60,5 @@ def cancel(change: Change, reason: str | None) -> None:
 
 def upgrade(change: Change) -> None:
     """Store an unused approval of format 1 again, which gives its row the time of its lapse."""
-    if change.request.lapses_at:
+    if lapses_at(change.request):
         change.record(events.Upgraded())

@@ -10,7 +10,8 @@ from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, rounds_of
-from bot.core.flow import add_stages, proceed, tally
+from bot.core.flow import proceed
+from bot.core.quorum import add_stages, tally
 from bot.core.request import Edit, Request
 from bot.core.route_copies import copy_routes
 from bot.core.votes import add_vote, cast, check_later_stages, needs_reason, read, require_seat

@@ -6,12 +6,13 @@ from agent_client.models import Outcome, Packet
 from bot.core import events
 from bot.core.change import Change
 from bot.core.request import Earlier, Request
+from bot.core.timeouts import reply_due
 
 
 def erase(change: Change) -> None:
     """Forget what the agent sent and was told. Who decided what, and why, stays."""
     request = change.request
-    is_in_use = request.pending or request.standing_approval or request.reply_due
+    is_in_use = request.pending or request.standing_approval or reply_due(request)
     if is_in_use or request.is_claimable(change.context.now) or request.erased:
         return
     request.packet = Packet(action=request.packet.action, kind=request.packet.kind)

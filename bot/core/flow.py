@@ -1,16 +1,15 @@
-"""How a request moves: through its stages, along its escalations, and to its one outcome."""
+"""The steps that move a pending request on, from one stage to the next."""
 
-from agent_client.models import Decider, Status
-from bot.core import events, jobs, run_approvals
-from bot.core.asking_reviewers import announce, ask, fault_of, page, requester_is_barred
+from bot.core import events, jobs
+from bot.core.asking_reviewers import announce, ask, fault_of, page
 from bot.core.change import Change, for_log
 from bot.core.context import Unknown
-from bot.core.eligibility import RoundState, all_rounds, open_rounds, round_ahead, round_state
-from bot.core.owners import note_owners
-from bot.core.request import Cause, Request, Round, Stage, Vote
-from bot.policy.model import HOUR, Route
+from bot.core.eligibility import all_rounds, open_rounds, round_ahead, round_state
+from bot.core.escalation import escalate, may_escalate_early, next_round
+from bot.core.quorum import tally
+from bot.core.request import Request, Round, Vote
+from bot.core.resolution import resolve
 from bot.policy.names import is_person
-from bot.policy.quorum import BY_SIZE
 
 NOBODY = "requested_by names nobody in Slack. Give the e-mail or user id of an active person."
 
@@ -55,7 +54,7 @@ def _open_stage(change: Change) -> bool:
     elif not stage.rounds:
         stage.rounds.append(request.put_on_duty(Round(stage.route), change.context.now))
     elif request.rounds[-1].deadline is None:
-        _start(change, request.rounds[-1])
+        request.start(request.rounds[-1], change.context.now)
     else:
         return False
     return True
@@ -99,7 +98,7 @@ def _leave_dead_end(change: Change) -> bool:
     change.context.people.confirm(state.route)
     state.round.fault = fault
     in_time = [r for r in rounds if not r.fault and (r.deadline or 0) > change.context.now]
-    if _may_escalate(state) and (onward := escalation(request, "fault")):
+    if may_escalate_early(state) and (onward := next_round(request, "fault")):
         escalate(change, onward)
     elif in_time:  # it was forwarded from there, and those reviewers can still decide
         for round in rounds[rounds.index(in_time[-1]) + 1 :]:
@@ -112,130 +111,12 @@ def _leave_dead_end(change: Change) -> bool:
     return True
 
 
-def _may_escalate(state: RoundState) -> bool:
-    """Whether a round that cannot finish may be escalated without weakening the policy."""
-    if not state.round.asked and requester_is_barred(state) and state.capacity + 1 == state.needed:
-        return False  # an agent could pick its reviewers by lying about who asked
-    # If the size of "all" is unknown, the escalation cannot be held to as many approvals.
-    return not (state.roster.fault and not state.roster.members and state.route.quorum in BY_SIZE)
-
-
-def tally(change: Change, index: int) -> bool:
-    """Finish a stage if one of its rounds has finished. A rejection wins a tie."""
-    request = change.request
-    stage = request.stages[index]
-    states = [round_state(request, change.context, round, index) for round in stage.open_rounds]
-    for state in filter(_turns_on_size, states):
-        change.context.people.confirm(state.route)
-    for state in states:
-        note_owners(change, state)
-        if state.round.asked and state.needed > state.round.needed:
-            change.record(events.QuorumRaised(state.route.name, state.needed))
-        needed = state.round.needed = state.needed
-        if (rejections := state.rejections) and (
-            state.route.veto or state.capacity - len(rejections) < needed <= state.capacity
-        ):
-            resolve(change, "rejected", "reviewers", rejections[-1].reason)
-            return True
-    for state in states:
-        if state.approvals >= state.needed:
-            pass_stage(change, stage, state.route)
-            return True
-    return False
-
-
-def _turns_on_size(state: RoundState) -> bool:
-    """Whether the number of reviewers is about to set the quorum, or may reject the request."""
-    sets_quorum = not state.round.asked or state.needed > state.round.needed
-    if sets_quorum and state.route.quorum in BY_SIZE:
-        return True
-    return bool(state.rejections) and not state.route.veto
-
-
-def pass_stage(change: Change, stage: Stage, route: Route) -> None:
-    stage.passed_by = route.name
-    add_stages(change.request, route.next)
-    for round in stage.rounds:
-        if round.route == route.name and round.instead_of:  # the hour must not spare it a stage
-            add_stages(change.request, change.request.routes[round.instead_of].next)
-    if len(change.request.stages) > 1:
-        change.record(events.Passed(route.name))
-
-
-def add_stages(request: Request, name: str | None, added: bool = False) -> None:
-    """Add a stage for a route and for each that follows it, up to one that is there already."""
-    while name and all(stage.route != name for stage in request.stages):
-        request.stages.append(Stage(name, added=added))
-        name = request.routes[name].next if request.packet.kind == "approval" else None
-        added = False
-
-
-def escalation(request: Request, cause: Cause) -> Round | None:
-    """The round that would open beside the newest one. A route gets one turn in a stage."""
-    source = request.rounds[-1]
-    name = request.routes[source.route].escalate_to
-    tried = (round.route for round in request.stages[request.stage].rounds)
-    if not name or not request.routes[name].enabled or name in tried:
-        return None
-    return Round(name, cause, needed=0 if cause == "timeout" else source.needed)
-
-
-def escalate(change: Change, round: Round, actor: str | None = None) -> None:
-    request = change.request
-    source = request.rounds[-1]
-    request.stages[request.stage].rounds.append(request.put_on_duty(round, change.context.now))
-    _start(change, round)
-    if round.early:
-        round.deadline = max(round.deadline or 0, source.deadline or 0)
-    change.record(events.Escalated(source.route, round.route, round.cause), actor)
-
-
 def release(change: Change, actor: str | None = None) -> None:
     """Put a taken handoff back in the queue, with new cards and its route's whole timeout."""
     request = change.request
     change.record(events.Released(request.taken_by), actor)
     request.taken_by = None
-    _start(change, request.rounds[-1])
-
-
-def resolve(change: Change, status: Status, by: Decider | None, reason: str | None) -> None:
-    request, now = change.request, change.context.now
-    was_waiting = request.pending
-    request.status, request.decided_by, request.reason = status, by, reason
-    request.resolved_at, request.valid_until = now, None
-    if status == "approved":
-        request.valid_until = now + valid_for(request)
-    if status != "rejected":
-        request.alternative = None
-    change.record(events.Resolved(status, by, for_log(reason)))
-    if request.callback_url and (was_waiting or request.is_approval_withdrawn):
-        change.jobs.append(jobs.SendCallback())
-    if request.correlation:
-        change.jobs += map(jobs.PublishDecision, request.correlation.topics)
-    if not was_waiting:
-        run_approvals.end(change, "withdrawn")
-        return
-    if status == "approved" and by == "reviewers":
-        run_approvals.start(change)
-    if (status, by, request.packet.kind) == ("rejected", "reviewers", "approval"):
-        change.jobs.append(jobs.NoteRejections())
-    if status in ("expired", "failed") and request.requested_by:
-        change.jobs.append(jobs.NotifyRequester(request.requested_by))
-    change.jobs += [jobs.CloseIncident(name) for name in request.paged]
-
-
-def valid_for(request: Request) -> float:
-    """How long its approval can be claimed: the shortest time that a route of its stages allows."""
-    routes = (request.routes[stage.passed_by or stage.route] for stage in request.stages)
-    return min((route.valid_for for route in routes), default=HOUR)
-
-
-def _start(change: Change, round: Round) -> None:
-    route = change.request.routes[round.route]
-    round.opened_at = change.context.now
-    round.deadline = route.after(change.context.now, route.timeout)
-    round.asked = round.reminded = False
-    round.sent_to = []
+    request.start(request.rounds[-1], change.context.now)
 
 
 def _is_met_already(change: Change) -> bool:

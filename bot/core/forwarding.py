@@ -7,7 +7,8 @@ from bot.core.asking_reviewers import card_for, fault_of
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, open_rounds, round_state, rounds_of
-from bot.core.flow import advance, escalate, escalation
+from bot.core.escalation import escalate, next_round
+from bot.core.flow import advance
 from bot.core.request import Forward, Forwarding, Request
 from bot.core.votes import require_seat
 
@@ -17,7 +18,7 @@ Way = Forwarding | Literal["back"]  # the history has a seat that went back as h
 def may_be_forwarded(request: Request, context: DecisionContext) -> bool:
     """Whether a card offers Forward: not to a lone reviewer with no delegate or escalation."""
     states = open_rounds(request, context)
-    return bool(len(states) > 1 or escalation(request, "forward")) or any(
+    return bool(len(states) > 1 or next_round(request, "forward")) or any(
         state.capacity > 1 or state.roster.delegates for state in states
     )
 
@@ -45,7 +46,7 @@ def ways_forward(request: Request, context: DecisionContext, user: str) -> list[
     if not mine or request.taken_by:
         return []
     ways = [way for way, people in colleagues(request, context, user).items() if people]
-    onward = escalation(request, "forward") if mine[-1].round is request.rounds[-1] else None
+    onward = next_round(request, "forward") if mine[-1].round is request.rounds[-1] else None
     if onward:
         request.put_on_duty(onward, context.now)
         state = round_state(request, context, onward, request.stage)
@@ -70,7 +71,7 @@ def forward(
         how, to = "hand", to if to in owners else owners[0]
         del request.handovers[to]
         _call(change, user, to)
-    elif how == "escalate" and (onward := escalation(request, "forward")):
+    elif how == "escalate" and (onward := next_round(request, "forward")):
         escalate(change, onward, user)
         to = onward.route
     elif to is None or to == user:

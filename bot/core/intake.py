@@ -5,8 +5,10 @@ from bot.core.asking_reviewers import announcement_fault
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext, Unknown
 from bot.core.eligibility import round_state
-from bot.core.flow import NOBODY, add_stages, advance, resolve
+from bot.core.flow import NOBODY, advance
+from bot.core.quorum import add_stages
 from bot.core.request import Request, Round, Stage
+from bot.core.resolution import resolve
 from bot.core.route_copies import copy_routes
 from bot.policy.engine import Ruling
 from bot.policy.model import Route

@@ -5,8 +5,8 @@ import math
 from bot.core import run_approvals
 from bot.core.change import Change
 from bot.core.context import DecisionContext
-from bot.core.flow import resolve
 from bot.core.request import Request
+from bot.core.resolution import resolve
 
 WITHDRAWN = "An admin paused this agent."
 

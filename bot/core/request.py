@@ -17,7 +17,6 @@ from bot.policy.model import Effect, Repeats, Route, on_duty
 
 DOCTOR = "signoff:doctor"  # the agent, rule and route of a test request: no key can have this name
 POLICY = "signoff:policy"  # nor this one: the agent and rule of a change to the policy
-REPLY_SECONDS = 600  # after which a card says that the agent has not replied
 
 Cause = Literal["timeout", "forward", "fault"]
 RunEnding = Literal["time", "used up", "stopped", "withdrawn", "paused", "rule changed"]
@@ -50,6 +49,10 @@ class Vote:
     def uses(self) -> tuple[str, ...]:
         """The voter and the seats that they filled, none of which can vote again."""
         return self.user, *self.seats.values()
+
+    @property
+    def stood_in_for(self) -> str | None:
+        return next((seat for seat in self.seats.values() if seat != self.user), None)
 
 
 @dataclass(slots=True)
@@ -182,6 +185,19 @@ class Correlation:
         return bytes.fromhex(self.key).decode(errors="backslashreplace")
 
 
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The Kafka record that brought a request."""
+
+    topic: str
+    key: bytes
+    sent_at: float
+
+    def correlation(self, now: float) -> Correlation:
+        """A producer's clock that runs ahead must not lengthen the request's timeout."""
+        return Correlation(self.key.hex(), [self.topic], min(self.sent_at, now))
+
+
 @dataclass(slots=True)
 class Request:
     id: str
@@ -226,7 +242,7 @@ class Request:
     alternative: str | None = None
     resolved_at: float | None = None
     valid_until: float | None = None
-    lapsed: bool = False  # its approval ran out unused. Recorded only where `lapses_at` is set
+    lapsed: bool = False  # its approval ran out unused. See `timeouts.lapses_at`
     claimed_at: float | None = None
     claim_key: str | None = None
     outcome: Outcome | None = None
@@ -298,17 +314,7 @@ class Request:
     def deadline(self) -> float | None:
         if not self.pending:
             return None
-        return _earliest(self.expires_at, None if self.taken_by else self.rounds[-1].deadline)
-
-    @property
-    def remind_at(self) -> float | None:
-        if not self.pending or self.taken_by:
-            return None
-        round = self.rounds[-1]
-        route = self.routes[round.route]
-        if not route.remind or not round.opened_at or round.reminded:
-            return None
-        return route.after(round.opened_at, route.remind)
+        return earliest(self.expires_at, None if self.taken_by else self.rounds[-1].deadline)
 
     @property
     def standing_approval(self) -> RunApproval | None:
@@ -317,31 +323,9 @@ class Request:
         return approval if approval and approval.until and not approval.ended else None
 
     @property
-    def due_at(self) -> float | None:
-        standing = self.standing_approval
-        if self.pending:
-            return _earliest(self.deadline, self.remind_at)
-        return _earliest(standing.until if standing else None, self.lapses_at, self.reply_due)
-
-    @property
     def sent_back(self) -> bool:
         """Whether a reviewer ended it with a question for the agent."""
         return bool(self.votes) and self.votes[-1].asks
-
-    @property
-    def reply_due(self) -> float | None:
-        if not self.sent_back or self.revised_by or self.unanswered:
-            return None
-        return self.votes[-1].at + REPLY_SECONDS
-
-    @property
-    def lapses_at(self) -> float | None:
-        """When to record that an approval went unused, if it has a card or is a repeat.
-
-        Any other lasts an hour and is found by its age, so it needs no second write.
-        """
-        is_unused = self.claimed_at is None and not self.lapsed
-        return self.valid_until if (self.stages or self.repeat_of) and is_unused else None
 
     @property
     def is_approval_withdrawn(self) -> bool:
@@ -355,6 +339,13 @@ class Request:
         if name != round.route and all(each.route != name for each in tried):
             round.instead_of, round.route = round.route, name
         return round
+
+    def start(self, round: Round, now: float) -> None:
+        """Give a round its route's whole timeout, and have its reviewers asked anew."""
+        route = self.routes[round.route]
+        round.opened_at, round.deadline = now, route.after(now, route.timeout)
+        round.asked = round.reminded = False
+        round.sent_to = []
 
     def is_for(self, user: str) -> bool:
         """Whether this is the person behind the request."""
@@ -379,6 +370,6 @@ def is_id(text: str) -> bool:
     return text.startswith("req_") and len(text) < 40 and text.isascii() and text.isidentifier()
 
 
-def _earliest(*moments: float | None) -> float | None:
+def earliest(*moments: float | None) -> float | None:
     given = [moment for moment in moments if moment is not None]
     return min(given) if given else None

@@ -1,8 +1,9 @@
-"""What reviewers do to a request: vote, answer, take over, read, and judge in hindsight."""
+"""What reviewers do to a request: vote, answer, read, and judge in hindsight."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 from agent_client.models import Choice
 from bot.core import events
@@ -11,10 +12,12 @@ from bot.core.card_limits import must_open
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, can_see, is_reviewer, open_rounds, round_ahead
-from bot.core.flow import advance, release, resolve
+from bot.core.flow import advance
 from bot.core.request import Request, Vote
+from bot.core.resolution import resolve
 from bot.core.route_copies import with_reviewers_in_force
 from bot.core.run_approvals import is_offered
+from bot.forms import Entry, FormError, read_answer
 
 Verdict = Literal["approve", "reject"]
 
@@ -76,33 +79,20 @@ def cast(
         advance(change)
 
 
-def answer(change: Change, user: str, revision: int, value: Any) -> None:
-    """Answer a question, or close a handoff with a note."""
+def answer(
+    change: Change, user: str, revision: int, text: str | None, entries: Mapping[str, Entry]
+) -> None:
+    """Answer a question, or close a handoff with a note. `entries` fill in the agent's schema."""
     request = change.request
     states = require_seat(request, change.context, user, revision)
     if request.packet.kind == "approval":
         raise Refusal("wrong_kind", "This request asks for approval, not for an answer.")
-    request.answer = value
+    schema = request.packet.json_schema if request.packet.kind == "information" else None
+    request.answer = value = read_answer(schema, entries) if schema else text
+    if value is None:
+        raise FormError({"answer": "Write something for the agent."})
     add_vote(change, states, user, "answer", None, answer=request.salted(json.dumps(value)))
     resolve(change, "answered", "reviewers", None)
-
-
-def take_over(change: Change, user: str, revision: int) -> None:
-    request = change.request
-    require_seat(request, change.context, user, revision)
-    if request.packet.kind != "handoff":
-        raise Refusal("wrong_kind", "Only a handoff can be taken over.")
-    if request.taken_by == user:
-        raise Refusal("repeat", "You have already taken this over. Close it when you are done.")
-    request.taken_by = user
-    change.record(events.Taken(), user)
-
-
-def hand_back(change: Change, user: str) -> None:
-    if not change.request.pending or change.request.taken_by != user:
-        raise Refusal("not_taker", "Only the person who has taken this over can hand it back.")
-    release(change, user)
-    advance(change)
 
 
 def read(change: Change, user: str) -> None:

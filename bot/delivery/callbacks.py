@@ -12,7 +12,8 @@ from agent_client import models as wire
 from bot.core.jobs import SendCallback
 from bot.core.request import Request
 from bot.delivery.lanes import Lane, handles
-from bot.delivery.webhooks import post, settle
+from bot.delivery.retries import GiveUp, not_taken
+from bot.network import post_webhook
 from bot.registry.callback_urls import callback_target
 from bot.registry.keys import Key
 from bot.request_store.change_feed import ChangeFeed
@@ -33,16 +34,16 @@ class Callbacks:
         async with self._slots[queued.row.agent]:
             await self._feed.catch_up()  # another process may just have revoked a key, or paused
             request = await self._store.get_current(queued.request_id)
-            target = callback_target(
-                self._store.registry().keys, request.key, request.callback_url or ""
-            )
-            failure = await self._post(request, *target) if target else _NO_KEY
-        await settle(self._store, queued.row, failure, for_good=not target)
+            keys = self._store.registry().keys
+            if not (target := callback_target(keys, request.key, request.callback_url or "")):
+                raise GiveUp(_NO_KEY)
+            if failure := await self._post(request, *target):
+                raise not_taken(queued.row, failure, self._store.clock.now())
 
     async def _post(self, request: Request, key: Key, url: str) -> str | None:
         body = callback_body(self._store.to_wire(request))
         headers = signed(message_id(request), body, [Webhook(key.callback_secret)])
-        return await post(self._http, url, data=body, headers=headers)
+        return await post_webhook(self._http, url, data=body, headers=headers)
 
 
 def callback_body(data: wire.Request) -> str:

@@ -4,19 +4,19 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from bot.core import flow
+from bot.core import flow, rejected_before
 from bot.core.jobs import NoteRejections, ResolveReviewers, UpgradeApprovals, WithdrawPaused
-from bot.delivery.lanes import Lane, finish, handles
+from bot.delivery.lanes import Lane, handles
 from bot.errors import Tampered
 from bot.request_store import bulk
-from bot.request_store.rejections import note_rejections
 from bot.request_store.store import RequestStore
 from bot.slack.directory import Directory
+from storage.queries.rejections import last_rejected, pending_for
 
 _AT_ONCE = 50
 
 
-class FollowUps:
+class DeferredWork:
     def __init__(self, store: RequestStore, directory: Directory) -> None:
         self._store, self._directory = store, directory
 
@@ -31,24 +31,27 @@ class FollowUps:
         for result in results:
             if isinstance(result, BaseException):
                 raise result
-        await finish(self._store, taken)
 
     @handles(WithdrawPaused, lane=lambda queued: queued.row.agent)
     async def withdraw_paused(self, lane: Lane[WithdrawPaused]) -> None:
         (queued,) = lane.take()
         await bulk.withdraw_paused(self._store, queued.row.agent)
-        await finish(self._store, [queued])
 
     @handles(NoteRejections)
     async def note_rejections(self, lane: Lane[NoteRejections]) -> None:
-        taken = lane.take(_AT_ONCE)
-        for each in taken:
+        for each in lane.take(_AT_ONCE):
             with suppress(Tampered):  # it must not hold up the others
-                await note_rejections(self._store, each.request_id)
-        await finish(self._store, taken)
+                await self._note_rejections(each.request_id)
+
+    async def _note_rejections(self, request_id: str) -> None:
+        store = self._store
+        for call in rejected_before.call_keys(await store.get(request_id)):
+            rejected = await last_rejected(store.database, call, store.clock.now())
+            if rejected and (ids := await pending_for(store.database, call)):
+                note = partial(rejected_before.note, rejected=await store.get(rejected))
+                await bulk.run_on_each(store, ids, note)
 
     @handles(UpgradeApprovals)
     async def upgrade_approvals(self, lane: Lane[UpgradeApprovals]) -> None:
-        taken = lane.take()
+        lane.take()
         await bulk.upgrade_approvals(self._store)
-        await finish(self._store, taken)

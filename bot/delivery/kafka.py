@@ -15,7 +15,7 @@ from bot.core.pauses import is_voided
 from bot.core.request import Request
 from bot.delivery.callbacks import callback_body, message_id, signed
 from bot.delivery.lanes import Lane, Queued, finish, handles
-from bot.delivery.webhooks import settle
+from bot.delivery.retries import GiveUp, give_up
 from bot.errors import Unavailable
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.store import RequestStore
@@ -46,9 +46,7 @@ class Publisher:
         taken = lane.take(_AT_ONCE)
         keys = self._store.registry().keys.by_topic.get(taken[0].job.topic)
         if not keys or not keys[0].topics or keys[0].agent != taken[0].row.agent:
-            for queued in taken:
-                await settle(self._store, queued.row, _NO_KEY, for_good=True)
-            return
+            raise GiveUp(_NO_KEY)
         # While a key is rotated, both sign, so that the agent may hold either secret.
         signer = _Signer(keys[0].topics.decisions, [Webhook(key.callback_secret) for key in keys])
         records = await self._records(taken, signer)
@@ -60,13 +58,11 @@ class Publisher:
             if error is None:
                 done.append(queued)
             elif _is_too_large(error):
-                await settle(self._store, queued.row, _TOO_LARGE, for_good=True)
+                await give_up(self._store, queued.row, GiveUp(_TOO_LARGE))
                 lane.taken.remove(queued)
             else:
                 failure = error
-        await finish(self._store, done)
-        finished = {queued.row.id for queued in done}
-        lane.taken = [queued for queued in lane.taken if queued.row.id not in finished]
+        await finish(self._store, lane, done)
         lane.release(done=False)
         if failure is not None:
             log.warning("Kafka did not take a decision", topic=signer.topic, why=failure.str())

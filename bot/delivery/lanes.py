@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import inspect
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -24,7 +24,7 @@ _LONGEST_REST = 10  # turns
 
 
 class NotYet(Exception):
-    """The destination has not taken a job, and may later."""
+    """A job cannot be done just now, and goes back in its lane."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Lane(Generic[J]):
         self.folding: set[str] = set()  # the agents whose cards are going out as batch messages
         self.has_turn = False  # Slack's pace allows a post, and nothing has used that yet
         self.alone = 0  # how many jobs are still to be taken one at a time
-        self.taken: list[Queued[J]] = []  # put back if the handler raises
+        self.taken: list[Queued[J]] = []  # done if the handler returns, put back if it raises
         self.at_rest = asyncio.Event()  # set while nothing is taken
         self._clock, self._is_closed = clock, is_closed
         self._heaps: dict[str, list[tuple[float, int, Queued[J]]]] = {}  # by agent
@@ -117,7 +117,7 @@ class Lane(Generic[J]):
         self.at_rest.set()
 
 
-# It takes some jobs from a lane and sees them through, or raises to have them tried again.
+# It takes some jobs from a lane. They are done if it returns, and tried again if it raises.
 JobHandler = Callable[[Lane[Any]], Awaitable[None]]
 LaneName = Callable[[Queued[Any]], str]
 
@@ -151,6 +151,9 @@ async def record(store: RequestStore, work: Callable[[Batch], T], ids: Collectio
             await asyncio.sleep(0.5)
 
 
-async def finish(store: RequestStore, jobs: Iterable[Queued[Any]]) -> None:
-    rows = [queued.row for queued in jobs]
-    await record(store, lambda batch: batch.finish(rows))
+async def finish(store: RequestStore, lane: Lane[Any], done: Collection[Queued[Any]]) -> None:
+    """Strike jobs that were taken off the outbox."""
+    rows = {queued.row.id: queued.row for queued in done}
+    if rows:
+        await record(store, lambda batch: batch.finish(rows.values()))
+    lane.taken = [queued for queued in lane.taken if queued.row.id not in rows]

@@ -15,7 +15,7 @@ from bot.core.jobs import (
     WarnOfFlood,
 )
 from bot.delivery.cards.posts import post
-from bot.delivery.lanes import Lane, Queued, finish, handles
+from bot.delivery.lanes import Lane, Queued, handles
 from bot.errors import SlackFault
 from bot.policy.names import is_person
 from bot.request_store.store import RequestStore
@@ -52,7 +52,6 @@ class Notices:
             ):
                 if state.route.name == queued.job.route:
                     await self._remind(queued, state)
-        await finish(self._store, [queued])
 
     async def _remind(self, queued: Queued[Remind], state: RoundState) -> None:
         """Reply under each card."""
@@ -95,7 +94,6 @@ class Notices:
             message = notices.unanswered(requests[0]) if one else notices.many_unanswered(requests)
             await self._say(person.id, message)
             self._told[to] = clock.now(), min(2 * pause or 1, _LONGEST_PAUSE)
-        await finish(self._store, taken)
 
     @handles(NotifyStandIn, lane=lambda queued: queued.job.to)
     async def notify_stand_in(self, lane: Lane[NotifyStandIn]) -> None:
@@ -104,7 +102,6 @@ class Notices:
         routes = await self._directory.with_lookups(lambda: coverage(job.absent, job.to, context()))
         if covered := [name for name, is_covered in routes.items() if is_covered]:
             await self._say(job.to, notices.standing_in(job, covered))
-        await finish(self._store, [queued])
 
     @handles(NotifyAdmins)
     async def notify_admins(self, lane: Lane[NotifyAdmins]) -> None:
@@ -124,7 +121,6 @@ class Notices:
             if (once := (admin, "", str(queued.row.id))) not in self._sent:
                 await self._say(admin, message)
                 self._sent.append(once)
-        await finish(self._store, [queued])
 
     @handles(PostAuditHead)
     async def audit_head(self, lane: Lane[PostAuditHead]) -> None:
@@ -137,7 +133,6 @@ class Notices:
             )
         elif roster.fault:
             log.error("The audit log's head cannot be posted", why=roster.fault)
-        await finish(self._store, [queued])
 
     async def _say(self, place: str, message: Message, **more: object) -> None:
         await self._slack.turn("chat.postMessage", place)

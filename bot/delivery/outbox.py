@@ -13,10 +13,11 @@ from bot.delivery.cards.posts import Posts
 from bot.delivery.cards.renderer import CardRenderer
 from bot.delivery.cards.updates import Updates
 from bot.delivery.cards.uploads import Uploads
-from bot.delivery.deferred_work import FollowUps
-from bot.delivery.lanes import JobHandler, Lane, NotYet, Queued, handlers_of, record
+from bot.delivery.deferred_work import DeferredWork
+from bot.delivery.lanes import JobHandler, Lane, NotYet, Queued, finish, handlers_of
 from bot.delivery.notices import Notices
 from bot.delivery.pagerduty import PagerDuty
+from bot.delivery.retries import GiveUp, give_up, pause_after
 from bot.delivery.without_kafka import WithoutKafka
 from bot.errors import SlackFault, Unavailable
 from bot.policy.names import is_person
@@ -29,9 +30,6 @@ from bot.slack.directory import Directory
 from storage.queries.outbox import JOBS_AT_ONCE, jobs_after
 from storage.rows import JobRow
 
-_FIRST_PAUSE = 0.25
-_LONGEST_PAUSE = 8
-_LONGEST_WEBHOOK_PAUSE = 600
 _DRAIN_SECONDS = 3
 _DMS_AT_ONCE = 8  # so that a route of many DMs leaves turns for the channels
 
@@ -58,7 +56,7 @@ class Outbox:
             PagerDuty(store, slack, settings),
             publisher or WithoutKafka(store),
             Uploads(store, slack),
-            FollowUps(store, directory),
+            DeferredWork(store, directory),
         )
         self._dms = asyncio.Semaphore(_DMS_AT_ONCE)
         self._lanes: dict[tuple[JobHandler, str], Lane[Any]] = {}
@@ -108,7 +106,7 @@ class Outbox:
                 try:
                     self._add(Queued(row, from_job_row(row)))
                 except (KeyError, ValueError) as error:  # a damaged row must not stop the rest
-                    await self._give_up(row, error)
+                    await give_up(self._store, row, error)
                 last = row.id
             if len(rows) < JOBS_AT_ONCE:
                 await self._feed.jobs_waiting.wait()
@@ -123,19 +121,19 @@ class Outbox:
         self._lanes[key].add(queued)
 
     async def _drive(self, key: tuple[JobHandler, str]) -> None:
-        lane, pause = self._lanes[key], _FIRST_PAUSE
-        while lane:
+        handler, lane, pause = key[0], self._lanes[key], 0.0
+        while lane and not self._draining:
             try:
                 async with self._slot(lane.next.job):
-                    await key[0](lane)
-                pause = _FIRST_PAUSE
+                    await handler(lane)
+                await finish(self._store, lane, lane.taken)
+                pause = 0
             except (SlackFault, NotYet, Unavailable) as error:
                 lane.release(done=False)
-                if isinstance(error, SlackFault) and error.code == "ratelimited":
-                    pause = _FIRST_PAUSE  # its turn waits as long as Slack has asked
-                await self._store.clock.sleep(pause)
-                longest = _LONGEST_WEBHOOK_PAUSE if isinstance(error, NotYet) else _LONGEST_PAUSE
-                pause = min(2 * pause, longest)
+                await self._store.clock.sleep(pause := pause_after(error, pause))
+            except GiveUp as error:
+                for queued in lane.taken:
+                    await give_up(self._store, queued.row, error)
             except Exception as error:  # it would fail again after a restart, and stop all others
                 await self._set_aside(lane, error)
             lane.release(done=True)
@@ -143,16 +141,13 @@ class Outbox:
 
     async def _set_aside(self, lane: Lane[Any], error: Exception) -> None:
         """Give up the job at fault. If that may be any of several, try each alone."""
-        taken = lane.taken or lane.take()
-        if len(taken) > 1:
-            lane.alone = len(taken)
-            lane.release(done=False)
+        if not lane.taken and not self._draining:
+            lane.take()
+        if len(lane.taken) == 1:
+            await give_up(self._store, lane.taken[0].row, error)
         else:
-            await self._give_up(taken[0].row, error)
-
-    async def _give_up(self, row: JobRow, error: Exception) -> None:
-        log.error("A job cannot be done", kind=row.kind, request=row.request_id, exc_info=error)
-        await record(self._store, lambda batch: batch.give_up(row, type(error).__name__))
+            lane.alone = len(lane.taken)
+            lane.release(done=False)
 
     def _slot(self, job: jobs.Job) -> AbstractAsyncContextManager[None]:
         return self._dms if isinstance(job, jobs.PostCard) and is_person(job.to) else nullcontext()

@@ -4,8 +4,9 @@ from typing import Any
 
 from bot.core.jobs import CloseIncident, OpenIncident
 from bot.delivery.lanes import Lane, NotYet, handles
-from bot.delivery.webhooks import post, settle
+from bot.delivery.retries import GiveUp, not_taken
 from bot.errors import SlackFault
+from bot.network import post_webhook
 from bot.policy.names import is_person
 from bot.request_store.store import RequestStore
 from bot.settings import Settings
@@ -27,8 +28,7 @@ class PagerDuty:
         row, job = queued.row, queued.job
         key = self._settings.routing_key(job.variable)
         if key is None:
-            await settle(self._store, row, f"{job.variable} is not set", for_good=True)
-            return
+            raise GiveUp(f"{job.variable} is not set")
         event: dict[str, Any] = {"routing_key": key, "dedup_key": row.request_id}
         event["event_action"] = "trigger" if isinstance(job, OpenIncident) else "resolve"
         if isinstance(job, OpenIncident):
@@ -37,8 +37,11 @@ class PagerDuty:
             event["payload"] = {"summary": summary, "source": "signoff", "severity": "critical"}
             if link := await self._link(row, job.route):
                 event["links"] = [{"href": link, "text": "Open in Slack"}]
-        failure = await post(self._slack.http, self._settings.pagerduty_url, json=event)
-        await settle(self._store, row, failure, for_good=failure == "HTTP 400")
+        failure = await post_webhook(self._slack.http, self._settings.pagerduty_url, json=event)
+        if failure == "HTTP 400":
+            raise GiveUp(failure)
+        if failure:
+            raise not_taken(row, failure, self._store.clock.now())
 
     async def _link(self, row: JobRow, route: str) -> str | None:
         """The card's address. A page waits a moment for it, but not for a Slack that is down."""

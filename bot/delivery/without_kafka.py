@@ -2,7 +2,7 @@
 
 from bot.core.jobs import PublishDecision, PublishRefusal
 from bot.delivery.lanes import Lane, handles
-from bot.delivery.webhooks import settle
+from bot.delivery.retries import not_taken
 from bot.request_store.store import RequestStore
 
 
@@ -13,4 +13,4 @@ class WithoutKafka:
     @handles(PublishDecision, PublishRefusal)
     async def hold(self, lane: Lane[PublishDecision | PublishRefusal]) -> None:
         (queued,) = lane.take()
-        await settle(self._store, queued.row, "SIGNOFF_KAFKA_BROKERS is not set")
+        raise not_taken(queued.row, "SIGNOFF_KAFKA_BROKERS is not set", self._store.clock.now())

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from bot.core import events, jobs
 from bot.core.change import Change
-from bot.core.flow import resolve
 from bot.core.request import Request
+from bot.core.resolution import resolve
 from bot.policy.changes.document import Document, read_document
 from bot.policy.changes.edits import Conflict, apply
 from bot.policy.changes.file_drift import InForce

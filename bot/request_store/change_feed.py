@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from bot.core import timeouts
 from bot.core.change import Change
 from bot.core.request import Request
 from bot.errors import Unavailable
@@ -49,7 +50,7 @@ class ChangeFeed:
     def _changed(self, change: Change, batch: Batch) -> None:
         request, is_latest = change.request, batch.seq > (self._seen or 0)
         for listen in self.listeners:
-            listen(request.id, request.due_at, request if is_latest else None)
+            listen(request.id, timeouts.due_at(request), request if is_latest else None)
 
     def _committed(self, batch: Batch) -> None:
         if batch.start.seq == self._seen:

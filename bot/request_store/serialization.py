@@ -6,6 +6,7 @@ from functools import lru_cache
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from bot.core import timeouts
 from bot.core.eligibility import pools
 from bot.core.jobs import KINDS, Job
 from bot.core.rejected_before import REMEMBERED_SECONDS, call_key, call_keys
@@ -35,7 +36,7 @@ def to_row(request: Request, number: int, key_hash: str | None, run_hash: str | 
         request.route,
         request.decided_by,
         request.created_at,
-        request.due_at,
+        timeouts.due_at(request),
         request.erased,
         key_hash,
         run_hash,

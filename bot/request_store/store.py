@@ -6,8 +6,11 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
+import structlog
+
 from agent_client import models as wire
 from bot.clock import Clock
+from bot.core.attachments import is_intact, positions
 from bot.core.change import Change
 from bot.core.context import DecisionContext, People, Person, Role, Roster, Unknown
 from bot.core.eligibility import pools
@@ -35,13 +38,16 @@ from storage import batch as stored
 from storage.batch import Batch, Needs
 from storage.database import Database
 from storage.queries import paging
+from storage.queries.attachments import content_of
 from storage.queries.events import read_head, read_registry
 from storage.queries.queue import queue_pools, queued_in
-from storage.queries.requests import get_requests
+from storage.queries.requests import get_requests, sift_requests
 from storage.rows import RepeatRow
 from storage.writer import Writer
 
 T = TypeVar("T")
+
+log = structlog.get_logger()
 
 
 class _NoDirectory:
@@ -151,9 +157,9 @@ class RequestStore:
             if before := batch.get(request.id):
                 row = to_row(request, before.number, before.key_hash, before.run_hash)
             else:
-                row = to_row(
-                    request, batch.seq + 1, key_hash, _run(request.agent, request.packet.run_id)
-                )
+                run = request.packet.run_id
+                run_hash = None if run is None else short_hash(request.agent, run)
+                row = to_row(request, batch.seq + 1, key_hash, run_hash)
             batch.save(row, change.context.now, change.events, to_queue(request))
             if (approval := request.run_approval) and approval.until:
                 batch.set_repeatable(RepeatRow(approval.key, request.id), not approval.ended)
@@ -168,9 +174,9 @@ class RequestStore:
         batch.enqueue(to_job_row(job, request_id, agent, self.clock.now()))
 
     async def get(self, request_id: str, agent: str | None = None) -> Request:
-        for request in await self.get_many([request_id]):
-            if agent in (None, request.agent):
-                return request
+        for row in await get_requests(self.database, [request_id] if is_id(request_id) else []):
+            if agent in (None, row.agent):
+                return from_row(row)
         raise NotFound(request_id)
 
     async def get_current(self, request_id: str) -> Request:
@@ -181,37 +187,31 @@ class RequestStore:
         return request
 
     async def get_many(self, ids: Collection[str]) -> list[Request]:
-        """Those that exist, in the order of their ids."""
-        rows = await get_requests(self.database, [each for each in ids if is_id(each)])
+        """For a list that people see, in the order of the ids. It leaves out a tampered one."""
+        rows, tampered = await sift_requests(self.database, [each for each in ids if is_id(each)])
+        for each in tampered:
+            log.error("A stored request was changed", why=str(Tampered(each)), request=each)
         found = {row.id: from_row(row) for row in rows}
         return [found[each] for each in ids if each in found]
 
     async def page(
-        self,
-        limit: int,
-        before: int | None = None,
-        agent: str | None = None,
-        status: str | None = None,
-        run_id: str | None = None,
-        key_hash: str | None = None,
+        self, limit: int, before: int | None = None, **columns: str | None
     ) -> tuple[list[Request], int | None]:
-        """The newest matches, and where the next page starts. `run_id` needs `agent` too."""
-        run_hash = _run(agent or "", run_id)
-        rows, more = await paging.newest(
-            self.database,
-            limit,
-            before,
-            agent=None if run_hash or key_hash else agent,  # each hash includes the agent
-            status=status,
-            run_hash=run_hash,
-            key_hash=key_hash,
-        )
+        """The newest requests whose columns have these values, and where the next page starts."""
+        rows, more = await paging.newest(self.database, limit, before, **columns)
         return [from_row(row) for row in rows], more
 
     async def each_of(self, ids: Collection[str]) -> AsyncIterator[Request]:
         """Those that exist, read a page at a time."""
         async for row in paging.each_of(self.database, [each for each in ids if is_id(each)]):
             yield from_row(row)
+
+    async def attachments(self, request: Request, images: bool) -> dict[int, bytes]:
+        """Its images or its texts, by position. One that was changed or lost is left out."""
+        found = {
+            at: await content_of(self.database, request.id, at) for at in positions(request, images)
+        }
+        return {at: each for at, each in found.items() if each and is_intact(request, at, each)}
 
     async def pools(self) -> dict[str, Route | None]:
         """The pools that something waits for, each with its route, or None for one person."""
@@ -232,10 +232,6 @@ class RequestStore:
     def _committed(self, batch: Batch) -> None:
         for listen in self.on_commit:
             listen(batch)
-
-
-def _run(agent: str, run_id: str | None) -> str | None:
-    return None if run_id is None else short_hash(agent, run_id)
 
 
 @asynccontextmanager

@@ -1,18 +1,28 @@
-"""Notices never wait for people, so the cap on pending requests does not hold them back."""
+"""How much one agent may have waiting: requests for people, and notices for Slack."""
 
 import asyncio
 from collections import Counter
 
 from bot.core.change import Refusal
 from bot.request_store.store import RequestStore
+from storage.batch import Batch
 from storage.queries.outbox import unposted_notices
 
-MAX_UNPOSTED = 20_000  # an agent
+MAX_PENDING = 20_000
+MAX_UNPOSTED = 20_000
 _BETWEEN_COUNTS = 500  # each replica may let so many through past the cap
 _FULL_SECONDS = 1
 
 
+def check_pending(batch: Batch, agent: str) -> None:
+    if batch.pending[agent] >= MAX_PENDING:
+        message = f"This agent has {MAX_PENDING:,} requests pending. Wait, or cancel some."
+        raise Refusal("too_many_pending", message)
+
+
 class NoticeCap:
+    """Notices never wait for people, so the cap on pending requests does not hold them back."""
+
     def __init__(self, store: RequestStore) -> None:
         self._store = store
         self._room: Counter[str] = Counter()

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from agent_client import models as wire
 from agent_client.models import Outcome, Packet
-from bot.core import attachments, claims
+from bot.core import attachments, claims, idempotency
 from bot.core.change import Change, Refusal
 from bot.core.jobs import PublishRefusal
-from bot.core.kafka_origin import Origin, answer_repeat
-from bot.core.request import Request
+from bot.core.request import Origin, Request
 from bot.core.run_command import Command
 from bot.errors import NotFound, SlackFault
 from bot.offload import offload
@@ -19,13 +19,27 @@ from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.serialization import short_hash
 from bot.request_store.store import RequestStore
 from bot.services import new_requests
-from bot.services.agent_caps import NoticeCap
+from bot.services.agent_caps import NoticeCap, check_pending
 from bot.services.long_polls import Answer, LongPolls
-from bot.services.new_requests import NeedsContents, Submission
+from bot.services.new_requests import NeedsContents, NewRequest
+from bot.services.request_list import Filters, list_requests
 from bot.slack.directory import PATIENCE, Directory
 from storage.batch import Batch, Needs
 
-MAX_PENDING = 20_000  # an agent
+
+class _Sent(NamedTuple):
+    """A request as it came, with the options of `submit`."""
+
+    key: Key
+    packet: Packet
+    key_hash: str | None
+    claim_key: str | None
+    resumed: bool
+    origin: Origin | None
+
+
+class _PolicyChanged(Exception):
+    """Another policy has come into force since a request was checked."""
 
 
 class AgentService:
@@ -47,7 +61,7 @@ class AgentService:
     async def submit(
         self,
         key: Key,
-        packet: Packet,
+        body: wire.Submission,
         idempotency_key: str | None = None,
         claim_key: str | None = None,
         resumed: bool = False,
@@ -55,43 +69,36 @@ class AgentService:
     ) -> tuple[Request, bool]:
         """A new request, or the earlier one with that idempotency key; and whether it is new."""
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
-        sent = packet
-        files: list[wire.Attachment] = []
-        if isinstance(sent, wire.Submission) and sent.attachments:
-            packet, files = sent.to_packet(), sent.attachments
-        submission = await self._check(key, packet)
+        packet = body.to_packet() if body.attachments else body
+        sent = _Sent(key, packet, key_hash, claim_key, resumed, origin)
+        new = await self._check(key, packet)
+        while True:
+            needs = Needs(key=key_hash) if isinstance(new, Refusal) else new.needs(key_hash)
+            try:
+                write = partial(self._write, sent, new)
+                change, is_new = await self._store.write(write, urgent=False, needs=needs)
+                return change.accepted(), is_new
+            except _PolicyChanged:
+                new = await self._check(key, packet)
+            except NeedsContents:  # only the transaction can tell, and masking is slow
+                assert isinstance(new, NewRequest)
+                size, files = sum(each.size for each in packet.attachments), body.attachments
+                new.contents = await offload(key.agent, size, partial(attachments.to_keep, files))
 
-        def write(batch: Batch) -> tuple[Change, bool] | None:
-            self._check_key(key, batch)
-            if first := key_hash and batch.find(key_hash):
-                repeat = partial(_repeat, packet, resumed, claim_key, origin)
-                return self._store.apply(first.id, repeat, batch), False
-            if isinstance(submission, Refusal):
-                raise submission
-            if submission.policy.version != self._store.registry(batch).policy.version:
-                return None
-            change = submission.admit(self._store, batch, origin)
-            if change.request.pending and batch.pending[key.agent] >= MAX_PENDING:
-                message = f"This agent has {MAX_PENDING:,} requests pending. Wait, or cancel some."
-                raise Refusal("too_many_pending", message)
-            _claim_if_policy_approved(claim_key, change)
-            self._store.save(change, batch, key_hash)
-            return change, True
-
-        needs = (
-            Needs(key=key_hash) if isinstance(submission, Refusal) else submission.needs(key_hash)
-        )
-        try:
-            written = await self._store.write(write, urgent=False, needs=needs)
-        except NeedsContents:  # only the transaction can tell, and what policy settles never pays
-            assert isinstance(submission, Submission)
-            size, keep = sum(each.size for each in packet.attachments), attachments.to_keep
-            submission.contents = await offload(key.agent, size, partial(keep, files))
-            written = await self._store.write(write, urgent=False, needs=needs)
-        if written is None:  # another policy has come into force meanwhile
-            return await self.submit(key, sent, idempotency_key, claim_key, resumed, origin)
-        change, is_new = written
-        return change.accepted(), is_new
+    def _write(self, sent: _Sent, new: NewRequest | Refusal, batch: Batch) -> tuple[Change, bool]:
+        self._check_key(sent.key, batch)
+        if first := sent.key_hash and batch.find(sent.key_hash):
+            return self._store.apply(first.id, partial(_sent_again, sent), batch), False
+        if isinstance(new, Refusal):
+            raise new
+        if new.policy.version != self._store.registry(batch).policy.version:
+            raise _PolicyChanged
+        change = new.admit(self._store, batch, sent.origin)
+        if change.request.pending:
+            check_pending(batch, sent.key.agent)
+        claims.claim_if_policy_approved(change, sent.claim_key)
+        self._store.save(change, batch, sent.key_hash)
+        return change, True
 
     def topics(self) -> Mapping[str, list[Key]]:
         return self._store.registry().keys.by_topic
@@ -104,17 +111,8 @@ class AgentService:
     async def get(self, key: Key, request_id: str) -> Request:
         return await self._store.get(request_id, key.agent)
 
-    async def page(
-        self,
-        key: Key,
-        limit: int,
-        before: int | None,
-        status: str | None,
-        run_id: str | None,
-        idempotency_key: str | None,
-    ) -> tuple[list[Request], int | None]:
-        key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
-        return await self._store.page(limit, before, key.agent, status, run_id, key_hash)
+    async def page(self, key: Key, filters: Filters) -> tuple[list[Request], int | None]:
+        return await list_requests(self._store, key.agent, filters)
 
     async def wait(self, key: Key, ids: Collection[str], seconds: float) -> dict[str, Answer]:
         """The agent's requests, once one is settled or missing, or when the time is up."""
@@ -145,22 +143,22 @@ class AgentService:
 
         return (await self._store.write(write, [request_id], urgent=False)).accepted()
 
-    async def _check(self, key: Key, packet: Packet) -> Submission | Refusal:
-        """A refusal is held back, since a repeat stands whatever the policy has become."""
+    async def _check(self, key: Key, packet: Packet) -> NewRequest | Refusal:
+        """A refusal is held back: a request that is sent again stands, whatever the policy."""
         check = partial(
             new_requests.check, key, packet, self._store.policy(), self._store.clock.now()
         )
         size = len(packet.__pydantic_serializer__.to_json(packet, exclude_unset=True))
         try:
-            submission = await offload(key.agent, size, check)
-            if submission.route and (submission.ruling.effect != "ask" or packet.kind == "inform"):
+            new = await offload(key.agent, size, check)
+            if new.route and (new.ruling.effect != "ask" or packet.kind == "inform"):
                 await self._notice_cap.take(key.agent)
         except Refusal as refusal:
             return refusal
-        if route := submission.route:
+        if route := new.route:
             with suppress(SlackFault):  # the outbox finds the reviewers once Slack is back
-                await self._directory.look_up(route, submission.requested_by, PATIENCE)
-        return submission
+                await self._directory.look_up(route, new.requested_by, PATIENCE)
+        return new
 
     def _check_key(self, key: Key, batch: Batch | None = None) -> None:
         current = self._store.registry(batch).keys.get(key.id)
@@ -168,21 +166,9 @@ class AgentService:
             raise _unauthorized()
 
 
-def _repeat(
-    packet: Packet, resumed: bool, claim_key: str | None, origin: Origin | None, change: Change
-) -> None:
-    if not packet.repeats(change.request.packet, resumed):
-        message = "That Idempotency-Key was used for a different request. Use a new key."
-        raise Refusal("idempotency_conflict", message)
-    if origin:
-        answer_repeat(change, origin)
-    _claim_if_policy_approved(claim_key, change)
-
-
-def _claim_if_policy_approved(claim_key: str | None, change: Change) -> None:
-    if claim_key and change.request.decided_by == "policy":
-        with suppress(Refusal):  # the response shows whether this key holds the claim
-            claims.claim(change, change.request.digest, claim_key)
+def _sent_again(sent: _Sent, change: Change) -> None:
+    idempotency.sent_again(change, sent.packet, sent.resumed, sent.origin)
+    claims.claim_if_policy_approved(change, sent.claim_key)
 
 
 def _unauthorized() -> Refusal:

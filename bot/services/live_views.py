@@ -14,6 +14,7 @@ from bot.core.change import Refusal
 from bot.errors import SlackFault, Unavailable
 from bot.request_store.serialization import short_hash
 from bot.request_store.store import RequestStore
+from bot.services.inbox import InboxService
 from bot.services.policy.page import PolicyPages
 from bot.services.queries import QueryService
 from bot.slack.api import SlackApi
@@ -35,9 +36,15 @@ log = structlog.get_logger()
 
 class ViewService:
     def __init__(
-        self, store: RequestStore, queries: QueryService, pages: PolicyPages, slack: SlackApi
+        self,
+        store: RequestStore,
+        queries: QueryService,
+        inbox: InboxService,
+        pages: PolicyPages,
+        slack: SlackApi,
     ) -> None:
-        self._store, self._queries, self._pages, self._slack = store, queries, pages, slack
+        self._store, self._queries, self._inbox = store, queries, inbox
+        self._pages, self._slack = pages, slack
 
     async def publish_home(self, user: str, layout: HomeLayout | None = None) -> None:
         """Draw a person's Home. With a layout, each request keeps the place that it has."""
@@ -49,6 +56,14 @@ class ViewService:
             ViewRow(user, "", address, layout.model_dump_json(), _hash(view), seq, until)
         )
 
+    async def private_card(self, user: str, request_id: str, response_url: str) -> list[Block]:
+        """The reply to `/signoff show`."""
+        blocks = await self._queries.card(user, request_id)
+        request = await self._store.get(request_id)
+        if request.pending and not request.taken_by:
+            await self.follow_reply(user, request_id, response_url)
+        return blocks
+
     async def follow_reply(self, user: str, request_id: str, response_url: str) -> None:
         """Send a private card once more, as soon as its request is decided or taken."""
         until = self._store.clock.now() + _REPLY_SECONDS
@@ -57,18 +72,28 @@ class ViewService:
     async def run(self) -> None:
         while True:
             await self._store.clock.sleep(_CHECK_SECONDS)
-            try:
-                for row, seq in await self._stale():
-                    await replace_view(self._store.database, row, await self._redraw(row, seq))
-            except (SlackFault, Unavailable):
+            if not await self._redraw_stale():
                 await self._store.clock.sleep(_RETRY_SECONDS)
+
+    async def _redraw_stale(self) -> bool:
+        """Whether all went well. A view that Slack does not take just now holds up no other."""
+        is_done = True
+        try:
+            for row, seq in await self._stale():
+                try:
+                    await replace_view(self._store.database, row, await self._redraw(row, seq))
+                except SlackFault:
+                    is_done = False
+        except Unavailable:
+            return False
+        return is_done
 
     async def _home(self, user: str, layout: HomeLayout | None) -> tuple[Block, HomeLayout]:
         if layout and layout.policy:
             with suppress(Refusal):  # someone who is no longer an admin gets their own Home
                 return await self._pages.page(user, layout.policy)
             layout = None
-        return await self._queries.home(user, layout)
+        return await self._inbox.home(user, layout)
 
     async def _note(self, row: ViewRow) -> None:
         with suppress(Unavailable):  # the person has their view, and it was true when drawn

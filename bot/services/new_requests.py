@@ -10,9 +10,9 @@ from agent_client.models import Packet
 from bot.core import asking_agent, attachments, intake, jobs, limits, rejected_before, run_approvals
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
-from bot.core.flow import valid_for
-from bot.core.kafka_origin import Origin
-from bot.core.request import Request, RunApproval, is_id, new_id
+from bot.core.context import DecisionContext
+from bot.core.request import Origin, Request, RunApproval, is_id, new_id
+from bot.core.resolution import valid_for
 from bot.core.route_copies import chosen_route
 from bot.forms.schemas import SchemaError, check_schema
 from bot.policy.engine import Ruling, judge
@@ -31,7 +31,7 @@ class NeedsContents(Exception):
 
 
 @dataclass(slots=True)
-class Submission:
+class NewRequest:
     """A request that has passed its checks, and has yet to be stored."""
 
     key: Key
@@ -55,35 +55,24 @@ class Submission:
     def admit(self, store: RequestStore, batch: Batch, origin: Origin | None = None) -> Change:
         """Start the request inside the transaction that will store it, so that nothing can race."""
         context = store.context(batch, self.policy)
-        request = self._request(context.now)
-        request.correlation = origin.correlation(context.now) if origin else None
-        ruling, route, original = self.ruling, self.route, None
-        if revises := self.packet.revises:
+        request, revises = self._request(context.now, origin), self.packet.revises
+        if revises:
             row = batch.get(revises)
             request.earlier = asking_agent.earlier_of(from_row(row) if row else None, request)
         rejected = batch.rejected(self.call) if self.call else None
-        if request.came_too_late:
-            pass  # it uses up no limit and no approval for its run
-        elif ruling.charges and request.agent not in context.paused:
-            ruling, request.past_limit = limits.apply(ruling, partial(totals.used, batch))
-            if request.past_limit:
-                route = _route_for(ruling, self.packet, self.policy)
-        elif not (revises or rejected) and (original := self._repeat(request, store, batch)):
-            request.repeat_of = original.id
-            ruling, route = replace(ruling, reason=run_approvals.reason(original)), None
+
+        if request.came_too_late:  # it uses up no limit and no approval for its run
+            change = intake.admit(request, self.ruling, self.route, context)
+        elif self.ruling.charges and request.agent not in context.paused:
+            change = self._admit_under_limits(request, context, batch)
+        elif not (revises or rejected) and (original := self._run_approval(request, store, batch)):
+            change = self._admit_as_repeat(request, context, original)
         else:
             request.run_approval = replace(self.run_approval) if self.run_approval else None
-        change = intake.admit(request, ruling, route, context)
-        if original and request.valid_until:
-            request.valid_until = context.now + valid_for(original)
+            change = intake.admit(request, self.ruling, self.route, context)
+
         if self.packet.links or self.packet.attachments:
-            if request.stages and len(self.contents) < len(self.packet.attachments):
-                raise NeedsContents
-            kept = self.contents if request.stages else ()
-            attachments.note(change, kept)
-            batch.attach(request.id, kept)
-        if ruling.charges and request.status == "approved":
-            totals.count(batch, ruling, context.now)
+            self._attach(change, batch)
         if rejected:
             rejected_before.note(change, from_row(rejected))
         elif request.past_limit and request.pending:  # nobody knew that people would be asked
@@ -92,7 +81,36 @@ class Submission:
             store.apply(revises, partial(asking_agent.note_revision, revision=request), batch)
         return change
 
-    def _repeat(self, request: Request, store: RequestStore, batch: Batch) -> Request | None:
+    def _admit_under_limits(
+        self, request: Request, context: DecisionContext, batch: Batch
+    ) -> Change:
+        ruling, request.past_limit = limits.apply(self.ruling, partial(totals.used, batch))
+        route = _route_for(ruling, self.packet, self.policy) if request.past_limit else self.route
+        change = intake.admit(request, ruling, route, context)
+        if request.status == "approved":
+            totals.count(batch, ruling, context.now)
+        return change
+
+    def _admit_as_repeat(
+        self, request: Request, context: DecisionContext, original: Request
+    ) -> Change:
+        request.repeat_of = original.id
+        ruling = replace(self.ruling, reason=run_approvals.reason(original))
+        change = intake.admit(request, ruling, None, context)
+        if request.valid_until:
+            request.valid_until = context.now + valid_for(original)
+        return change
+
+    def _attach(self, change: Change, batch: Batch) -> None:
+        """Files are kept only if people will see them."""
+        is_shown = bool(change.request.stages)
+        if is_shown and len(self.contents) < len(self.packet.attachments):
+            raise NeedsContents
+        kept = self.contents if is_shown else ()
+        attachments.note(change, kept)
+        batch.attach(change.request.id, kept)
+
+    def _run_approval(self, request: Request, store: RequestStore, batch: Batch) -> Request | None:
         """Count the request against an approval for its run, and give that, if one covers it."""
         for each in batch.repeatable(self.run_approval.key) if self.run_approval else ():
             change = store.apply(each, partial(run_approvals.use, repeat_id=request.id), batch)
@@ -100,7 +118,7 @@ class Submission:
                 return change.request
         return None
 
-    def _request(self, now: float) -> Request:
+    def _request(self, now: float, origin: Origin | None) -> Request:
         return Request(
             new_id(now, self.noise[:12]),
             self.key.agent,
@@ -110,11 +128,12 @@ class Submission:
             policy_version=self.policy.version,
             key=self.key.id if self.callback_url else "",
             callback_url=self.callback_url,
+            correlation=origin.correlation(now) if origin else None,
             requested_by=self.requested_by,
         )
 
 
-def check(key: Key, packet: Packet, policy: Policy, now: float) -> Submission:
+def check(key: Key, packet: Packet, policy: Policy, now: float) -> NewRequest:
     """Raises a Refusal that names the field at fault."""
     try:
         check_schema(packet.kind, packet.json_schema)
@@ -125,13 +144,11 @@ def check(key: Key, packet: Packet, policy: Policy, now: float) -> Submission:
     callback_url = callback_for(key, packet.callback_url)
     requested_by = _requested_by(packet)
     ruling = judge(policy, key.agent, packet, now)
-    route, offer = (
-        _route_for(ruling, packet, policy),
-        run_approvals.offer(ruling, key.agent, packet),
-    )
+    route = _route_for(ruling, packet, policy)
+    offer = run_approvals.offer(ruling, key.agent, packet)
     is_asked = ruling.effect == "ask" and packet.kind == "approval"
     call = rejected_before.call_key(key.agent, packet.action, packet.args) if is_asked else None
-    return Submission(key, packet, policy, ruling, route, callback_url, requested_by, offer, call)
+    return NewRequest(key, packet, policy, ruling, route, callback_url, requested_by, offer, call)
 
 
 def _route_for(ruling: Ruling, packet: Packet, policy: Policy) -> Route | None:

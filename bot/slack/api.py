@@ -2,43 +2,23 @@
 
 import io
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 import aiohttp
 import structlog
-from aiolimiter import AsyncLimiter
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.clock import Clock
 from bot.errors import NETWORK_REMEDIES, SlackFault
 from bot.network import failure_code, proxy_for
-from bot.slack.rate_limits import SharedPace, Urgency
+from bot.slack.rate_limits import (
+    RateLimits,
+    Urgency,
+)
 
-# Calls a minute. A method that is not here serves a person who is waiting, and goes at once.
-_PACE = {
-    "apps.connections.open": 50,
-    "blocks.validate": 600,
-    "chat.postMessage": 300,
-    "chat.update": 50,
-    "files.completeUploadExternal": 100,
-    "files.getUploadURLExternal": 100,
-    "views.publish": 50,  # in the background: the other half is for people who are waiting
-}
-# The same for look-ups, which go by urgency.
-_LOOKUP_PACE = {
-    "conversations.info": 50,
-    "conversations.members": 100,
-    "usergroups.list": 20,
-    "users.conversations": 50,
-    "users.info": 100,
-    "users.list": 20,
-    "users.lookupByEmail": 50,
-}
-_CHANNEL_BURST = 2  # then one post a second
-_BURST_SECONDS = 15
 _UPLOAD_TIMEOUT = aiohttp.ClientTimeout(total=90, sock_connect=5)
 _AS_JSON = ("chat.postMessage", "chat.update", "views.")
 
@@ -54,30 +34,9 @@ class SlackApi:
         self.client.proxy = proxy_for(url)
         self.http = http
         self.errors: Counter[tuple[str, str]] = Counter()
-        self._clock, self._paced = clock, paced
-        self._methods = {
-            method: AsyncLimiter(rate * _BURST_SECONDS / 60, _BURST_SECONDS)
-            for method, rate in _PACE.items()
-        }
-        self._lookups = {method: SharedPace(rate) for method, rate in _LOOKUP_PACE.items()}
-        self._channels: dict[str, AsyncLimiter] = defaultdict(
-            lambda: AsyncLimiter(_CHANNEL_BURST, _CHANNEL_BURST)
-        )
-        self._barred_until: dict[tuple[str, str | None], float] = {}
+        self._limits = RateLimits(clock, paced)
+        self.turn = self._limits.turn
         self._logged: set[str] = set()  # the network's failures since the last call that worked
-
-    async def turn(
-        self, method: str, channel: str | None = None, urgency: Urgency = Urgency.CARD
-    ) -> None:
-        """Wait until a method may be called. Posts are also paced by channel."""
-        if self._paced and method in self._lookups:
-            await self._lookups[method].take(urgency)
-        elif self._paced:
-            if channel:
-                await self._channels[channel].acquire()
-            await self._methods[method].acquire()
-        while (left := self._barred_until.get((method, channel), 0) - self._clock.now()) > 0:
-            await self._clock.sleep(left)
 
     async def call(self, method: str, token: str | None = None, **args: Any) -> dict[str, Any]:
         """Call at once. The reply's `scopes` are those of the token."""
@@ -154,8 +113,7 @@ class SlackApi:
         if getattr(reply, "status_code", getattr(reply, "status", None)) == 429:
             after = reply.headers.get("Retry-After", "")
             channel = args["channel"] if method == "chat.postMessage" else None
-            seconds = int(after) if after.isdecimal() else 1
-            self._barred_until[method, channel] = self._clock.now() + seconds
+            self._limits.back_off(method, channel, int(after) if after.isdecimal() else 1)
             return self._fault(method, "ratelimited")
         data = getattr(reply, "data", None)
         data = data if isinstance(data, dict) else {}

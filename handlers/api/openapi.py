@@ -10,7 +10,8 @@ from pydantic.json_schema import models_json_schema
 from agent_client import models as wire
 from agent_client._version import VERSION
 from agent_client.models import MAX_KEY_LENGTH
-from handlers.api.endpoints import Look, Search
+from bot.services.request_list import Filters
+from handlers.api.endpoints import Look
 
 _BODIES = (wire.Submission, wire.Claim, wire.Cancellation, wire.Outcome, wire.Wait)
 _REPLIES = (wire.Request, wire.Page, wire.Settled, wire.Callback, wire.Problem)
@@ -54,7 +55,7 @@ def document() -> dict[str, Any]:
             "/v1/requests": {
                 "post": submit,
                 "get": _call(
-                    "list", "List requests, newest first", None, wire.Page, *_query(Search)
+                    "list", "List requests, newest first", None, wire.Page, *_query(Filters)
                 ),
             },
             "/v1/requests/{id}": {

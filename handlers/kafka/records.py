@@ -11,7 +11,7 @@ from agent_client.kafka.records import refusal_id
 from agent_client.models import MAX_BODY_BYTES, MAX_KEY_LENGTH, Submission
 from bot.core.change import Refusal
 from bot.core.jobs import PublishRefusal
-from bot.core.kafka_origin import Origin
+from bot.core.request import Origin
 from bot.errors import Busy, Tampered, Unavailable
 from bot.offload import offload
 from bot.registry.keys import Key

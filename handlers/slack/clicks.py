@@ -2,107 +2,85 @@
 
 from functools import partial
 
-from bot.core import asking_agent, edits, run_approvals, votes
+from bot.core import asking_agent, edits, handoffs, run_approvals, votes
 from bot.core.votes import Verdict
 from bot.slack.cards import modals
+from bot.slack.cards.admin import PAUSE_MEANS
 from bot.slack.cards.blocks import read_handle
 from bot.slack.cards.buttons import Action
 from bot.slack.cards.modal_state import ModalState
 from handlers.slack.interaction import Interaction, Response
-from handlers.slack.pausing import click_pause
 
 
 async def vote(choice: Verdict, it: Interaction, for_run: bool = False) -> None:
-    if not _page(it):  # a later page of the form keeps the choice that opened it
+    if not it.page:  # a later page of the form keeps the choice that opened it
         it.state.for_run = for_run
-    cast = partial(
-        votes.cast,
-        user=it.user,
-        revision=it.revision,
-        choice=choice,
-        unmasked=it.click.unmasked,
-        for_run=it.state.for_run,
+    request, seats, needs_form = await it.act(
+        votes.cast, it.revision, choice, unmasked=it.click.unmasked, for_run=it.state.for_run
     )
-    request, seats, needs_form = await it.reviews.act(it.click, cast)
+    if not needs_form:
+        await it.done(request)
+    elif choice == "approve":
+        await it.draw(request, lambda _: modals.approve(request, seats, it.state, it.page))
+    else:
+        await it.draw(request, lambda _: modals.reject(request, seats, it.state))
+
+
+async def edit(it: Interaction) -> None:
+    request, seats, _ = await it.act(edits.begin_edit, it.revision)
+    await it.draw(request, lambda _: modals.edit(request, seats, it.state, it.page))
+
+
+async def ask(it: Interaction) -> None:
+    request = (await it.act(asking_agent.begin_question, it.revision)).request
+    await it.draw(request, lambda _: modals.ask(request, it.state))
+
+
+async def answer(it: Interaction) -> None:
+    request = (await it.act(votes.check_seat, it.revision)).request
+    await it.draw(request, lambda _: modals.answer(request, it.state))
+
+
+async def forward(it: Interaction) -> None:
+    request = (await it.act(votes.check_seat, it.revision)).request
+    await it.draw(request, partial(modals.forward, request, it.user, it.state))
+
+
+async def take_over(it: Interaction) -> None:
+    await it.done((await it.act(handoffs.take_over, it.revision)).request)
+
+
+async def stop(it: Interaction) -> None:
+    await it.done((await it.act(run_approvals.stop)).request)
+
+
+async def hand_back(it: Interaction) -> None:
+    await it.done((await it.act(handoffs.hand_back)).request)
+
+
+async def judge(choice: Verdict, it: Interaction) -> None:
+    request, _, needs_form = await it.act(
+        votes.judge_afterwards, choice, unmasked=it.click.unmasked
+    )
     if needs_form:
-        draw = partial(modals.approve, page=_page(it)) if choice == "approve" else modals.reject
-        await it.draw([request], lambda: draw(request, seats, it.state))
+        await it.draw(request, lambda _: modals.agree(request, it.state, it.page))
     else:
         await it.done(request)
 
 
-async def edit(it: Interaction) -> None:
-    begin = partial(edits.begin_edit, user=it.user, revision=it.revision)
-    request, seats, _ = await it.reviews.act(it.click, begin)
-    await it.draw([request], partial(modals.edit, request, seats, it.state, _page(it)))
-
-
-async def ask(it: Interaction) -> None:
-    begin = partial(asking_agent.begin_question, user=it.user, revision=it.revision)
-    request = (await it.reviews.act(it.click, begin)).request
-    await it.draw([request], partial(modals.ask, request, it.state))
-
-
-async def answer(it: Interaction) -> None:
-    check = partial(votes.check_seat, user=it.user, revision=it.revision)
-    request = (await it.reviews.act(it.click, check)).request
-    await it.draw([request], partial(modals.answer, request, it.state))
-
-
-async def forward(it: Interaction) -> None:
-    check = partial(votes.check_seat, user=it.user, revision=it.revision)
-    request = (await it.reviews.act(it.click, check)).request
-    draw = partial(modals.forward, request, it.user, it.state)
-    await it.show(await it.queries.draw(it.user, [request], draw))
-
-
-async def take_over(it: Interaction) -> None:
-    take = partial(votes.take_over, user=it.user, revision=it.revision)
-    await it.done((await it.reviews.act(it.click, take)).request)
-
-
-async def stop(it: Interaction) -> None:
-    await it.done(
-        (await it.reviews.act(it.click, partial(run_approvals.stop, user=it.user))).request
-    )
-
-
-async def hand_back(it: Interaction) -> None:
-    await it.done((await it.reviews.act(it.click, partial(votes.hand_back, user=it.user))).request)
-
-
-async def judge(choice: Verdict, it: Interaction) -> None:
-    verdict = partial(
-        votes.judge_afterwards, user=it.user, choice=choice, unmasked=it.click.unmasked
-    )
-    request, _, needs_form = await it.reviews.act(it.click, verdict)
-    draw = partial(modals.agree, request, it.state, _page(it))
-    await (it.draw([request], draw) if needs_form else it.done(request))
-
-
 async def details(it: Interaction) -> None:
-    request = (await it.reviews.act(it.click, partial(votes.read, user=it.user))).request
-    run = await it.queries.same_run(request, it.user)
-    turns = await it.queries.exchange(request)
-    texts = await it.queries.attached_texts(request)
-    draw = partial(modals.details, request, run, turns, texts, it.user, _page(it))
-    await it.show(await it.queries.draw(it.user, [request, *run, *turns], draw))
+    await it.show(await it.context.reviews.details(it.click, it.page))
 
 
 async def open_card(it: Interaction) -> None:
-    blocks = await it.queries.card(it.user, it.request_id)
+    blocks = await it.context.queries.card(it.user, it.request_id)
     await it.show(modals.modal("Request", blocks, _without_message(it)))
     await _adopt_batch(it)
 
 
 async def together(it: Interaction) -> None:
-    ids = it.state.handle.split()
-    if it.click.message:
-        ids = await it.queries.start_of_burst(it.user, it.click.message, ids) + ids
-    requests = await it.reviews.open_together(it.user, ids)
-    waiting = (await it.queries.waiting_for(it.user)).total
-    draw = partial(modals.together, requests, len(ids), waiting, _without_message(it))
-    await it.draw([request for request, _ in requests], draw)
+    ids, state = it.state.handle.split(), _without_message(it)
+    await it.show(await it.context.batches.decide_together(it.click, ids, state))
     await _adopt_batch(it)
 
 
@@ -119,6 +97,14 @@ async def search_older(it: Interaction) -> None:
     await it.context.slack.respond(it.body["response_url"], **reply)
 
 
+async def pause(paused: bool, it: Interaction) -> None:
+    agent = it.state.handle
+    await it.ack()  # withdrawing may take a second
+    await it.context.queries.require_admin(it.user)
+    await it.context.admin.set_paused(it.user, agent, paused)
+    await (it.done() if it.state.home else it.tell(f"Paused {agent}. {PAUSE_MEANS}"))
+
+
 async def refresh(it: Interaction) -> None:
     await it.ack()
     await it.context.views.publish_home(it.user)
@@ -126,10 +112,6 @@ async def refresh(it: Interaction) -> None:
 
 async def nothing(it: Interaction) -> None:
     await it.ack()
-
-
-def _page(it: Interaction) -> int:
-    return int(it.body["actions"][0]["action_id"].partition(":")[2] or 0)
 
 
 def _without_message(it: Interaction) -> ModalState:
@@ -141,7 +123,7 @@ async def _adopt_batch(it: Interaction) -> None:
     if it.click.message:
         rows = (block.get("accessory") for block in it.body["message"].get("blocks", ()))
         ids = [read_handle(button["value"]).request_id for button in rows if button]
-        await it.reviews.adopt_batch(it.click.message, ids)
+        await it.context.batches.adopt(it.click.message, ids)
 
 
 CLICKS: dict[Action, Response] = {
@@ -163,8 +145,8 @@ CLICKS: dict[Action, Response] = {
     Action.TOGETHER: together,
     Action.TIMELINE: timeline,
     Action.FIND: search_older,
-    Action.PAUSE: partial(click_pause, True),
-    Action.RESUME: partial(click_pause, False),
+    Action.PAUSE: partial(pause, True),
+    Action.RESUME: partial(pause, False),
     Action.REFRESH: refresh,
     Action.NOTHING: nothing,
 }

@@ -1,29 +1,35 @@
 """One click or submission, and the ways to answer it: in a modal, a private reply or Home."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 import structlog
 
-from bot.core.change import Refusal
+from bot.core.change import Change, Refusal
+from bot.core.context import DecisionContext
 from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.errors import NotFound, SlackFault, Tampered, Unavailable
+from bot.services.absences import AbsenceService
 from bot.services.admin import AdminService
+from bot.services.batches import BatchService
+from bot.services.inbox import InboxService
 from bot.services.live_views import ViewService
 from bot.services.policy.changes import PolicyChanges
 from bot.services.policy.page import PolicyPages
 from bot.services.policy.slack_names import NameService
 from bot.services.queries import QueryService
-from bot.services.reviews import Click, ReviewService
+from bot.services.reviews import Click, Review, ReviewService
 from bot.services.search import FindService
 from bot.slack.api import SlackApi
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import Block, escape, plain, read_handle, section, short
 from bot.slack.cards.buttons import Action
 from bot.slack.cards.modal_state import HomeLayout, ModalState
+
+P = ParamSpec("P")
 
 _DRAIN_SECONDS = 2
 _ON_LISTS = (Action.OPEN, Action.TOGETHER, Action.TIMELINE, Action.FIND)
@@ -38,6 +44,9 @@ class SlackContext:
     reviews: ReviewService
     queries: QueryService
     admin: AdminService
+    inbox: InboxService
+    batches: BatchService
+    absences: AbsenceService
     views: ViewService
     slack: SlackApi
     policy: PolicyChanges
@@ -63,7 +72,6 @@ class Interaction:
         self, context: SlackContext, body: dict[str, Any], ack: Callable[..., Awaitable[Any]]
     ) -> None:
         self.context, self.body = context, body
-        self.reviews, self.queries = context.reviews, context.queries
         self.user: str = body["user"]["id"]
         self._ack, self.acked = ack, False
         self._view: dict[str, Any] = body.get("view") or {}
@@ -84,6 +92,19 @@ class Interaction:
         message = self.state.clicked and ClickedMessage(*self.state.clicked)
         self.click = Click(self.user, self.request_id, message, unmasked)
 
+    @property
+    def page(self) -> int:
+        """The page of a modal that the clicked button leads to."""
+        return int(self.body["actions"][0]["action_id"].partition(":")[2] or 0)
+
+    async def act(
+        self, command: Callable[Concatenate[Change, str, P], None], *args: P.args, **named: P.kwargs
+    ) -> Review:
+        """Run a command of the core on the clicked request, as this person."""
+        return await self.context.reviews.act(
+            self.click, lambda change: command(change, self.user, *args, **named)
+        )
+
     async def ack(self, **response: Any) -> None:
         if not self.acked:
             self.acked = True
@@ -101,15 +122,15 @@ class Interaction:
                 "views.open", trigger_id=self.body["trigger_id"], view=view
             )
 
-    async def draw(self, requests: Sequence[Request], view: Callable[[], Block]) -> None:
-        """`show`, for a view that lays out the content of some requests."""
-        await self.show(await self.queries.draw(self.user, requests, lambda _: view()))
+    async def draw(self, request: Request, view: Callable[[DecisionContext], Block]) -> None:
+        """`show`, for a view that lays out a request's content."""
+        await self.show(await self.context.queries.draw(self.user, [request], view))
 
     async def done(self, request: Request | None = None) -> None:
         """Redraw the modal, private card or Home that was clicked. The outbox does the rest."""
         await self.ack()
         if request and not self._is_submission and (self._in_modal or self._on_private_card):
-            blocks = await self.queries.card(self.user, request.id)
+            blocks = await self.context.queries.card(self.user, request.id)
             if self._on_private_card:
                 reply = {"text": request.status, "blocks": blocks, "replace_original": True}
                 await self.context.slack.respond(self.body["response_url"], **reply)

@@ -1,16 +1,15 @@
 """What each modal does when it is submitted."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from functools import partial
 
 from bot.core import asking_agent, edits, forwarding, votes
 from bot.core.change import Change, Refusal
-from bot.core.run_command import Command
 from bot.core.votes import Verdict
-from bot.forms import Entry, FormError, answer_form, edit_names, read_answer
+from bot.forms import Entry, FormError, answer_form, edit_names
 from bot.plurals import count
-from bot.services.reviews import Click
+from bot.services.reviews import Click, Review
 from bot.slack.cards import modals
 from bot.slack.cards.blocks import read_handle
 from bot.slack.cards.buttons import Action
@@ -22,73 +21,44 @@ _NO_REASON = "Give a reason. The agent and the audit log will have it."
 
 async def vote(choice: Verdict, it: Interaction) -> None:
     entries = read_entries(it.body["view"])
-    cast = partial(
-        votes.cast,
-        user=it.user,
-        revision=it.revision,
-        choice=choice,
-        reason=_text(entries, "reason"),
-        alternative=_choice(entries, "alternative"),
-        for_run=it.state.for_run,
-        in_form=True,
+    reason, alternative = _text(entries, "reason"), _choice(entries, "alternative")
+    cast = it.act(
+        votes.cast, it.revision, choice, reason, alternative, in_form=True, for_run=it.state.for_run
     )
-    await _submit(it, cast)
+    await _respond(it, cast)
 
 
 async def agree(it: Interaction) -> None:
-    await _submit(it, partial(votes.judge_afterwards, user=it.user, choice="approve", in_form=True))
+    await _respond(it, it.act(votes.judge_afterwards, "approve", in_form=True))
 
 
 async def edit(it: Interaction) -> None:
     entries = read_entries(it.body["view"])
-    request = await it.queries.request(it.request_id)
+    request = await it.context.queries.request(it.request_id)
     names = edit_names(request.args, request.packet.json_schema)
     typed, reason = read_form(entries, names), _text(entries, "reason")
-    command = partial(
-        edits.edit,
-        user=it.user,
-        revision=it.revision,
-        entries=typed,
-        reason=reason,
-    )
-    await _submit(it, command, names)
+    await _respond(it, it.act(edits.edit, it.revision, typed, reason), names)
 
 
 async def ask(it: Interaction) -> None:
     question = _text(read_entries(it.body["view"]), "question")
-    command = partial(asking_agent.send_back, user=it.user, revision=it.revision, question=question)
-    await _submit(it, command)
+    await _respond(it, it.act(asking_agent.send_back, it.revision, question))
 
 
 async def answer(it: Interaction) -> None:
     entries = read_entries(it.body["view"])
-    packet = (await it.queries.request(it.request_id)).packet
+    packet = (await it.context.queries.request(it.request_id)).packet
     schema = packet.json_schema if packet.kind == "information" else None
     names = [field.name for field in answer_form(schema)] if schema else []
-
-    def command(change: Change) -> None:
-        votes.require_seat(change.request, change.context, it.user, it.revision)
-        value = (
-            read_answer(schema, read_form(entries, names)) if schema else _text(entries, "answer")
-        )
-        if value is None:
-            raise FormError({"answer": "Write something for the agent."})
-        votes.answer(change, it.user, it.revision, value)
-
-    await _submit(it, command, names)
+    typed, text = read_form(entries, names), _text(entries, "answer")
+    await _respond(it, it.act(votes.answer, it.revision, text, typed), names)
 
 
 async def forward(it: Interaction) -> None:
     entries = read_entries(it.body["view"])
-    command = partial(
-        forwarding.forward,
-        user=it.user,
-        revision=it.revision,
-        how=it.state.ways[_choice(entries, "how") or 0],
-        to=_text(entries, "to"),
-        note=_text(entries, "note"),
-    )
-    await _submit(it, command)
+    how = it.state.ways[_choice(entries, "how") or 0]
+    to, note = _text(entries, "to"), _text(entries, "note")
+    await _respond(it, it.act(forwarding.forward, it.revision, how, to, note))
 
 
 async def together(it: Interaction) -> None:
@@ -113,16 +83,12 @@ async def together(it: Interaction) -> None:
 
     async def cast(handle: str, choice: Verdict) -> str | None:
         request_id, revision, _ = read_handle(handle)
-        command = partial(
-            votes.cast,
-            user=it.user,
-            revision=revision,
-            choice=choice,
-            reason=reasons[choice],
-            in_form=True,
-        )
+
+        def command(change: Change) -> None:
+            votes.cast(change, it.user, revision, choice, reasons[choice], in_form=True)
+
         try:
-            review = await it.reviews.act(Click(it.user, request_id), command)
+            review = await it.context.reviews.act(Click(it.user, request_id), command)
         except Exception as error:
             return f"{request_id}: {explain(error)}"
         return f"{request_id}: {_NO_REASON}" if review.needs_form else None
@@ -134,11 +100,11 @@ async def together(it: Interaction) -> None:
         await it.done()
 
 
-async def _submit(it: Interaction, command: Command, names: Sequence[str] = ()) -> None:
-    """Run a command. An error in an input is shown beside it, and the modal stays open."""
+async def _respond(it: Interaction, acting: Awaitable[Review], names: Sequence[str] = ()) -> None:
+    """Wait for a command. An error in an input is shown beside it, and the modal stays open."""
     inputs = list(it.body["view"]["state"]["values"])
     try:
-        review = await it.reviews.act(it.click, command)
+        review = await acting
     except FormError as error:
         ids = {name: field_id(at) for at, name in enumerate(names)}
         await _errors(it, {ids.get(name, name): text for name, text in error.errors.items()})

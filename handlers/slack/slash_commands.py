@@ -3,17 +3,16 @@
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from xml.sax.saxutils import unescape
 
 from bot.core.change import Refusal
 from bot.errors import NotFound
 from bot.insights.stats.slack import stats_reply
 from bot.services.queries import UNSEEN
+from bot.slack.cards.admin import PAUSE_MEANS
 from bot.slack.cards.blocks import Block, escape, markup, moment, name, section, short, some_of
-from bot.slack.cards.home import pending_list
 from handlers.slack.interaction import SlackContext
-from handlers.slack.pausing import require_admin, set_paused
 
 COMMAND = "/signoff"
 _HELP = """*Signoff* asks you before an agent does something risky.
@@ -27,35 +26,35 @@ _LINK = re.compile(r"<(?:mailto:|tel:)?([^<>|]*)(?:\|([^<>]*))?>")
 _AWAY = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^>]*)?>\s+until\s+(.+)", re.IGNORECASE)
 
 
+class Call(NamedTuple):
+    user: str
+    text: str  # what follows the verb
+    response_url: str
+
+
 async def reply(context: SlackContext, body: dict[str, Any]) -> list[Block]:
     verb, rest = (*body.get("text", "").split(maxsplit=1), "", "")[:2]
     verb, rest = verb.lower(), rest.strip().strip("`")
     if verb not in VERBS:
         return _say(_HELP if verb in ("", "help") else f"There is no such command.\n{_HELP}")
-    blocks = await VERBS[verb](context, body["user_id"], rest)
-    if verb == "show":
-        request = await context.queries.request(rest.lower())
-        if request.pending and not request.taken_by:
-            await context.views.follow_reply(body["user_id"], request.id, body["response_url"])
-    return blocks
+    return await VERBS[verb](context, Call(body["user_id"], rest, body["response_url"]))
 
 
-async def pending(context: SlackContext, user: str, rest: str) -> list[Block]:
-    inbox = await context.queries.waiting_for(user)
-    return await context.queries.draw(user, inbox.listed, partial(pending_list, inbox))
+async def pending(context: SlackContext, call: Call) -> list[Block]:
+    return await context.inbox.pending(call.user)
 
 
-async def show(context: SlackContext, user: str, rest: str) -> list[Block]:
-    if not rest:
+async def show(context: SlackContext, call: Call) -> list[Block]:
+    if not call.text:
         raise Refusal("invalid", "Write it as: /signoff show ID. /signoff pending lists the ids.")
     try:
-        return await context.queries.card(user, rest.lower())
+        return await context.views.private_card(call.user, call.text.lower(), call.response_url)
     except NotFound:
         raise Refusal("unseen", UNSEEN) from None
 
 
-async def find(context: SlackContext, user: str, rest: str) -> list[Block]:
-    return await context.finder.find(user, as_typed(rest))
+async def find(context: SlackContext, call: Call) -> list[Block]:
+    return await context.finder.find(call.user, as_typed(call.text))
 
 
 def as_typed(text: str) -> str:
@@ -63,12 +62,12 @@ def as_typed(text: str) -> str:
     return unescape(_LINK.sub(lambda link: link[2] or link[1], text))
 
 
-async def away(context: SlackContext, user: str, rest: str) -> list[Block]:
-    match = _AWAY.fullmatch(rest)
+async def away(context: SlackContext, call: Call) -> list[Block]:
+    match = _AWAY.fullmatch(call.text)
     if not match:
         raise Refusal("invalid", "Write it as: /signoff away @colleague until friday")
     stand_in = match[1]
-    absence = await context.reviews.go_away(user, stand_in, match[2])
+    absence = await context.absences.go_away(call.user, stand_in, match[2])
     until, covered, uncovered, could, current = absence
     if covered:
         lines = [
@@ -91,19 +90,21 @@ async def away(context: SlackContext, user: str, rest: str) -> list[Block]:
     return [*_say("\n".join(lines)), *(block for text in who_could for block in _say(text))]
 
 
-async def back(context: SlackContext, user: str, rest: str) -> list[Block]:
-    await context.reviews.come_back(user)
+async def back(context: SlackContext, call: Call) -> list[Block]:
+    await context.absences.come_back(call.user)
     return _say("Welcome back. Nobody stands in for you now.")
 
 
-async def pause(paused: bool, context: SlackContext, user: str, agent: str) -> list[Block]:
-    effect = await set_paused(paused, context, user, agent)
-    return _say(f"{'Paused' if paused else 'Resumed'} `{agent}`. {effect}")
+async def pause(paused: bool, context: SlackContext, call: Call) -> list[Block]:
+    await context.queries.require_admin(call.user)
+    await context.admin.set_paused(call.user, call.text, paused)
+    if paused:
+        return _say(f"Paused `{call.text}`. {PAUSE_MEANS}")
+    return _say(f"Resumed `{call.text}`. It can ask again. What was withdrawn stays withdrawn.")
 
 
-async def stats(context: SlackContext, user: str, age: str) -> list[Block]:
-    await require_admin(context, user)
-    return stats_reply(await context.queries.stats(age or "1d"))
+async def stats(context: SlackContext, call: Call) -> list[Block]:
+    return stats_reply(await context.queries.stats(call.user, call.text or "1d"))
 
 
 def _names(routes: list[str]) -> str:
@@ -114,7 +115,7 @@ def _say(text: str) -> list[Block]:
     return [section(markup(text))]
 
 
-VERBS: dict[str, Callable[[SlackContext, str, str], Awaitable[list[Block]]]] = {
+VERBS: dict[str, Callable[[SlackContext, Call], Awaitable[list[Block]]]] = {
     "pending": pending,
     "show": show,
     "find": find,

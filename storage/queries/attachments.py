@@ -8,4 +8,4 @@ from storage.tables import attachments
 
 async def content_of(database: Database, request_id: str, position: int) -> bytes | None:
     query = select(attachments.c.content).filter_by(request_id=request_id, position=position)
-    return next((content for (content,) in await database.read(query)), None)
+    return next(iter(await database.values(query)), None)

@@ -26,5 +26,4 @@ async def single_cards_before(database: Database, channel: str, ts: str, seconds
     """The requests whose own cards were posted in a channel shortly before a message."""
     query = select(cards.c.request_id).filter_by(channel=channel, in_batch=False)
     since = str(int(float(ts)) - seconds)
-    rows = await database.read(query.where(cards.c.ts.between(since, ts)).order_by(cards.c.ts))
-    return [request_id for (request_id,) in rows]
+    return await database.values(query.where(cards.c.ts.between(since, ts)).order_by(cards.c.ts))

@@ -28,5 +28,5 @@ async def changed_since(database: Database, seq: int, until: int) -> list[tuple[
 
 async def last_voted_on(database: Database, user: str, limit: int) -> list[str]:
     query = select(events.c.request_id).filter_by(actor=user, type="voted")
-    rows = await database.read(query.order_by(events.c.seq.desc()).limit(limit))
-    return list(dict.fromkeys(request_id for (request_id,) in rows))
+    ids = await database.values(query.order_by(events.c.seq.desc()).limit(limit))
+    return list(dict.fromkeys(ids))

@@ -20,13 +20,13 @@ async def queue_by_route(database: Database) -> list[tuple[str, int, float]]:
 
 async def queue_pools(database: Database) -> list[str]:
     """Each pool of reviewers that something waits for."""
-    return [pool for (pool,) in await database.read(select(queue.c.pool).distinct())]
+    return await database.values(select(queue.c.pool).distinct())
 
 
 async def queued_in(database: Database, pool: str) -> list[str]:
     """The ids of all that waits for a pool, most urgent first."""
     query = select(queue.c.request_id).where(queue.c.pool == pool).order_by(queue.c.deadline)
-    return [request_id for (request_id,) in await database.read(query)]
+    return await database.values(query)
 
 
 async def queue_for(
@@ -36,8 +36,8 @@ async def queue_for(
     query = select(queue.c.request_id).where(*_waits_for(user, pools))
     if escalated:
         query = query.where(queue.c.escalated)
-    rows = await database.read(query.order_by(queue.c.deadline).limit(limit))
-    return list(dict.fromkeys(request_id for (request_id,) in rows))
+    ids = await database.values(query.order_by(queue.c.deadline).limit(limit))
+    return list(dict.fromkeys(ids))
 
 
 async def queue_length(database: Database, user: str, pools: Pools) -> int:

@@ -17,7 +17,7 @@ _PENDING = Query(select(queue.c.request_id).where(queue.c.call.in_(OF)).distinct
 
 async def last_rejected(database: Database, call: str, now: float) -> str | None:
     query = select(rejections.c.request_id).filter_by(call=call).where(rejections.c.until > now)
-    return next((request_id for (request_id,) in await database.read(query)), None)
+    return next(iter(await database.values(query)), None)
 
 
 async def pending_for(database: Database, call: str) -> list[str]:

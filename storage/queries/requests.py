@@ -33,17 +33,28 @@ _DUE = Query(
 
 async def get_requests(database: Database, ids: Collection[str]) -> list[RequestRow]:
     """Those that exist, oldest first. Raises Tampered for one that its events do not vouch for."""
-    rows = []
+    rows, tampered = await sift_requests(database, ids)
+    if tampered:
+        raise Tampered(tampered[0])
+    return rows
+
+
+async def sift_requests(
+    database: Database, ids: Collection[str]
+) -> tuple[list[RequestRow], list[str]]:
+    """The rows that their events vouch for, and the ids of the others."""
+    rows, tampered = [], []
     for *columns, seal in await database.fetch(SEALED_BY_ID(of=list(ids))):
-        rows.append(row := RequestRow(*columns))
-        if row.seal != seal:
-            raise Tampered(row.id)
-    return sorted(rows)
+        if (row := RequestRow(*columns)).seal == seal:
+            rows.append(row)
+        else:
+            tampered.append(row.id)
+    return sorted(rows), tampered
 
 
 async def repeatable_ids(database: Database) -> list[str]:
     """The requests whose approval stands for further ones."""
-    return [request_id for (request_id,) in await database.read(select(repeats.c.request_id))]
+    return await database.values(select(repeats.c.request_id))
 
 
 async def next_due(database: Database, limit: int) -> list[tuple[str, float]]:

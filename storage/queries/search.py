@@ -35,8 +35,8 @@ async def candidates(
     while until is not None:
         started = time.monotonic()
         times = select(_at).where(_at >= since, _at < until).order_by(_at.desc())
-        edge = next((at for (at,) in await database.read(times.offset(size).limit(1))), None)
-        rows = await database.read(query.where(_at >= (edge or since), _at < until))
+        edge = next(iter(await database.values(times.offset(size).limit(1))), None)
+        ids = await database.values(query.where(_at >= (edge or since), _at < until))
         is_quick = time.monotonic() - started < _STEP_SECONDS
         size, until = min(2 * size, _MOST) if is_quick else max(size // 2, _FEWEST), edge
-        yield [request_id for (request_id,) in rows], edge
+        yield ids, edge

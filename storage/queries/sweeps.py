@@ -29,10 +29,10 @@ async def awaiting_silence(database: Database) -> list[str]:
     is_shown = exists().where(
         events.c.request_id == queue.c.request_id, events.c.type == "shown", ~is_interrupted
     )
-    rows = await database.read(
+    ids = await database.values(
         select(queue.c.request_id).where(is_shown).order_by(queue.c.deadline)
     )
-    return list(dict.fromkeys(each for (each,) in rows))
+    return list(dict.fromkeys(ids))
 
 
 async def open_requests(
@@ -52,7 +52,7 @@ async def open_requests(
     for age in range(0, int(valid_for), _SLICE_SECONDS):
         queries.append(unclaimed.where(created_at.between(now - age - _SLICE_SECONDS, now - age)))
     for query in queries:
-        yield [each for (each,) in await database.read(query)]
+        yield await database.values(query)
 
 
 async def unclaimed_with_route(database: Database) -> AsyncIterator[list[str]]:
@@ -60,5 +60,4 @@ async def unclaimed_with_route(database: Database) -> AsyncIterator[list[str]]:
     query = _UNCLAIMED.where(requests.c.route.is_not(None), requests.c.due_at.is_(None))
     for last in range((await read_head(database)).seq, 0, -_SLICE_EVENTS):
         numbers = requests.c.number.between(last - _SLICE_EVENTS + 1, last)
-        rows = await database.read(query.where(numbers).order_by(requests.c.number.desc()))
-        yield [each for (each,) in rows]
+        yield await database.values(query.where(numbers).order_by(requests.c.number.desc()))

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from bot.core.request import REPLY_SECONDS
+from bot.core.timeouts import REPLY_SECONDS
 from bot.ops.prune import prune
 from bot.slack.cards.batch_message import BATCH_ROWS
 from tests.harness import names

@@ -156,3 +156,15 @@ async def test_two_hundred_expiries_make_a_few_dms_that_count_them_all(signoff):
 
     await signoff.eventually(all_are_told)
     assert len(signoff.sam.dms) <= 8
+
+
+async def test_a_tampered_request_holds_up_neither_its_batch_message_nor_home(signoff):
+    requests = await burst(signoff, 15)
+    batch = batch_in(signoff.approvals)
+    changed, withdrawn = (requests[int(n)] for n in re.findall(r"sku-(\d+)", batch.text)[:2])
+    await signoff.sql("UPDATE requests SET rule = 'forged' WHERE id = :id", id=changed["id"])
+    await signoff.call("POST", f"/v1/requests/{withdrawn['id']}/cancel")
+    await signoff.sees(batch, "Cancelled: restock")
+    home = await signoff.ana.open_home()
+    assert len(set(re.findall(r"sku-\d+", home.text))) == 13
+    assert (await signoff.get(changed))["code"] == "tampered"

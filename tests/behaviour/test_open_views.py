@@ -111,3 +111,15 @@ async def test_a_view_that_cannot_be_read_stops_no_other(signoff):
     await signoff.cy.click(await signoff.card(request), "Approve")
     await signoff.sees(home, "✅ Approved")
     assert not signoff.server.crashed.done()
+
+
+async def test_a_view_that_slack_keeps_failing_stops_no_other(signoff):
+    request = await signoff.ask()
+    home = await signoff.ana.open_home()
+    await signoff.advance(1)  # the newest view is redrawn first
+    await signoff.ben.open_home()
+    ben = signoff.ben.id
+    await signoff.eventually(lambda: signoff.sql("SELECT 1 FROM views WHERE person = :p", p=ben))
+    signoff.slack.fail("views.publish", status=503, when=lambda args: args["user_id"] == ben)
+    await signoff.cy.click(await signoff.card(request), "Approve")
+    await signoff.sees(home, "✅ Approved")

@@ -7,7 +7,7 @@ def spoil():
     import structlog
 
     from bot.core import claims, eligibility, votes
-    from bot.delivery import callbacks, lanes
+    from bot.delivery import callbacks
     from bot.delivery.cards import updates
     from bot.services.agents import AgentService
     from storage import batch
@@ -24,11 +24,11 @@ def spoil():
         return await sound(self, key, packet, idempotency_key, *more, **named)
 
     @wrap(votes, "cast")
-    def forget_the_first_vote(sound, change, **vote):
+    def forget_the_first_vote(sound, change, *vote, **more):
         if change.request.packet.action == "one" and change.request.id not in forgotten:
             forgotten.add(change.request.id)
         else:
-            sound(change, **vote)
+            sound(change, *vote, **more)
 
     @wrap(claims, "claim")
     def claim_again(sound, change, digest, key):
@@ -40,7 +40,7 @@ def spoil():
         return sound(data.model_copy(update={"status": "failed"}))
 
     async def leave_stale(self, lane):
-        await lanes.finish(self._store, lane.take())
+        lane.take()
 
     forgotten = set()
     updates.Updates._update_rationed = updates.Updates._update_clicked = leave_stale

@@ -11,7 +11,7 @@ from sqlalchemy import inspect, make_url, text
 
 from bot.errors import StorageError
 from bot.request_store.store import open_database
-from storage.database import FORMAT
+from storage.migrations import FORMAT
 from storage.queries.events import read_head
 from storage.tables import metadata
 from tests.faults.support import on_both, on_sqlite

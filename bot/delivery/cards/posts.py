@@ -12,7 +12,7 @@ from bot.core.jobs import PostCard
 from bot.core.request import Request
 from bot.delivery.cards.floods import Floods
 from bot.delivery.cards.renderer import CardRenderer
-from bot.delivery.lanes import Lane, Queued, finish, handles, record
+from bot.delivery.lanes import Lane, Queued, handles, record
 from bot.errors import SlackFault
 from bot.policy.names import is_person
 from bot.request_store.store import RequestStore
@@ -63,7 +63,7 @@ class Posts:
     async def deliver(self, lane: Lane[PostCard]) -> None:
         place = lane.next.job.to
         if await self._is_posted(lane.next):  # and so it needs no turn
-            await finish(self._store, lane.take())
+            lane.take()
             return
         if not lane.has_turn:
             await self._slack.turn("chat.postMessage", place)
@@ -77,7 +77,6 @@ class Posts:
         found = await self._store.get_many(sorted(job_of))
         requests = [request for request in found if self._is_news(request, job_of[request.id].row)]
         if not requests:
-            await finish(self._store, jobs)
             return
         lane.has_turn = False
         folded = len(requests) > 1
@@ -89,6 +88,7 @@ class Posts:
                 raise
             log.warning("A card cannot be delivered", request=requests[0].id, why=fault.code)
             await record(self._store, partial(self._give_up, cards, requests, fault, jobs), job_of)
+        lane.release(done=True)  # they were finished together with the note of what became of them
 
     async def _take(self, lane: Lane[PostCard]) -> list[Queued[PostCard]]:
         """The jobs for the next message. An agent's burst is folded apart from others' cards."""
@@ -118,7 +118,6 @@ class Posts:
             if not fault.permanent:
                 raise
             log.warning("Notices cannot be delivered", count=len(jobs), why=fault.remedy(place))
-        await finish(self._store, jobs)
 
     async def _send(
         self,

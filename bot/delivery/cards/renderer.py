@@ -22,7 +22,7 @@ from bot.slack.cards import asking_agent
 from bot.slack.cards.batch_message import batch_message
 from bot.slack.cards.blocks import Message
 from bot.slack.cards.body import has_cut
-from bot.slack.cards.card import card_message
+from bot.slack.cards.card import Copy, card_message
 from bot.slack.cards.notices import superseded
 from bot.slack.directory import Directory
 from storage.batch import Batch
@@ -60,7 +60,7 @@ class CardRenderer:
 
             def draw_card(context: DecisionContext) -> Message:
                 private = is_person(place) and is_reviewer(request, context, place)
-                return card_message(request, context, route, link, private, permalinks)
+                return card_message(request, context, Copy(route, True, private, link, permalinks))
 
             if await self._is_superseded(cards[0], request):
                 message = superseded(request)

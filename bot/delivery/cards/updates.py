@@ -60,8 +60,7 @@ class Updates:
             left, give_way=lambda: not final and bool(lane) and lane.next.job.final
         )
         unfinished = {card.request_id for card in cards if (card.channel, card.ts) in left}
-        await finish(self._store, (each for each in jobs if each.request_id not in unfinished))
-        lane.taken = [each for each in jobs if each.request_id in unfinished]
+        await finish(self._store, lane, [q for q in jobs if q.request_id not in unfinished])
         if faults:
             raise faults[0]
         lane.release(done=False)
@@ -107,9 +106,8 @@ class Updates:
             is_done = len(cards) <= 1
         except SlackFault:
             is_done = False
-        if is_done:
-            await finish(self._store, [queued])
-        else:
+        if not is_done:
+            lane.release(done=True)
             self._pass_on(Queued(queued.row, replace(queued.job, clicked=None)))
 
     @handles(VerifyCard, lane=lambda queued: queued.request_id)
@@ -126,7 +124,6 @@ class Updates:
         )
         run = partial(large_requests.run, self._store, queued.request_id, command)
         await self._directory.with_lookups(run)
-        await finish(self._store, [queued])
 
     async def _exists(self, channel: str, ts: str) -> bool:
         """Only an update tells: a deleted message that has replies keeps its permalink."""
@@ -179,9 +176,11 @@ class Updates:
         self, channel: str, ts: str, always: bool = False
     ) -> tuple[list[CardRow], Drawing] | None:
         cards = sorted(await cards_in(self._store.database, channel, ts))
-        if not cards:
-            return None
         requests = await self._store.get_many([card.request_id for card in cards])
+        if not requests:
+            return None
+        intact = {request.id for request in requests}
+        cards = [card for card in cards if card.request_id in intact]
         drawing = await self._renderer.draw(cards, requests)
         return (cards, drawing) if always or drawing.cards[0].drawn != cards[0].drawn else None
 

@@ -12,12 +12,11 @@ from bot.core import attachments
 from bot.core.jobs import ShareImages, ShareTexts
 from bot.core.request import Request
 from bot.delivery.cards.posts import post
-from bot.delivery.lanes import Lane, Queued, finish, handles, record
+from bot.delivery.lanes import Lane, Queued, handles, record
 from bot.display.languages import language_of, suffix_of
 from bot.errors import SlackFault
 from bot.offload import offload
 from bot.redaction import redact_file, visible
-from bot.request_store.attachments import read
 from bot.request_store.large_requests import size_of
 from bot.request_store.store import RequestStore
 from bot.slack.api import SlackApi
@@ -54,7 +53,7 @@ class Uploads:
 
         async def share(request: Request) -> None:
             async with self._slots:
-                stored = await read(self._store.database, request, False) if job.first else {}
+                stored = await self._store.attachments(request, False) if job.first else {}
                 size = size_of([request]) + sum(map(len, stored.values()))
                 texts = _texts(request, job, stored)
                 files = await offload(f"files of {request.agent}", size, lambda: list(texts))
@@ -75,7 +74,7 @@ class Uploads:
                 await self._reply(job, request, ids)
                 return
             async with self._slots:
-                stored = await read(self._store.database, request, images=True)
+                stored = await self._store.attachments(request, images=True)
                 files = [_File(name_of(request, at), "", each) for at, each in stored.items()]
                 ids = dict(zip(stored, await self._upload(files), strict=True)) if files else {}
             if ids:
@@ -101,7 +100,6 @@ class Uploads:
             log.warning("A file cannot be uploaded", request=request.id, why=fault.code)
             if is_told(request):
                 await self._run(request, partial(attachments.upload_failed, code=fault.code))
-        await finish(self._store, [queued])
 
     async def _run(self, request: Request, command: Callable[[Any], None]) -> None:
         await record(self._store, partial(self._store.apply, request.id, command), [request.id])

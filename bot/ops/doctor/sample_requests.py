@@ -13,6 +13,7 @@ from bot.core import (
     claims,
     edits,
     forwarding,
+    handoffs,
     intake,
     run_approvals,
     votes,
@@ -152,8 +153,8 @@ def make(now: float) -> Samples:
     add("edited", partial(edits.edit, **by_ana, entries={"amount": "700"}, reason=None), **_REFUND)
     add("escalated", wait, **_REFUND)
     add("forwarded", partial(forwarding.forward, **by_ana, how="hand", to=CY, note="Yours"))
-    add("taken over", partial(votes.take_over, **by_ana), kind="handoff")
-    add("answered", partial(votes.answer, **by_ana, value="Yes"), kind="feedback")
+    add("taken over", partial(handoffs.take_over, **by_ana), kind="handoff")
+    add("answered", partial(votes.answer, **by_ana, text="Yes", entries={}), kind="feedback")
     add("approved", vote(ANA, "approve"), run)
     add("never used", vote(ANA, "approve"), wait)
     add("expired", wait)

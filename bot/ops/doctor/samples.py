@@ -15,7 +15,7 @@ from bot.ops.doctor.sample_requests import ANA, BEN, CHANNEL, Samples, make
 from bot.slack.cards import admin, home, modals, notices, search_results
 from bot.slack.cards.batch_message import batch_message
 from bot.slack.cards.blocks import Block, Message
-from bot.slack.cards.card import card, card_message
+from bot.slack.cards.card import Copy, card, card_message
 from bot.slack.cards.modal_state import HomeLayout, ModalState, PolicyPlace, Tab
 from bot.slack.cards.policy import dialogs, page, route_form, rule_form
 from bot.slack.cards.policy.state import FormState, Target
@@ -42,7 +42,10 @@ def _messages(made: Samples) -> Iterator[tuple[str, Message]]:
     requests, context = made.requests, made.context
     links = {request.id: _LINK for request in requests.values()}
     for name, request in requests.items():
-        yield f"card ({name})", card_message(request, context, request.route, _LINK, False, links)
+        yield (
+            f"card ({name})",
+            card_message(request, context, Copy(request.route, True, False, _LINK, links)),
+        )
     listed, expired = list(requests.values()), requests["expired"]
     yield "batch message", batch_message(listed[:20], context)
     yield "reminder", notices.reminder(requests["refund"], [BEN], Remind("two"))
@@ -74,7 +77,7 @@ def _modals(made: Samples) -> Iterator[tuple[str, Block]]:
     yield "Ask", modals.ask(refund, state)
     yield "Forward", modals.forward(requests["escalated"], BEN, state, context)
     yield "Would you approve it?", modals.agree(requests["expired"], state)
-    yield "Request", modals.modal("Request", card(refund, context, private=True), state)
+    yield "Request", modals.modal("Request", card(refund, context, Copy(private=True)), state)
     yield (
         "Timeline",
         modals.modal("Timeline", search_results.story(requests["approved"], context), state),

@@ -8,20 +8,17 @@ from typing import Any
 
 import structlog
 
-from bot.core.context import Away
 from bot.core.eligibility import stand_ins
 from bot.core.flow import proceed
-from bot.core.jobs import NotifyStandIn
 from bot.core.run_command import is_outdated
 from bot.errors import SlackFault, Unavailable
 from bot.policy.model import Route, reachable
 from bot.policy.names import is_person
-from bot.registry import state
 from bot.request_store.bulk import AT_ONCE, bring_up_to_date
 from bot.request_store.store import RequestStore
+from bot.services.absences import set_absence
 from bot.slack.directory import Directory
 from bot.slack.rate_limits import Urgency
-from bot.times import DAY
 from storage.batch import Batch
 from storage.queries.queue import queued_in
 from storage.queries.requests import repeatable_ids
@@ -132,14 +129,3 @@ class Reassigner:
                 return any([await self._update([each]) for each in ids])
             log.error("A request's reviewers cannot be updated", request=ids[0], exc_info=error)
             return False
-
-
-def set_absence(store: RequestStore, user: str, away: Away | None, batch: Batch) -> None:
-    """Start, change or end a person's absence, and tell whoever stands in or stood in."""
-    now, before = store.clock.now(), store.registry(batch).away.get(user)
-    state.set_away(batch, now, user, away)
-    is_news = before and before.until > now - DAY
-    if before and is_news and before.stand_in != (away and away.stand_in):
-        store.enqueue(NotifyStandIn(before.stand_in, user, None), batch)
-    if away and away != before:
-        store.enqueue(NotifyStandIn(away.stand_in, user, away.until), batch)

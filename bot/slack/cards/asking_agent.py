@@ -13,6 +13,7 @@ from bot.slack.cards.blocks import (
     line,
     local_time,
     markup,
+    one_line,
     passage,
     person,
     quote,
@@ -48,7 +49,7 @@ def before(
         return kept
 
     def said(lead: list[Block], text: str | None) -> list[Block]:
-        if not (shown := _one_line(text)):
+        if not (shown := one_line(text)):
             return [line(*lead, words("."))]
         return [line(*lead, words(":")), quote(*passage(cut(shown, _TEXT_SIZE)))]
 
@@ -65,7 +66,7 @@ def before(
         )
         reply = request.packet.reply
         old, diff = changes(earlier_args(request), request.packet.args, personal, show)
-        replied = "The agent replied" if _one_line(reply) else "The agent sent this with no reply"
+        replied = "The agent replied" if one_line(reply) else "The agent sent this with no reply"
         if not request.erased:
             parts += said([words(replied, "bold")], reply)
             parts.append(line(words(what_changed(earlier) + (" Before:" if old else ""))))
@@ -97,12 +98,12 @@ def what_changed(earlier: Earlier) -> str:
 def after(request: Request) -> list[Block]:
     """What has come of a question or a rejection."""
     parts = []
-    if request.sent_back and (question := _one_line(request.reason)):
+    if request.sent_back and (question := one_line(request.reason)):
         parts.append(quote(words(short(question, _TEXT_SIZE))))
     if successor := request.revised_by:
         did = "replied with" if request.sent_back else "revised it in"
         lead = f"The agent {did} a new request{_SETTLED.get(successor.settled or '', '')}"
-        reply = _one_line(successor.reply)
+        reply = one_line(successor.reply)
         parts.append(line(words(f"{lead}{':' if reply else '.'}", "bold")))
         parts += [quote(words(short(reply, _TEXT_SIZE)))] if reply else []
     elif request.unanswered:
@@ -139,7 +140,7 @@ def row_notes(request: Request, size: int) -> str:
     """The lines below a pending request's row. `size` is for each text, and 0 leaves them out."""
 
     def said(lead: str, text: str | None) -> str:
-        shown = _one_line(text) if size else ""
+        shown = one_line(text) if size else ""
         return f"\n{lead}: {short(shown, size)}" if shown else f"\n{lead}"
 
     def name(rejection: Rejection) -> str:
@@ -168,8 +169,3 @@ def _ending(rejection: Rejection) -> str:
 
 def _who(rejection: Rejection) -> Block:
     return person(rejection.user) if rejection.user else words("Policy")
-
-
-def _one_line(text: str | None) -> str:
-    """So that it cannot pass for the bot's own lines."""
-    return " ".join(show_text(text or "").split())

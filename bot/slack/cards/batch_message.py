@@ -79,8 +79,9 @@ def row(
 
 def ending(request: Request) -> str:
     if request.sent_back:
-        fate = " and answered" if request.revised_by else ", with no reply" * request.unanswered
-        return f"↩ Sent back{fate}"
+        if request.revised_by:
+            return "↩ Sent back and answered"
+        return "↩ Sent back, with no reply" if request.unanswered else "↩ Sent back"
     if is_never_used(request):
         return f"{MARKS['expired']} Approved, but never used"
     return f"{MARKS[request.status]} {request.status.capitalize()}"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from bot.core.card_limits import size
 from bot.core.request import Request
+from bot.display.values import show_text
 from bot.times import minute
 
 Block = dict[str, Any]
@@ -88,6 +89,20 @@ def button(label: str, action: str, value: str, style: str | None = None) -> Blo
     return element | ({"style": style} if style else {})
 
 
+def input_of(
+    name: str, label: str, element: Block, hint: str = "", required: bool = False
+) -> Block:
+    """An input block. Slack refuses empty keys in an element, so they are left out."""
+    block = {
+        "type": "input",
+        "block_id": name,
+        "label": plain(label),
+        "optional": not required,
+        "element": {key: value for key, value in element.items() if value} | {"action_id": "value"},
+    }
+    return block | ({"hint": plain(hint)} if hint else {})
+
+
 def actions(buttons: list[Block]) -> Block:
     return {"type": "actions", "elements": buttons}
 
@@ -135,6 +150,11 @@ def clip(text: str, limit: int, lines: int = 12) -> tuple[str, int]:
 def short(text: str, limit: int) -> str:
     """A text on one line, for a row or a label."""
     return clip(" ".join(text[: 4 * limit].split()), limit - 1)[0] or "…"
+
+
+def one_line(text: str | None, personal: bool = True) -> str:
+    """Someone's text, masked and on one line, so that it cannot pass for the bot's own lines."""
+    return " ".join(show_text(text or "", personal).split())
 
 
 def name(route: str) -> str:

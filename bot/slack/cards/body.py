@@ -16,6 +16,7 @@ from bot.slack.cards.blocks import (
     code,
     footnote,
     line,
+    one_line,
     passage,
     person,
     plain,
@@ -74,7 +75,7 @@ def body(
     question, hidden = fit(" ".join(question.split()), _QUESTION_SIZE)
     lead = passage(question, "bold")
     is_unnamed = request.packet.action == request.packet.kind != "approval"
-    action = " ".join(show_text(request.packet.action).split())
+    action = one_line(request.packet.action)
     if not is_unnamed and (question != _opening(request) or action not in question):
         lead += [words("\nAction: "), *passage(action, "code")]
     earlier, cut = asking_agent.before(request, show, not private, fit)
@@ -194,6 +195,7 @@ def summary(request: Request, limit: int = 110) -> str:
         return short(f"{action_of(request)} · {question_of(request)}", limit)
     parts = argument_parts(request.args)
     texts = [f"{p.name}: {p.text}" if p.name else p.text for p in parts if not p.diff]
-    texts += [touched(parts)] * (len(texts) < len(parts))
+    if any(part.diff for part in parts):
+        texts.append(touched(parts))
     args = ", ".join(texts)[: 4 * limit].replace("\n", ", ")
     return short(f"{action_of(request)} · {args}" if args else action_of(request), limit)

@@ -1,6 +1,7 @@
 """A request as a card, and several as a batch message."""
 
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from bot.core.context import DecisionContext
 from bot.core.request import Request
@@ -18,25 +19,23 @@ from bot.slack.cards.outcome import history, verdict
 from bot.slack.cards.pending import progress
 
 
-def card(
-    request: Request,
-    context: DecisionContext,
-    route: str | None = None,
-    link: str | None = None,
-    in_message: bool = False,
-    private: bool = False,
-    permalinks: Mapping[str, str] | None = None,
-) -> list[Block]:
-    """`route` is the one whose reviewers get this copy, and `link` leads to the card before it.
+class Copy(NamedTuple):
+    """What differs between the copies of one request's card."""
 
-    `private` is for a reviewer's DM, which shows the personal data in the arguments.
-    `permalinks` lead to the cards of related requests, by their ids.
-    """
+    route: str | None = None  # whose reviewers get it
+    in_message: bool = False  # rather than in a modal or a private reply
+    private: bool = False  # a reviewer's DM, which shows the personal data in the arguments
+    original: str | None = None  # a link to the card from which it was escalated
+    permalinks: Mapping[str, str] = {}  # to the cards of related requests, by their ids
+
+
+def card(request: Request, context: DecisionContext, copy: Copy) -> list[Block]:
+    route, in_message, private, original, permalinks = copy
     show = shown_fields(request, route)
     brief = request.decided_by == "reviewers" or request.status == "cancelled"
     if request.pending:
         standing = history(request)
-        standing.append(progress(request, context, route, link, in_message))
+        standing.append(progress(request, context, route, original, in_message))
         if request.run_approval and is_offered(request, context.policy):
             standing.append(run_approvals.offer(request.run_approval))
     else:
@@ -45,7 +44,7 @@ def card(
         *body(request, show, brief, private=private),
         *attachments.on_card(request, context.policy.link_hosts, images=in_message),
         *standing,
-        *asking_agent.links(request, permalinks or {}),
+        *asking_agent.links(request, permalinks),
         buttons(request, context, show, private),
         footer(request),
     ]
@@ -59,24 +58,11 @@ def shown_fields(request: Request, route: str | None = None) -> Collection[str]:
     return set.intersection(*(set(each.show) for each in asked)) if asked else ()
 
 
-def card_message(
-    request: Request,
-    context: DecisionContext,
-    route: str | None,
-    link: str | None,
-    private: bool = False,
-    permalinks: Mapping[str, str] | None = None,
-) -> Message:
+def card_message(request: Request, context: DecisionContext, copy: Copy) -> Message:
     # After an edit, the agent's question may name a value that would no longer run.
     text = f"Edited: {summary(request)}" if request.edits else question_of(request)
     if request.earlier:
         text = f"{'Reply' if request.earlier.rejection.sent_back else 'Revised'}: {text}"
-    if any(round.cause and round.route == route for round in request.rounds):
+    if any(round.cause and round.route == copy.route for round in request.rounds):
         text = f"Escalated: {text}"
-    text = escape(short(text, 150))
-    return Message(
-        text,
-        card(
-            request, context, route, link, in_message=True, private=private, permalinks=permalinks
-        ),
-    )
+    return Message(escape(short(text, 150)), card(request, context, copy))

@@ -20,14 +20,13 @@ def draw(parts: Sequence[Part]) -> list[Block]:
             elements.append(code("\n".join(part.text for part in group)))
             continue
         for part in group:
-            texts = _runs(part.text) if part.diff else [part.text]
-            texts = texts if len(texts) - 1 <= spare else [part.text]
+            texts = _runs(part.text, most=spare + 1) if part.diff else [part.text]
             spare -= len(texts) - 1
             elements += [caption(part), *(box(text, part.language) for text in texts)]
     return elements
 
 
-def _runs(diff: str) -> list[str]:
+def _runs(diff: str, most: int) -> list[str]:
     """A wrapped line loses its sign, so changed lines that could wrap get a box of their own."""
     runs = [(sign, list(rows)) for sign, rows in groupby(diff.split("\n"), key=lambda row: row[:1])]
     signs = [
@@ -36,19 +35,18 @@ def _runs(diff: str) -> list[str]:
     ]
     groups = groupby(zip(signs, runs, strict=True), key=lambda each: each[0])
     texts = ["\n".join(row for _, (_, rows) in group for row in rows) for _, group in groups]
-    return texts if all(text.strip() for text in texts) else [diff]
+    return texts if len(texts) <= most and all(text.strip() for text in texts) else [diff]
 
 
 def piece(text: str, part: Part) -> list[Block]:
     """The boxes for one piece of a long part."""
-    texts = _runs(text) if part.diff else [text]
-    texts = texts if len(texts) - 1 <= _MOST_EXTRA_BOXES else [text]
+    texts = _runs(text, most=_MOST_EXTRA_BOXES + 1) if part.diff else [text]
     return [box(each, part.language) for each in texts]
 
 
 def changed_lines(diff: str) -> list[Block]:
     """How code among the arguments differs from an earlier version of itself."""
-    texts = runs if len(runs := _runs(diff)) <= _MOST_EXTRA_BOXES // 2 else [diff]
+    texts = _runs(diff, most=_MOST_EXTRA_BOXES // 2)
     return [line(words("Lines that changed:")), *(box(t, "diff") for t in texts)] if diff else []
 
 
@@ -63,9 +61,9 @@ def box(text: str, language: str | None) -> Block:
 def total(parts: Sequence[Part]) -> list[Block]:
     """Several diffs, summed up."""
     number = sum(bool(part.diff) for part in parts)
-    return [line(words(f"{number:,} changes", "bold"), words(f" · {touched(parts)}"))] * (
-        number > 1
-    )
+    if number < 2:
+        return []
+    return [line(words(f"{number:,} changes", "bold"), words(f" · {touched(parts)}"))]
 
 
 def share(parts: Sequence[Part], room: int, lines: int) -> tuple[list[Part], int]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bot.forms import EMPTIED, Entry, Field
-from bot.slack.cards.blocks import Block, code, line, plain, rich, short, words
+from bot.slack.cards.blocks import Block, code, input_of, line, plain, rich, short, words
 
 _MAX_TEXT = 3000
 _MAX_VISIBLE_OPTIONS = 5
@@ -25,7 +25,7 @@ def choice_input(
 
 
 def person_input(name: str, label: str, required: bool) -> Block:
-    return _labelled(name, Field(name, label, "text", required), {"type": "users_select"})
+    return input_of(name, label, {"type": "users_select"}, required=required)
 
 
 def form(fields: Sequence[Field], names: Sequence[str]) -> list[Block]:
@@ -33,10 +33,8 @@ def form(fields: Sequence[Field], names: Sequence[str]) -> list[Block]:
     places = {name: at for at, name in enumerate(names)}
     blocks = [input_block(field_id(places[f.name]), f) for f in fields if f.kind != "fixed"]
     if options := [_option(short(f.label, 75), places[f.name]) for f in fields if f.can_empty]:
-        ticks = Field(
-            _EMPTY, "Leave empty", "choices", hint="Tick an argument to remove its value."
-        )
-        blocks.append(_labelled(_EMPTY, ticks, _several(options)))
+        hint = "Tick an argument to remove its value."
+        blocks.append(input_of(_EMPTY, "Leave empty", _several(options), hint))
     fixed = [field for field in fields if field.kind == "fixed"]
     parts = []
     for field in fixed[:_MAX_FIXED]:
@@ -70,7 +68,7 @@ def input_block(name: str, field: Field) -> Block:
     else:
         element = {"type": "plain_text_input", "max_length": _MAX_TEXT}
         element |= {"multiline": field.multiline, "initial_value": field.initial}
-    return _labelled(name, field, {key: value for key, value in element.items() if value})
+    return input_of(name, field.label, element, field.hint or "", field.required)
 
 
 def _option(text: str, value: int) -> Block:
@@ -80,17 +78,6 @@ def _option(text: str, value: int) -> Block:
 def _several(options: list[Block]) -> Block:
     few = len(options) <= _MAX_VISIBLE_OPTIONS
     return {"type": "checkboxes" if few else "multi_static_select", "options": options}
-
-
-def _labelled(name: str, field: Field, element: Block) -> Block:
-    block = {
-        "type": "input",
-        "block_id": name,
-        "label": plain(field.label),
-        "optional": not field.required,
-        "element": element | {"action_id": "value"},
-    }
-    return block | ({"hint": plain(field.hint)} if field.hint else {})
 
 
 def read_entries(view: dict[str, Any]) -> dict[str, Entry]:

@@ -6,11 +6,10 @@ from bot.core.card_limits import must_open
 from bot.core.context import DecisionContext
 from bot.core.edits import editable
 from bot.core.eligibility import RoundState
-from bot.core.flow import escalation
+from bot.core.escalation import next_round
 from bot.core.forwarding import Way, colleagues, ways_forward
 from bot.core.request import Request
 from bot.core.votes import Verdict, needs_reason
-from bot.display.values import show_text
 from bot.forms import edit_form, edit_names
 from bot.plurals import count
 from bot.slack.cards import attachments, run_approvals
@@ -26,6 +25,7 @@ from bot.slack.cards.blocks import (
     handle,
     line,
     markup,
+    one_line,
     plain,
     rich,
     section,
@@ -85,7 +85,7 @@ def reject(request: Request, rounds: list[RoundState], state: ModalState) -> Blo
         text_input("reason", "Reason", needs_reason(rounds, "reject")),
     ]
     if request.pending and (alternatives := request.packet.alternatives):
-        texts = [" ".join(show_text(text).split()) for text in alternatives]
+        texts = [one_line(text) for text in alternatives]
         if any(short(text, _OPTION_SIZE) != text for text in texts):  # too long for an option
             texts = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
             blocks.append(rich(*(line(words(short(text, 1000))) for text in texts)))
@@ -103,11 +103,11 @@ def ask(request: Request, state: ModalState) -> Block:
 
 def edit(request: Request, rounds: list[RoundState], state: ModalState, page: int = 0) -> Block:
     fields = edit_form(request.args, request.packet.json_schema, editable(rounds))
-    note = f"You approve the new values{', and earlier votes are cleared' * bool(request.counted)}."
+    cleared = ", and earlier votes are cleared" if request.counted else ""
     inputs = [
         *form(fields, edit_names(request.args, request.packet.json_schema)),
         text_input("reason", "Reason", needs_reason(rounds, "approve")),
-        footnote(markup(note)),
+        footnote(markup(f"You approve the new values{cleared}.")),
     ]
     lead = [section(plain(summary(request, 200)))]
     return _after_reading(request, state, page, Action.EDIT, "Edit and approve", lead, inputs)
@@ -152,7 +152,7 @@ def forward(request: Request, user: str, state: ModalState, context: DecisionCon
     ways = ways_forward(request, context, user)
     if not ways:
         return notice("Nobody else can take this request now, so it is yours to decide.")
-    round = escalation(request, "forward")
+    round = next_round(request, "forward")
     onward = round and request.put_on_duty(round, context.now).route
     labels = {
         "escalate": short(f"Escalate now to {onward}", _OPTION_SIZE),
@@ -186,7 +186,9 @@ def details(
     timeline = exchange_entries(request, exchange, reader, context)
     pages = detail_pages(request, run, timeline, context.policy.link_hosts, texts)
     page = min(page, last := len(pages) - 1)
-    ways = [("Previous", page - 1), ("Next", page + 1), *[("Last", last)] * (last > page + 1)]
+    ways = [("Previous", page - 1), ("Next", page + 1)]
+    if last > page + 1:
+        ways.append(("Last", last))
     turns = [
         button(label, f"{Action.TURN_PAGE}:{to}", handle(request))
         for label, to in ways

@@ -35,7 +35,7 @@ MARKS = {
     "failed": "⚠",
     "pending": "⏳",
 }
-_DID = {"approve": "approved", "reject": "rejected", "answer": "answered"}
+DID = {"approve": "approved", "reject": "rejected", "answer": "answered"}
 
 
 def verdict(request: Request) -> list[Block]:
@@ -117,7 +117,7 @@ def history(request: Request) -> list[Block]:
     if request.pending:
         entries += [(each.at, _forward(each)) for each in request.forwards[-2:]]
     for vote in request.hindsight[-2:]:
-        did = f" would have {_DID[vote.choice]} it"
+        did = f" would have {DID[vote.choice]} it"
         entries.append((vote.at, [person(vote.user), words(did), *_note(vote.reason)]))
     lines = [line(*parts) for _, parts in sorted(entries, key=lambda entry: entry[0])]
     blocks = [rich(*lines)] if lines else []
@@ -127,21 +127,18 @@ def history(request: Request) -> list[Block]:
 
 
 def _adds_news(request: Request, vote: Vote) -> bool:
-    return bool(vote.reason or _stood_in_for(vote)) or _DID[vote.choice] != request.status
-
-
-def _stood_in_for(vote: Vote) -> str | None:
-    return next((seat for seat in vote.seats.values() if seat != vote.user), None)
+    return bool(vote.reason or vote.stood_in_for) or DID[vote.choice] != request.status
 
 
 def _vote(request: Request, vote: Vote) -> list[Block]:
     parts = [person(vote.user)]
-    seat = _stood_in_for(vote)
-    if seat or _DID[vote.choice] != request.status:
-        parts.append(words(f" {_DID[vote.choice]}"))
-    if seat:
-        parts += [words(" for "), person(seat)]
-    return parts + _note(vote.reason)
+    if vote.stood_in_for or DID[vote.choice] != request.status:
+        parts.append(words(f" {DID[vote.choice]}"))
+    return [*parts, *stood_in_for(vote), *_note(vote.reason)]
+
+
+def stood_in_for(vote: Vote) -> list[Block]:
+    return [words(" for "), person(vote.stood_in_for)] if vote.stood_in_for else []
 
 
 def _forward(forward: Forward) -> list[Block]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from bot.core.context import DecisionContext
 from bot.core.eligibility import is_reviewer, round_state
-from bot.core.request import REPLY_SECONDS, Request, Round, Vote
+from bot.core.request import Request, Round
+from bot.core.timeouts import REPLY_SECONDS
 from bot.display.values import show_text
 from bot.slack.cards.asking_agent import what_changed
 from bot.slack.cards.blocks import (
@@ -17,14 +18,15 @@ from bot.slack.cards.blocks import (
     Block,
     line,
     local_time,
+    one_line,
     passage,
     person,
     short,
     words,
 )
 from bot.slack.cards.body import changed_names
+from bot.slack.cards.outcome import DID, stood_in_for
 
-_DID = {"approve": "approved", "reject": "rejected", "answer": "answered"}
 _BY = {"policy": " by policy", "timeout": " at the deadline"}
 
 
@@ -73,15 +75,10 @@ def draw(some: Iterable[Entry]) -> list[Block]:
             local_time(entry.at),
             words(" · "),
             *entry.what,
-            *(passage(f": {_one_line(entry.note)}") if entry.note else ()),
+            *(passage(f": {one_line(entry.note, personal=False)}") if entry.note else ()),
         )
         for entry in sorted(some, key=lambda entry: entry.at)
     ]
-
-
-def _one_line(text: str) -> str:
-    """So that a note cannot pass for the next entry."""
-    return " ".join(show_text(text, personal=False).split())
 
 
 def _sending(request: Request, which: str) -> Iterator[Entry]:
@@ -117,21 +114,16 @@ def _edits(request: Request) -> Iterator[Entry]:
 
 def _votes(request: Request) -> Iterator[Entry]:
     for vote in request.votes:
-        did = " asked the agent" if vote.asks else f" {_DID[vote.choice]}"
-        what = [person(vote.user), words(did), *_stood_in_for(vote)]
+        did = " asked the agent" if vote.asks else f" {DID[vote.choice]}"
+        what = [person(vote.user), words(did), *stood_in_for(vote)]
         if vote.for_run:
             what.insert(2, words(" it and its repeats in this run"))
         if vote.revision != request.revision:
             what.append(words(" (cleared by an edit)"))
         yield Entry(vote.at, what, vote.reason)
     for vote in request.hindsight:
-        did = f" would have {_DID[vote.choice]} it"
+        did = f" would have {DID[vote.choice]} it"
         yield Entry(vote.at, [person(vote.user), words(did)], vote.reason)
-
-
-def _stood_in_for(vote: Vote) -> list[Block]:
-    owner = next((seat for seat in vote.seats.values() if seat != vote.user), None)
-    return [words(" for "), person(owner)] if owner else []
 
 
 def _forwards(request: Request) -> Iterator[Entry]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from agent_client.models import Packet
-from bot.core import approval_by_silence, claims, edits, forwarding, intake, votes
+from bot.core import approval_by_silence, claims, edits, forwarding, intake, timeouts, votes
 from bot.core.context import Away, DecisionContext, Gap, Person, Role, Roster
 from bot.core.flow import proceed
 from bot.core.request import Request
@@ -142,7 +142,7 @@ class Machine(RuleBasedStateMachine):
         assert types.count("claimed") <= (self.request.status == "approved")
         assert types.count("lapsed") + types.count("claimed") <= 1
         is_unused = self.request.status == "approved" and not {"claimed", "lapsed"} & set(types)
-        assert (self.request.pending or is_unused) == (self.request.due_at is not None)
+        assert (self.request.pending or is_unused) == (timeouts.due_at(self.request) is not None)
 
     @invariant()
     def a_person_and_a_seat_vote_once(self):

@@ -13,7 +13,7 @@ import pytest
 
 from bot.audit.verify import verify
 from bot.request_store.store import open_store
-from storage.database import FORMAT
+from storage.migrations import FORMAT
 
 HERE = Path(__file__).parent
 

@@ -40,7 +40,10 @@ def change_body(request: Request, change: PolicyChange, brief: bool, whole: bool
         replay = "\n".join(f"• {show_text(str(each))}" for each in request.packet.evidence)
         parts.append(quote(words("Had it been in force:\n", "bold"), *passage(fit(replay, 1500))))
     is_cut = not whole and not (fits_a_card(said) and fits_a_card(diff))
-    return [rich(*parts), *([footnote(plain("✂ Details shows the whole change."))] * is_cut)]
+    return [
+        rich(*parts),
+        *([footnote(plain("✂ Details shows the whole change."))] if is_cut else []),
+    ]
 
 
 def fits_a_card(text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from bot.policy.changes.document import Written
-from bot.slack.cards.blocks import Block, footnote, plain, short
+from bot.slack.cards.blocks import Block, footnote, input_of, plain, short
 
 MAX_OPTIONS = 100
 _MAX_TEXT = 3000
@@ -17,7 +17,7 @@ def text(name: str, label: str, value: Any, hint: str = "", required: bool = Fal
     if len(value) > _MAX_TEXT:
         return footnote(plain(f"{label} is too long for a form, and stays as it is."))
     element = {"type": "plain_text_input", "initial_value": value, "multiline": "\n" in value}
-    return field(name, label, element | {"max_length": _MAX_TEXT}, hint, required)
+    return input_of(name, label, element | {"max_length": _MAX_TEXT}, hint, required)
 
 
 def menu(
@@ -34,7 +34,7 @@ def menu(
     options = _options(choices)
     chosen = (each for each in options if each["value"].casefold() == (value or "").casefold())
     element = {"type": "static_select", "options": options, "initial_option": next(chosen, None)}
-    return field(name, label, element, hint, required)
+    return input_of(name, label, element, hint, required)
 
 
 def several(name: str, label: str, choices: Collection[str], values: Sequence[str]) -> list[Block]:
@@ -45,24 +45,13 @@ def several(name: str, label: str, choices: Collection[str], values: Sequence[st
     options = _options({each: each for each in names})
     element = {"type": "multi_static_select", "options": options}
     initial = {"initial_options": options[: len(set(values))]}
-    return [field(name, label, element | initial)] if options else []
+    return [input_of(name, label, element | initial)] if options else []
 
 
 def tick(name: str, label: str, words: str, is_ticked: bool) -> Block:
     options = _options({"yes": words})
-    element = {"type": "checkboxes", "options": options, "initial_options": options * is_ticked}
-    return field(name, label, element)
-
-
-def field(name: str, label: str, element: Block, hint: str = "", required: bool = False) -> Block:
-    block = {
-        "type": "input",
-        "block_id": name,
-        "label": plain(label),
-        "optional": not required,
-        "element": {key: value for key, value in element.items() if value} | {"action_id": "value"},
-    }
-    return block | ({"hint": plain(hint)} if hint else {})
+    element = {"type": "checkboxes", "options": options, "initial_options": is_ticked and options}
+    return input_of(name, label, element)
 
 
 def _options(choices: Mapping[str, str]) -> list[Block]:

@@ -94,7 +94,7 @@ def _pending(request: Request) -> Block:
     assert request.policy_change
     author = request.requester.name if request.requester else "An admin"
     first, *more = request.policy_change.words
-    text = f"{author}{f', with {len(more):,} more' * bool(more)}: {first}"
+    text = f"{author}, with {len(more):,} more: {first}" if more else f"{author}: {first}"
     return section(_text(text), button("Withdraw", PolicyAction.WITHDRAW, request.id))
 
 

@@ -6,17 +6,8 @@ from typing import Any
 
 from bot.policy.changes.document import Written, names_in, role_in
 from bot.policy.model import ANYONE, Policy
-from bot.slack.cards.blocks import DIVIDER, Block, footnote, header, plain, short
-from bot.slack.cards.policy.fields import (
-    MAX_OPTIONS,
-    Answers,
-    field,
-    menu,
-    put,
-    several,
-    text,
-    tick,
-)
+from bot.slack.cards.blocks import DIVIDER, Block, footnote, header, input_of, plain, short
+from bot.slack.cards.policy.fields import MAX_OPTIONS, Answers, menu, put, several, text, tick
 
 _QUORUMS = {"any": "One of them", "majority": "A majority", "all": "All of them"}
 _REASONS = {"reject": "To reject", "always": "To approve and to reject", "never": "Never"}
@@ -56,7 +47,7 @@ def route_inputs(name: str, route: Written, policy: Policy, workspace: Workspace
     return [
         *([] if name else [text("name", "Name", "", required=True)]),
         text("description", "Description", route.get("description")),
-        field("channel", "Channel", picker, where),
+        input_of("channel", "Channel", picker, where),
         header("Reviewers"),
         *_people(names, workspace),
         *several("roles", "Roles", roles.values(), [roles[r] for r in map(role_in, names) if r]),
@@ -82,7 +73,7 @@ def _people(names: list[str], workspace: Workspace) -> list[Block]:
     people = [name for name in names if is_person(name)]
     ids = list(dict.fromkeys(workspace.ids[name] for name in people if name in workspace.ids))
     picker = {"type": "multi_users_select", "initial_users": ids}
-    blocks = [field("people", "People", picker)]
+    blocks = [input_of("people", "People", picker)]
     if len(ids) > MAX_OPTIONS:
         blocks = [footnote(plain(f"Its {len(ids):,} people are too many for a form, and stay."))]
     if gone := [name for name in people if name not in workspace.ids]:
@@ -116,7 +107,7 @@ def picked(written: Any, answers: Answers, workspace: Workspace) -> list[str]:
         people = list(filter(is_person, old))
     groups = [f"@{group.removeprefix('@')}" for group in answers.items("groups")]
     roles = [f"role:{role}" for role in answers.items("roles")]
-    new = [*people, *groups, *roles, *[ANYONE] * bool(answers.text("anyone"))]
+    new = [*people, *groups, *roles, *([ANYONE] if answers.text("anyone") else [])]
     return sorted(new, key=lambda name: old.index(name) if name in old else len(old))
 
 

@@ -126,7 +126,8 @@ def _when(answers: Answers, rows: list[int], old: str) -> str:
             raise FormError({names[2]: str(error)}) from None
     if cel := answers.text("when") if "when" in answers.names else old:
         # A comment in it would swallow a bracket on the same line.
-        clauses.append(f"({cel}{chr(10) * ('//' in cel)})" if clauses else cel)
+        bracketed = f"({cel}\n)" if "//" in cel else f"({cel})"
+        clauses.append(bracketed if clauses else cel)
     return " && ".join(clauses)
 
 

@@ -1,26 +1,21 @@
-"""A request that came on a Kafka topic is answered on another."""
+"""A request that is sent again under the same idempotency key, over HTTP or on Kafka."""
 
-from dataclasses import dataclass
-
+from agent_client.models import Packet
 from bot.core import events, jobs
 from bot.core.change import Change, Refusal
-from bot.core.request import Correlation
+from bot.core.request import Correlation, Origin
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """The record that brought a request."""
-
-    topic: str
-    key: bytes
-    sent_at: float
-
-    def correlation(self, now: float) -> Correlation:
-        """A producer's clock that runs ahead must not lengthen the request's timeout."""
-        return Correlation(self.key.hex(), [self.topic], min(self.sent_at, now))
+def sent_again(change: Change, packet: Packet, resumed: bool, origin: Origin | None) -> None:
+    """`resumed` lets it differ from the first in the agent's own state."""
+    if not packet.repeats(change.request.packet, resumed):
+        message = "That Idempotency-Key was used for a different request. Use a new key."
+        raise Refusal("idempotency_conflict", message)
+    if origin:
+        _answer_on_topic(change, origin)
 
 
-def answer_repeat(change: Change, origin: Origin) -> None:
+def _answer_on_topic(change: Change, origin: Origin) -> None:
     """Tell the decision again, or once there is one. The first may have come another way."""
     request = change.request
     if request.erased:
