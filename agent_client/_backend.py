@@ -1,4 +1,4 @@
-"""The API's calls, one method each. The server answers them, or a test's script."""
+"""The API as an interface. `_http.backend` implements it, and so does a script of `testing`."""
 
 from typing import Protocol
 
@@ -7,7 +7,7 @@ from agent_client.models import Cancellation, Claim, Outcome, Page, Request
 
 
 class StepKey(str):
-    """The idempotency key of a framework's step, which may resume with another prompt or run."""
+    """An idempotency key whose replay may differ in the agent's own state, such as `context`."""
 
 
 class Backend(Protocol):
@@ -16,7 +16,8 @@ class Backend(Protocol):
 
     async def get(self, request_id: str) -> Request: ...
 
-    async def settled(self, request_id: str) -> Request: ...
+    async def settled(self, request_id: str) -> Request:
+        """Wait until the request is no longer pending."""
 
     async def page(self, query: dict[str, str]) -> Page: ...
 

@@ -7,9 +7,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 from agent_client import _io_thread
 from agent_client._backend import Backend
 from agent_client._io_thread import Job
-from agent_client._on_question import AsyncOnQuestion, OnQuestion, Turn, check_blocking
+from agent_client._on_question import AsyncOnQuestion, OnQuestion, QuestionLoop, check_blocking
 from agent_client._operations import Args, Operations
-from agent_client._request_fields import Duration, Fields, plain
+from agent_client._request_fields import Duration, Fields
 from agent_client._settings import Settings
 from agent_client.durations import to_seconds
 from agent_client.models import Request
@@ -36,16 +36,18 @@ class BaseClient:
         default 30 seconds, and 5 minutes while waiting for a decision.
         """
         if retry_for is not None:
-            retry_for = 0 if retry_for == 0 else to_seconds(plain(retry_for))
+            retry_for = 0 if retry_for == 0 else to_seconds(retry_for)
         self._settings = Settings(url, api_key, retry_for)
 
     def _job(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Job[R]:
         return Job(operation(Operations(self._backend()), *args, **kwargs))
 
-    def _authorize(self, action: str, args: Args | None, fields: Args, turn: Turn) -> Job[Request]:
-        args = {**(args or {}), **turn.changes} if turn.changes else args
+    def _authorize(
+        self, action: str, args: Args | None, fields: Args, questions: QuestionLoop
+    ) -> Job[Request]:
+        args = {**(args or {}), **questions.changes} if questions.changes else args
         return self._job(
-            Operations.authorize, turn.fields({"action": action, "args": args, **fields})
+            Operations.authorize, questions.fields({"action": action, "args": args, **fields})
         )
 
     def _backend(self) -> Backend:
@@ -112,8 +114,8 @@ class Client(BaseClient):
         Raises `NotApproved` otherwise. Interrupting it withdraws the request.
         """
         check_blocking(on_question)
-        turn = Turn(on_question)
-        return turn.blocking(lambda: self._authorize(action, args, fields, turn))
+        questions = QuestionLoop(on_question)
+        return questions.blocking(lambda: self._authorize(action, args, fields, questions))
 
     def __enter__(self) -> Self:
         return self
@@ -146,8 +148,8 @@ class AsyncClient(BaseClient):
         **fields: Unpack[Fields],
     ) -> Request:
         """As `Client.request_approval`, and `on_question` may be async."""
-        turn = Turn(on_question)
-        return await turn.awaited(lambda: self._authorize(action, args, fields, turn))
+        questions = QuestionLoop(on_question)
+        return await questions.awaited(lambda: self._authorize(action, args, fields, questions))
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,20 +1,20 @@
-"""`@requires_approval`."""
+"""`@requires_approval`, which gates a Python function."""
 
 import asyncio
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Collection
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar, Unpack, overload
 
+from agent_client import _deferred_work
 from agent_client._client import BaseClient
 from agent_client._function_arguments import Call, Signature
-from agent_client._gated_call import Permit
+from agent_client._gated_call import Permit, describe
 from agent_client._io_thread import Job
-from agent_client._on_question import AsyncOnQuestion, Turn, check_blocking
-from agent_client._operations import describe_change
-from agent_client._request_fields import ComputedFields, check_names, listed
-from agent_client.errors import ClaimRefused
+from agent_client._on_question import AsyncOnQuestion, QuestionLoop, check_blocking
+from agent_client._request_fields import ComputedFields, check_names, uncovered_field
+from agent_client._settings import log
+from agent_client.errors import changed_since_asked
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -75,52 +75,42 @@ def requires_approval(
         given = {"action": action or name or function_name, **fields}
         if not given["action"]:
             raise TypeError(f"A {type(function).__name__} has no name: give it an `action`")
-        computed = {key: _reader(key, f, signature) for key, f in given.items() if callable(f)}
+        computed = {
+            key: _field_getter(key, f, signature) for key, f in given.items() if callable(f)
+        }
         hides_async = _is_async(inspect.unwrap(function))
         if not (hides_async or _is_async(function)):
             check_blocking(on_question)
 
-        def ask(args: tuple[Any, ...], kwargs: dict[str, Any], turn: Turn) -> Job["_CallPermit"]:
-            if turn.changes:
-                args, kwargs = signature.changed(args, kwargs, turn.changes)
+        def ask(
+            args: tuple[Any, ...], kwargs: dict[str, Any], questions: QuestionLoop
+        ) -> Job["_CallPermit"]:
+            if questions.changes:
+                args, kwargs = signature.replaced(args, kwargs, questions.changes)
             call = Call(signature, args, kwargs)
             request = {"args": call.args, "schema": call.schema, **given}
-            request["uncovered"] = listed(call.uncovered)
+            request["uncovered"] = uncovered_field(call.uncovered)
             if call.subject is not None and given["action"] == function_name:
                 request.setdefault(
                     "question", f"Approve {type(call.subject).__name__}.{function_name}?"
                 )
             if computed:
                 # The caller's own objects, so that these functions cannot alter what will run.
-                bound = signature.signature.bind(*args, **kwargs)
-                bound.apply_defaults()
+                bound = signature.bind(args, kwargs)
                 request.update({field: read(bound) for field, read in computed.items()})
-            permit = _CallPermit(
-                client, turn.fields(request), call.adopt, changed=call.changed_field, detail=detail
-            )
-            permit.call = call
-            return permit.acquire()
+            return _CallPermit(client, questions.fields(request), function, call, detail).acquire()
 
         def blocking(*args: Any, **kwargs: Any) -> Any:
             if hides_async and _in_event_loop():  # a plain decorator around an `async def`
                 return awaited(*args, **kwargs)
-            turn = Turn(on_question)
-            with ExitStack() as reporting:
-                permit = reporting.enter_context(turn.blocking(lambda: ask(args, kwargs, turn)))
-                call = permit.call
-                _check_unchanged(call, permit)
-                result = function(*call.bound.args, **call.bound.kwargs)
-                if inspect.iscoroutine(result):  # the work is yet to be done
-                    reporting.pop_all()
-                    return _reported(permit, result)
-            return result
+            questions = QuestionLoop(on_question)
+            permit = questions.blocking(lambda: ask(args, kwargs, questions))
+            return _deferred_work.run(permit, permit.call_function)
 
         async def awaited(*args: Any, **kwargs: Any) -> Any:
-            turn = Turn(on_question)
-            async with await turn.awaited(lambda: ask(args, kwargs, turn)) as permit:
-                call = permit.call
-                _check_unchanged(call, permit)
-                return await function(*call.bound.args, **call.bound.kwargs)
+            questions = QuestionLoop(on_question)
+            permit = await questions.awaited(lambda: ask(args, kwargs, questions))
+            return await _deferred_work.run_async(permit, permit.call_function)
 
         wrapper = awaited if _is_async(function) else blocking
         return functools.wraps(function)(wrapper)
@@ -129,14 +119,31 @@ def requires_approval(
 
 
 class _CallPermit(Permit):
-    call: Call
+    def __init__(
+        self,
+        client: BaseClient | None,
+        fields: Mapping[str, Any],
+        function: Callable[..., Any],
+        call: Call,
+        detail: Callable[[Exception], str | None] | None,
+    ) -> None:
+        super().__init__(client, fields, call.adopt, changed=call.changed_field)
+        self._function, self._call, self._detail = function, call, detail
 
+    def call_function(self) -> Any:
+        if name := self._call.changed_field():  # in the moment between the claim and the run
+            error = changed_since_asked(name, self.request)
+            self.failure = str(error)
+            raise error
+        return self._function(*self._call.bound.args, **self._call.bound.kwargs)
 
-def _check_unchanged(call: Call, permit: Permit) -> None:
-    """Once more, for the moment between the claim and the run."""
-    if name := call.changed_field():
-        permit.failure = describe_change(name)
-        raise ClaimRefused(permit.failure, permit.request, "digest_mismatch")
+    def _describe(self, error: BaseException) -> str:
+        if self._detail and isinstance(error, Exception):
+            try:
+                return str(self._detail(error) or describe(error))
+            except Exception as fault:  # it must not take the place of the action's own error
+                log.warning("`detail` raised %s", describe(fault))
+        return describe(error)
 
 
 def _is_generator(function: Any) -> bool:
@@ -162,15 +169,10 @@ def _in_event_loop() -> bool:
         return False
 
 
-async def _reported(permit: Permit, work: Awaitable[Any]) -> Any:
-    async with permit:
-        return await work
-
-
-def _reader(
+def _field_getter(
     field: str, compute: Callable[..., Any], of: Signature
 ) -> Callable[[inspect.BoundArguments], Any]:
-    """Give `compute` the arguments that it names or, failing that, the call as it was made."""
+    """Calls `compute` with the arguments that it names, or else with all of the call's."""
     wanted = inspect.signature(compute).parameters.values()
     names = [p.name for p in wanted if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     takes_rest = any(p.kind is p.VAR_KEYWORD for p in wanted)

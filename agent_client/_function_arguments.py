@@ -1,4 +1,4 @@
-"""A function's arguments: frozen, shown as JSON, and rebuilt from a reviewer's edit."""
+"""The arguments of a decorated function: copied, shown as JSON, and rebuilt after an edit."""
 
 import copy
 import dataclasses
@@ -13,8 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 
-from agent_client._json import SCALARS, Schemas, fields_of, to_json
-from agent_client._model_messages import spell
+from agent_client._json import SCALARS, Schemas, fields_of, json_text, to_json
 from agent_client.errors import InvalidRequest, first_fault
 
 # How pydantic's names begin for a value of the right type that breaks a constraint.
@@ -40,12 +39,16 @@ class Signature:
         # Resolved at the first call: an annotation may name a class that is defined later.
         self.declared = cache(self._declared)
 
-    def changed(
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> inspect.BoundArguments:
+        bound = self.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        return bound
+
+    def replaced(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], changes: dict[str, Any]
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """A call's arguments, with some of them replaced by name."""
-        bound = self.signature.bind(*args, **kwargs)
-        bound.apply_defaults()
+        bound = self.bind(args, kwargs)
         for name, value in changes.items():
             if name in bound.arguments and name != self.keywords:
                 bound.arguments[name] = value
@@ -71,7 +74,7 @@ class Signature:
 
 @dataclass
 class _Argument:
-    home: dict[str, Any]  # where the value that will run is kept
+    home: dict[str, Any]  # the dict that holds the value which the function will get
     shown: Any
     adapter: TypeAdapter[Any] | None  # None if an edit could not be turned back into a value
 
@@ -80,13 +83,12 @@ class Call:
     """One call. Later changes to the caller's objects reach neither the card nor the function."""
 
     def __init__(self, of: Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.bound = of.signature.bind(*args, **kwargs)
-        self.bound.apply_defaults()
+        self.bound = of.bind(args, kwargs)
         self._arguments: dict[str, _Argument] = {}
         values = self.bound.arguments
         keywords = values[of.keywords] if of.keywords and of.keywords not in of.hidden else {}
         self.uncovered = [name for name in (*values, *keywords) if name in of.hidden]
-        self.subject: Any = None  # the object, where it is the action
+        self.subject: Any = None  # a method's object, if its fields are shown as the arguments
         for name in values:
             if name not in of.hidden and name != of.keywords:
                 self._freeze(values, name, of.declared(name))
@@ -109,17 +111,17 @@ class Call:
         if edited.keys() != self._arguments.keys():
             raise ValueError("it adds or removes an argument")
         for name, argument in self._arguments.items():
-            if spell(edited[name]) != spell(argument.shown):
+            if json_text(edited[name]) != json_text(argument.shown):
                 argument.home[name] = _rebuild(name, argument.adapter, edited[name])
 
     def changed_field(self) -> str | None:
-        """A field of the object that is no longer as shown: a method does not run on a copy."""
+        """A field of the object that has changed since it was shown. The object is not copied."""
         if self.subject is None:
             return None
         now = fields_of(self.subject) or {}
         for name, argument in self._arguments.items():
             try:
-                if spell(to_json(now[name], whole=True)) != spell(argument.shown):
+                if json_text(to_json(now[name], whole=True)) != json_text(argument.shown):
                     return name
             except (KeyError, ValueError):
                 return name
@@ -130,7 +132,7 @@ class Call:
             return
         self.subject = subject
         self.uncovered.remove("self")
-        private = _unprinted(subject)
+        private = _fields_without_repr(subject)
         for name, value in fields.items():
             if not (name.startswith("_") or name in private or f"self.{name}" in hidden):
                 with suppress(ValueError):  # a connection, say
@@ -154,14 +156,14 @@ class Call:
                 ) from None
         kind: Any = Any if value is None else type(value)
         candidates = (declared, _inferred(kind))
-        adapter = next((a for a in candidates if a and _survives(a, value, shown)), None)
+        adapter = next((a for a in candidates if a and _round_trips(a, value, shown)), None)
         if declared and adapter is not declared and _is_out_of_bounds(declared, shown):
             adapter = declared  # an edit must keep to the bounds, even if the caller did not
         self._arguments[name] = _Argument(home, shown, adapter)
 
 
-def _unprinted(subject: Any) -> set[str]:
-    """The fields that their author keeps out of `repr`, as one does a credential."""
+def _fields_without_repr(subject: Any) -> set[str]:
+    """A field that is kept out of `repr` is often a credential."""
     if isinstance(subject, BaseModel):
         return {name for name, field in type(subject).model_fields.items() if not field.repr}
     return {field.name for field in dataclasses.fields(subject) if not field.repr}
@@ -171,8 +173,8 @@ def _private_attributes(subject: Any) -> Collection[str]:
     return getattr(subject, "__pydantic_private__", None) or ()
 
 
-def _survives(adapter: TypeAdapter[Any], value: Any, shown: Any) -> bool:
-    """Whether the JSON holds the whole value. That of a model with a secret in it does not."""
+def _round_trips(adapter: TypeAdapter[Any], value: Any, shown: Any) -> bool:
+    """Whether the JSON loads back as the same value. A model with a secret in it does not."""
     try:
         return bool(_load(adapter, shown) == value)
     except Exception:  # validators and `==` are the caller's code
@@ -203,16 +205,16 @@ def _rebuild(name: str, adapter: TypeAdapter[Any] | None, edited: Any) -> Any:
     except ValidationError as error:
         where, why = first_fault(error)
         raise ValueError(f"{f'{name}.{where}'.rstrip('.')}: {why}") from None
-    if not keeps(value, edited):
+    if not is_as_edited(value, edited):
         raise ValueError(f"{name} would not keep the value that was approved")
     return value
 
 
-def keeps(value: Any, edited: Any) -> bool:
+def is_as_edited(value: Any, edited: Any) -> bool:
     """Whether validation left an edit as it was. Another spelling, as of a time, is the same."""
     kind: Any = type(value)
     bare = None if isinstance(edited, dict) else _inferred(kind)
-    return to_json(value, whole=True) == edited or bool(bare and _survives(bare, value, edited))
+    return to_json(value, whole=True) == edited or bool(bare and _round_trips(bare, value, edited))
 
 
 def _adapter(annotation: Any) -> TypeAdapter[Any] | None:

@@ -1,18 +1,18 @@
-"""The life of one gated call, for the decorator, the adapters and the commands alike."""
+"""The steps of one gated call, which the decorator, the adapters and the commands share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 from agent_client._client import BaseClient
 from agent_client._io_thread import Job
 from agent_client._operations import Adopt, Changed, Operations
-from agent_client._settings import log
 from agent_client.models import Request
 
 
 class Permit:
-    """`acquire` asks, waits and claims, or raises. Then run the action under `with` or
-    `async with`, which report how it went, or call `conclude` once it has run.
+    """Permission to run an action once. `acquire` asks, waits and claims, or raises.
+
+    Then run the action under `with`, which reports how it went, or call `conclude` afterwards.
     """
 
     request: Request
@@ -25,10 +25,8 @@ class Permit:
         waits: bool = True,
         *,
         changed: Changed | None = None,
-        detail: Callable[[Exception], str | None] | None = None,
     ) -> None:
         self._changed = changed
-        self._detail = detail
         self._client = client or BaseClient()
         self._fields = fields
         self._adopt = adopt
@@ -47,11 +45,6 @@ class Permit:
         return self._client._job(Operations.conclude, self.request, failure)
 
     def _describe(self, error: BaseException) -> str:
-        if self._detail and isinstance(error, Exception):
-            try:
-                return str(self._detail(error) or describe(error))
-            except Exception as fault:  # it must not take the place of the action's own error
-                log.warning("`detail` raised %s", describe(fault))
         return describe(error)
 
     async def _acquire(self, operations: Operations) -> Self:
@@ -65,12 +58,6 @@ class Permit:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.conclude(error).result()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
-        await self.conclude(error).awaited()
 
 
 def describe(error: BaseException) -> str:

@@ -14,14 +14,14 @@ from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 POLL_SECONDS = 0.2
-# Once interrupted, these wait for their worker threads, which meanwhile go on to further calls.
+# After Ctrl-C, these packages wait for their worker threads, which may start further calls.
 _WAIT_FOR_WORKERS = ("langgraph.", "langchain_core.")
 
-# Each task, with the number of cancellations that it had already lived through.
+# Each task, with the number of cancellations that it had already been sent.
 Owners = tuple[tuple[asyncio.Task[Any], int], ...]
 
 _owners: ContextVar[Owners] = ContextVar("owners", default=())
-_watches = WeakKeyDictionary[asyncio.AbstractEventLoop, set["Watch"]]()
+_watches = WeakKeyDictionary[asyncio.AbstractEventLoop, set["InterruptWatch"]]()
 
 
 def follow_task() -> None:
@@ -43,7 +43,7 @@ def following_task() -> Iterator[None]:
         _owners.set(before)
 
 
-class Watch:
+class InterruptWatch:
     """Cancels the task that enters it, when the run for which it works is interrupted."""
 
     def __init__(self) -> None:

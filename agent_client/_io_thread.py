@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# How long an interrupted caller stays for its job to tidy up. The job goes on after that.
+# How long an interrupted caller waits for its job to withdraw the request. The job goes on after.
 TIDY_SECONDS = 2.0
 
 
 class _Threads(futures.ThreadPoolExecutor):
-    """Runs name look-ups. The stock pool refuses work once the main thread has returned."""
+    """Runs DNS look-ups. The standard pool refuses work once the main thread has returned."""
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> futures.Future[T]:
         future = futures.Future[T]()
@@ -82,13 +82,17 @@ class Job(Generic[T]):
         self._ended.set_running_or_notify_cancel()
         self._coroutine = coroutine
 
+    def start(self) -> None:
+        """Run it without waiting for its end."""
+        self._io.loop.call_soon_threadsafe(self._start)
+
     def result(self) -> T:
         """Block until it ends. Ctrl-C cancels it."""
         if threading.current_thread() is self._io.thread:
             self._coroutine.close()
             raise RuntimeError("A validator or a scripted verdict cannot itself call the client")
         try:
-            self._io.loop.call_soon_threadsafe(self._start)
+            self.start()
             task = self._ended.result()
         except BaseException:
             self._io.loop.call_soon_threadsafe(self._cancel)
@@ -98,7 +102,7 @@ class Job(Generic[T]):
 
     async def awaited(self) -> T:
         """Wait on the caller's own loop until it ends. Cancelling the caller cancels it."""
-        self._io.loop.call_soon_threadsafe(self._start)
+        self.start()
         try:
             task = await asyncio.wrap_future(self._ended)
         except asyncio.CancelledError:
@@ -135,7 +139,7 @@ def current() -> IoThread:
 
 
 def _after_fork() -> None:
-    """The thread did not come along. Its sockets are the parent's too: leave them as they are."""
+    """A child needs a new thread. It keeps the old one's sockets open: the parent uses them."""
     global _current, _lock
     if _current:
         _current.loop.set_exception_handler(lambda *_: None)  # they are not "unclosed" at exit

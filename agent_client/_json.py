@@ -1,6 +1,7 @@
 """Python values as the JSON that reviewers see and rules test."""
 
 import dataclasses
+import json
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
 from decimal import Decimal
@@ -53,6 +54,11 @@ def to_json(value: Any, depth: int = 0, *, whole: bool = False) -> Any:
         return to_jsonable_python(value)
     except ValueError:
         raise ValueError(f"holds a {type(value).__name__} that JSON cannot carry") from None
+
+
+def json_text(value: Any) -> str:
+    """For showing and comparing JSON values. Unlike `==`, it tells 1 from 1.0 and from true."""
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def fields_of(value: Any) -> dict[str, Any] | None:

@@ -1,8 +1,8 @@
-"""What a model is told about a verdict. It must know whether to go on, retry or give up."""
+"""The text that a model reads after a refusal or an edit, so that it knows what to do next."""
 
-import json
 from typing import Any
 
+from agent_client._json import json_text
 from agent_client.errors import (
     AlreadyClaimed,
     Expired,
@@ -14,7 +14,7 @@ from agent_client.errors import (
 )
 from agent_client.models import Request
 
-QUESTION_MARK = "Signoff question "  # before a request's id, so that a later call can find it
+QUESTION_PREFIX = "Signoff question "  # before a request's id, so that a later call can find it
 REPLY_IN_TEXT = (
     "To answer, write your reply to the reviewer as ordinary text and, in that same message, "
     "call this tool again with the same or corrected arguments."
@@ -27,12 +27,12 @@ REPLY_IN_REASON = "To answer, call request_approval again, with your reply as it
 
 
 def explain(error: SignoffError, how_to_reply: str = REPLY_IN_ARGUMENTS) -> str:
-    """Why there is no go-ahead and no answer, and what to do about it."""
+    """Why the request was not approved or answered, and what the model should do about it."""
     match error:
         case SentBack():
             return (
                 f"A reviewer, {error.reviewer}, sent it back before deciding "
-                f"({QUESTION_MARK}{error.request.id}) and wrote:\n{error.question}\n"
+                f"({QUESTION_PREFIX}{error.request.id}) and wrote:\n{error.question}\n"
                 f"{how_to_reply} Do not work around the reviewer."
             )
         case Rejected():
@@ -54,9 +54,9 @@ def explain(error: SignoffError, how_to_reply: str = REPLY_IN_ARGUMENTS) -> str:
 def describe_edit(proposed: dict[str, Any], request: Request) -> str | None:
     """What a reviewer changed, so that the model does not go back to its own values."""
     changes = [
-        f"{name} from {spell(proposed.get(name))} to {spell(request.args.get(name))}"
+        f"{name} from {json_text(proposed.get(name))} to {json_text(request.args.get(name))}"
         for name in {**proposed, **request.args}
-        if spell(proposed.get(name)) != spell(request.args.get(name))
+        if json_text(proposed.get(name)) != json_text(request.args.get(name))
     ]
     if not changes:
         return None
@@ -64,10 +64,6 @@ def describe_edit(proposed: dict[str, Any], request: Request) -> str | None:
         f"A reviewer changed {', '.join(changes)}, and approved only that. "
         "Do not retry with the original values."
     )
-
-
-def spell(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def _sentence(error: SignoffError) -> str:

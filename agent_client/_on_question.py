@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from agent_client._backend import StepKey
 from agent_client._io_thread import Job
+from agent_client._request_fields import shortened
 from agent_client.errors import Question, SentBack
 from agent_client.models import MAX_REPLY, Request
 
@@ -17,8 +18,8 @@ OnQuestion = Callable[[Question], Answer]
 AsyncOnQuestion = Callable[[Question], Answer | Awaitable[Answer]]
 
 
-class Turn:
-    """One request of an exchange: what it revises, and all that the answers have changed."""
+class QuestionLoop:
+    """Repeats a request, as a revision, for as long as `on_question` answers the reviewers."""
 
     def __init__(self, on_question: AsyncOnQuestion | None) -> None:
         self.changes: dict[str, Any] = {}
@@ -31,7 +32,7 @@ class Turn:
             return given
         fields = {**given, "can_revise": True}
         if self._earlier:
-            fields |= link(self._earlier.id, self._reply)
+            fields |= revision_fields(self._earlier.id, self._reply)
             if key := given.get("idempotency_key"):  # a replay may word its reply otherwise
                 fields["idempotency_key"] = StepKey(f"{key}:revises:{self._earlier.id}")
         return fields
@@ -54,7 +55,7 @@ class Turn:
                     raise
 
     def _take(self, error: SentBack, answer: object) -> bool:
-        """Whether there is an answer to send."""
+        """Keep the answer for the next request. Returns False if there is none."""
         match answer:
             case None:
                 return False
@@ -71,12 +72,9 @@ class Turn:
         return True
 
 
-def link(request_id: str, reply: str | None) -> dict[str, Any]:
-    """The fields of a revision. A model's long reply is cut, since a refusal would lose it all."""
-    reply = (reply or "").strip().encode(errors="replace").decode()
-    if len(reply) > MAX_REPLY:
-        reply = reply[: MAX_REPLY - 1] + "…"
-    return {"revises": request_id, "reply": reply or None}
+def revision_fields(request_id: str, reply: str | None) -> dict[str, Any]:
+    """A long reply is cut, since the server would refuse the whole request for it."""
+    return {"revises": request_id, "reply": shortened((reply or "").strip(), MAX_REPLY) or None}
 
 
 def check_blocking(on_question: object) -> None:

@@ -1,7 +1,8 @@
-"""Linking a model's next call of a tool to the question with which its last one was sent back.
+"""Tells which reviewer's question a model is answering when it calls a tool again.
 
-The model is told the question with its request's id. Where a framework keeps the conversation,
-any process finds that id there. Elsewhere it is remembered. The server has the last word on both.
+The model reads a question together with its request's id. If the framework keeps the conversation,
+the id is found there, in any process. If not, the adapter remembers it. Either way, the server is
+asked whether the question is still open.
 """
 
 import hashlib
@@ -12,51 +13,47 @@ import time
 from collections.abc import AsyncIterator, Hashable, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple
 
-from agent_client._model_messages import QUESTION_MARK, spell
-from agent_client._on_question import link
+from agent_client._json import json_text
+from agent_client._model_messages import QUESTION_PREFIX
+from agent_client._on_question import revision_fields
 from agent_client._operations import Operations
+from agent_client._recent import Recent
 from agent_client.errors import ApiError
 from agent_client.models import Request
 
 OPEN_SECONDS = 24 * 3600
 MOST_OPEN = 20  # for one tool in one run
-RUNS_KEPT = 10_000
 
-_ID = re.compile(re.escape(QUESTION_MARK) + r"([\w-]{1,60})", re.ASCII)
+_ID = re.compile(re.escape(QUESTION_PREFIX) + r"([\w-]{1,60})", re.ASCII)
 
 Replies = Mapping[str, str | None]  # the model's words, by the id of the request that they answer
 
 
-class Said(NamedTuple):
+class HistoryEntry(NamedTuple):
     """A piece of a conversation. A result is `unread` if it came after the model made its call."""
 
     by: Literal["model", "tool", "unread"]
     text: str
 
 
-class Memory(Protocol):
-    def ids(self, key: Hashable) -> list[str]: ...
+class QuestionsInMemory:
+    """The ids of the requests that were sent back with a question, by run and tool."""
 
-    def add(self, key: Hashable, request_id: str) -> None: ...
-
-
-class InProcess:
     def __init__(self) -> None:
-        self._ids: dict[Hashable, list[str]] = {}
+        self._ids = Recent[Hashable, list[str]]()
 
     def ids(self, key: Hashable) -> list[str]:
         return self._ids.get(key, [])
 
     def add(self, key: Hashable, request_id: str) -> None:
-        others = [each for each in self._ids.pop(key, []) if each != request_id]
+        others = [each for each in self.ids(key) if each != request_id]
         self._ids[key] = [*others, request_id][-MOST_OPEN:]
-        _trim(self._ids)
 
 
-class InFiles:
-    """For a command that starts anew at each call. If a file is lost, so is only the link."""
+class QuestionsInFiles:
+    """The same, for a command that starts anew at each call. A lost file loses only a link."""
 
     def ids(self, key: Hashable) -> list[str]:
         with suppress(OSError, ValueError):
@@ -64,7 +61,7 @@ class InFiles:
         return []
 
     def add(self, key: Hashable, request_id: str) -> None:
-        text = " ".join(QUESTION_MARK + each for each in [*self.ids(key), request_id])
+        text = " ".join(QUESTION_PREFIX + each for each in [*self.ids(key), request_id])
         with suppress(OSError):  # a new file is renamed into place, so no link is followed
             with tempfile.NamedTemporaryFile("w", prefix="signoff-", delete=False) as file:
                 file.write(text)
@@ -75,14 +72,20 @@ class InFiles:
         return Path(tempfile.gettempdir()) / f"signoff-asked-{name}"
 
 
-def replies_in(history: Iterable[Said], remembered: Iterable[str] = ()) -> Replies:
-    """The questions that the model has read, each with its latest words since. Newest first."""
+Memory = QuestionsInMemory | QuestionsInFiles
+
+
+def replies_in(history: Iterable[HistoryEntry], remembered: Iterable[str] = ()) -> Replies:
+    """For each question that the model has read, the last text that it wrote afterwards.
+
+    `history` runs from newest to oldest.
+    """
     replies: dict[str, str | None] = dict.fromkeys(remembered)
     words = None
     for said in history:
         if said.by == "model":
             words = words or said.text.strip() or None
-        elif QUESTION_MARK in said.text and len(replies) < 2 * MOST_OPEN:
+        elif QUESTION_PREFIX in said.text and len(replies) < 2 * MOST_OPEN:
             for request_id in _ID.findall(said.text)[:1]:
                 if said.by == "tool":
                     replies[request_id] = words
@@ -91,17 +94,17 @@ def replies_in(history: Iterable[Said], remembered: Iterable[str] = ()) -> Repli
     return replies
 
 
-class Questions:
-    """Gives each question to one call, also among calls that are made at once."""
+class QuestionLinker:
+    """Makes a call the revision of an open question. No two calls get the same question."""
 
     def __init__(self) -> None:
-        self._taken: dict[str, None] = {}
+        self._taken = Recent[str, None]()
 
     @asynccontextmanager
     async def linking(
         self, operations: Operations, fields: Mapping[str, Any], replies: Replies
     ) -> AsyncIterator[dict[str, Any]]:
-        """The fields that link a call, if any. The block may turn out to replay an older call."""
+        """Gives the fields that make the call a revision, if any. Submit it inside the block."""
         found = [await self._if_open(operations, each, fields["action"]) for each in replies]
         free = [each for each in found if each and each.id not in self._taken]
         if not free:
@@ -110,7 +113,7 @@ class Questions:
         asked = max(free, key=lambda each: (_likeness(each, fields["args"]), each.created_at))
         self._taken[asked.id] = None
         try:
-            yield link(asked.id, replies[asked.id])
+            yield revision_fields(asked.id, replies[asked.id])
         finally:
             self._taken.pop(asked.id, None)  # from here on, the server says if it was revised
 
@@ -129,15 +132,11 @@ class Questions:
             if request.sent_back and not request.revised_by and age < OPEN_SECONDS:
                 return request if request.action == action else None
         self._taken[request_id] = None
-        _trim(self._taken)
         return None
 
 
 def _likeness(request: Request, args: Mapping[str, Any]) -> int:
     """Of several open questions, a call answers the one whose arguments it keeps most of."""
-    return sum(name in args and spell(args[name]) == spell(v) for name, v in request.args.items())
-
-
-def _trim(entries: dict[Any, Any]) -> None:
-    if len(entries) > RUNS_KEPT:
-        del entries[next(iter(entries))]
+    return sum(
+        name in args and json_text(args[name]) == json_text(v) for name, v in request.args.items()
+    )

@@ -11,10 +11,10 @@ from typing import Any, Literal, TypeVar, Unpack
 from pydantic import BaseModel, ValidationError
 
 from agent_client._backend import Backend
-from agent_client._interrupts import Watch
+from agent_client._interrupts import InterruptWatch
 from agent_client._io_thread import TIDY_SECONDS
 from agent_client._json import Schemas
-from agent_client._request_fields import CommonFields, Duration, Fields, draft, plain
+from agent_client._request_fields import CommonFields, Duration, Fields, build_submission, shortened
 from agent_client._settings import announce, log
 from agent_client.durations import to_seconds
 from agent_client.errors import (
@@ -25,6 +25,7 @@ from agent_client.errors import (
     InvalidRequest,
     Pending,
     SignoffError,
+    changed_since_asked,
     first_fault,
     refusal,
 )
@@ -34,7 +35,7 @@ M = TypeVar("M", bound=BaseModel)
 Args = Mapping[str, Any]
 # Takes the arguments as a reviewer edited them, or raises ValueError if they cannot be run.
 Adopt = Callable[[dict[str, Any]], None]
-# Names what is no longer as the request shows it, if anything.
+# Returns the name of an argument whose value has changed since the request was made, if any.
 Changed = Callable[[], str | None]
 
 # Added to a caller's timeout, so that the server's own verdict on it has time to arrive.
@@ -86,9 +87,9 @@ class Operations:
         request_id = _id(request)
         if timeout is None:
             return await self._backend.settled(request_id)
-        if seconds := plain(timeout):
+        if timeout:
             with suppress(TimeoutError):
-                async with asyncio.timeout(to_seconds(seconds)):
+                async with asyncio.timeout(to_seconds(timeout)):
                     return await self._backend.settled(request_id)
         async with self.within(0):
             return await self._backend.get(request_id)
@@ -109,7 +110,9 @@ class Operations:
 
     async def cancel(self, request: Request | str, reason: str | None = None) -> Request:
         """Withdraw a request that is pending, or approved and not yet claimed."""
-        return await self._backend.cancel(_id(request), Cancellation(reason=_note(reason)))
+        return await self._backend.cancel(
+            _id(request), Cancellation(reason=shortened(reason, LONGEST_NOTE))
+        )
 
     async def claim(self, request: Request | str, digest: str | None = None) -> Request:
         """Use up the approval, just before running the action with the result's `args`.
@@ -130,7 +133,7 @@ class Operations:
         """Say how the claimed action went. Its cards show it."""
         if status not in ("succeeded", "failed"):
             raise InvalidRequest('`status` is "succeeded" or "failed"', field="status")
-        outcome = Outcome(status=status, detail=_note(detail))
+        outcome = Outcome(status=status, detail=shortened(detail, LONGEST_NOTE))
         return await self._backend.report(_id(request), outcome)
 
     async def request_feedback(
@@ -194,10 +197,10 @@ class Operations:
         waits: bool = True,
         changed: Changed | None = None,
     ) -> Request:
-        """Ask, wait and claim. Unless it `waits`, it raises `Pending` where it would have to."""
-        attempt = _Attempt(fields, waits)
+        """Ask, wait and claim. With `waits` off, raise `Pending` instead of waiting for people."""
+        attempt = _Attempt(fields)
         claim_key = _random_key()
-        async with self._asking(attempt, "approved", claim_key) as (request, claimed):
+        async with self._asking(attempt, "approved", claim_key, waits) as (request, claimed):
             args = request.args if request.edited else attempt.submission.args
             to_run = digest(attempt.submission.action, args)
             if claimed and to_run == request.digest:
@@ -210,15 +213,15 @@ class Operations:
                     await self._withdraw(request, message)
                     raise InvalidReply(message, request) from None
             if changed and not request.claimed_at and (what := changed()):
-                message = describe_change(what)
-                await self._withdraw(request, message)
-                raise ClaimRefused(message, request, "digest_mismatch")
+                refused = changed_since_asked(what, request)
+                await self._withdraw(request, str(refused))
+                raise refused
             async with self.within(attempt.time_left()):
                 return await self._claim(request, to_run, claim_key)
 
-    async def settle(self, fields: Mapping[str, Any], hoped: Status) -> Request:
-        """Ask and wait. Raises `NotApproved` unless the request ends as hoped."""
-        async with self._asking(_Attempt(fields), hoped, None) as (request, _):
+    async def settle(self, fields: Mapping[str, Any], expected: Status) -> Request:
+        """Ask and wait. Raises `NotApproved` unless the request ends with the expected status."""
+        async with self._asking(_Attempt(fields), expected) as (request, _):
             return request
 
     async def conclude(
@@ -235,17 +238,27 @@ class Operations:
             log.warning("The outcome of request %s was not recorded: %s", _id(request), error)
 
     async def _ask(
-        self, kind: Kind, hoped: Status, question: str, action: str, args: Args | None, more: Args
+        self,
+        kind: Kind,
+        expected: Status,
+        question: str,
+        action: str,
+        args: Args | None,
+        more: Args,
     ) -> Request:
         fields = {"kind": kind, "question": question, "action": action, "args": args, **more}
-        return await self.settle(fields, hoped)
+        return await self.settle(fields, expected)
 
     @asynccontextmanager
     async def _asking(
-        self, attempt: "_Attempt", hoped: Status, claim_key: str | None
+        self,
+        attempt: "_Attempt",
+        expected: Status,
+        claim_key: str | None = None,
+        waits: bool = True,
     ) -> AsyncIterator[tuple[Request, bool]]:
         """Submit and wait. An interruption, here or in the block, withdraws the request."""
-        watch = Watch()
+        watch = InterruptWatch()
         watch.check()
         creating = asyncio.create_task(self._backend.create(attempt.body, attempt.key, claim_key))
         try:
@@ -253,7 +266,7 @@ class Operations:
                 # Shielded: only the reply tells which request there is to withdraw.
                 request, claimed = await asyncio.shield(creating)
             if request.status == "pending":
-                if not attempt.waits:
+                if not waits:
                     raise Pending(f"{request.action!r} is waiting for a decision", request)
                 announce(f"Waiting for a decision in Slack ({request.id})")
                 left = attempt.time_left()
@@ -262,7 +275,7 @@ class Operations:
                     request = await self.wait(request, seconds)
             if request.status == "pending":
                 await self._withdraw(request, "The agent's own timeout passed.")
-            if request.status != hoped:
+            if request.status != expected:
                 raise refusal(request)
             watch.check()
             yield request, claimed
@@ -315,25 +328,20 @@ class Operations:
 class _Attempt:
     """A request on its way to the server."""
 
-    def __init__(self, fields: Mapping[str, Any], waits: bool = True) -> None:
-        self.waits = waits
+    def __init__(self, fields: Mapping[str, Any]) -> None:
         fields = dict(fields)
         key = fields.pop("idempotency_key", None)
         if key == "":
             raise InvalidRequest("`idempotency_key` is empty", field="idempotency_key")
         # There is always a key, so that a retry after a lost reply posts no second card.
-        self.key = _random_key() if key is None else key if isinstance(key, str) else str(key)
-        self.submission, self.body = draft(fields)
+        self.key = key if isinstance(key, str) else _random_key() if key is None else str(key)
+        self.submission, self.body = build_submission(fields)
         self._started = time.monotonic()
 
     def time_left(self) -> float | None:
         if self.submission.timeout is None:
             return None
         return max(0, float(self.submission.timeout) - (time.monotonic() - self._started))
-
-
-def describe_change(what: str) -> str:
-    return f"The value of {what} changed after the request was made."
 
 
 def _id(request: Request | str) -> str:
@@ -351,12 +359,6 @@ def _digest_of(request: Request) -> str:
 
 def _random_key() -> str:
     return secrets.token_hex(16)
-
-
-def _note(text: str | None) -> str | None:
-    if text and len(text) > LONGEST_NOTE:
-        text = text[: LONGEST_NOTE - 1] + "…"
-    return text and text.encode(errors="replace").decode()
 
 
 def _reply(request: Request) -> Reply:

@@ -1,4 +1,4 @@
-"""A request's optional fields as keyword arguments, and the body that they make."""
+"""The keyword arguments that set a request's fields, and how they become its JSON body."""
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from agent_client._attachments import File, Link, attachments, links
 from agent_client._json import to_json
+from agent_client.durations import to_seconds
 from agent_client.errors import InvalidRequest, first_fault
 from agent_client.models import MAX_BODY_BYTES, Submission
 
@@ -81,7 +82,7 @@ class ComputedFields(TypedDict, total=False):
 
 def check_names(fields: Mapping[str, Any]) -> None:
     """Catch a misspelt keyword where it is written, not at the first gated call."""
-    settable = Fields.__optional_keys__ - {"uncovered", "revises", "reply"}  # a gate finds these
+    settable = Fields.__optional_keys__ - {"uncovered", "revises", "reply"}  # the SDK sets these
     if unknown := fields.keys() - settable:
         known = ", ".join(sorted(settable))
         raise TypeError(
@@ -89,7 +90,7 @@ def check_names(fields: Mapping[str, Any]) -> None:
         )
 
 
-def listed(uncovered: Sequence[str]) -> list[str] | None:
+def uncovered_field(uncovered: Sequence[str]) -> list[str] | None:
     """Names for the field `uncovered`, within its limits. With none, the field is left out."""
     names = [name[:200] or '""' for name in uncovered]
     if len(names) > 100:
@@ -97,18 +98,21 @@ def listed(uncovered: Sequence[str]) -> list[str] | None:
     return names or None
 
 
-def plain(duration: Duration) -> float | str:
-    return duration.total_seconds() if isinstance(duration, timedelta) else duration
-
-
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
-    "timeout": plain,
+    "timeout": lambda value: to_seconds(value) if isinstance(value, timedelta) else value,
     "links": links,
     "attachments": attachments,
 }
 
 
-def draft(fields: Mapping[str, Any]) -> tuple[Submission, str]:
+def shortened(text: str | None, most: int) -> str | None:
+    """Text that the server will take: valid Unicode, of at most so many characters."""
+    if text and len(text) > most:
+        text = text[: most - 1] + "…"
+    return text and text.encode(errors="replace").decode()
+
+
+def build_submission(fields: Mapping[str, Any]) -> tuple[Submission, str]:
     """Check a request as the server will. Returns it, and its body."""
     values = {}
     for name, value in fields.items():

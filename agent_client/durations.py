@@ -1,5 +1,7 @@
 """Durations as people type them."""
 
+from datetime import timedelta
+
 from pytimeparse.timeparse import timeparse
 
 LONGEST = 366 * 24 * 3600
@@ -21,8 +23,10 @@ def read_duration(text: str) -> float:
     return float(seconds)
 
 
-def to_seconds(duration: float | str) -> float:
-    """A time to wait, given as a number of seconds or as text with units."""
+def to_seconds(duration: float | str | timedelta) -> float:
+    """A time to wait, given as a number of seconds, as text with units or as a `timedelta`."""
+    if isinstance(duration, timedelta):
+        duration = duration.total_seconds()
     seconds = read_duration(duration) if isinstance(duration, str) else duration
     if not 0 < seconds <= LONGEST:
         raise ValueError("a duration must be above zero and at most 366 days")

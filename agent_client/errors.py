@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
-    from agent_client.models import Request
+    from agent_client.models import Problem, Request
 
 
 class SignoffError(Exception):
@@ -146,7 +146,18 @@ def refusal(request: Request) -> NotApproved:
     return NotApproved(f"The request for {action} is {request.status}", request)
 
 
-def unknown(request_id: str) -> ApiError:
+def changed_since_asked(name: str, request: Request) -> ClaimRefused:
+    message = f"The value of {name} changed after the request was made."
+    return ClaimRefused(message, request, "digest_mismatch")
+
+
+def from_problem(problem: Problem, status: int) -> ApiError:
+    """The error for a call or a Kafka record that the server refused."""
+    kind = InvalidRequest if status in (400, 413, 422) else ApiError
+    return kind(problem.detail, status, problem.code, problem.field)
+
+
+def not_found(request_id: str) -> ApiError:
     message = f"This agent has no request {request_id!r}: check the id and the key"
     return ApiError(message, 404, "not_found")
 

@@ -16,7 +16,7 @@ from agent_client import _client
 from agent_client._backend import StepKey
 from agent_client._io_thread import Job
 from agent_client._json import to_json
-from agent_client.errors import ApiError, InvalidRequest, Unreachable, unknown
+from agent_client.errors import ApiError, InvalidRequest, Unreachable, not_found
 from agent_client.models import (
     Cancellation,
     Choice,
@@ -192,7 +192,7 @@ class _Scripted:
 
     async def get(self, request_id: str) -> Request:
         if request_id not in self.requests:
-            raise unknown(request_id)
+            raise not_found(request_id)
         return self.requests[request_id].model_copy(deep=True)
 
     async def settled(self, request_id: str) -> Request:

@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, Unpack
 from agent_client._client import AsyncClient, BaseClient
 from agent_client._io_thread import Job
 from agent_client._model_messages import REPLY_IN_REASON, explain
-from agent_client._open_questions import InProcess, Questions
+from agent_client._open_questions import QuestionLinker, QuestionsInMemory
 from agent_client._operations import Operations
 from agent_client._request_fields import CommonFields, check_names
 from agent_client.errors import SentBack, SignoffError, refusal
@@ -24,7 +24,7 @@ __all__ = ["ask_human", "escalate_to_human", "human_tools", "request_approval"]
 P = ParamSpec("P")
 
 
-class Drafts:
+class Definitions:
     """What the model reads about each tool, and the request that a call of it makes.
 
     The request's action is always the tool's name. A model that could choose it could pick one
@@ -66,9 +66,13 @@ class Drafts:
         return {"kind": "handoff", "question": summary, "evidence": background}
 
 
-DRAFTS: dict[str, Callable[..., dict[str, Any]]] = {
-    draft.__name__: draft
-    for draft in (Drafts.request_approval, Drafts.ask_human, Drafts.escalate_to_human)
+DEFINITIONS: dict[str, Callable[..., dict[str, Any]]] = {
+    definition.__name__: definition
+    for definition in (
+        Definitions.request_approval,
+        Definitions.ask_human,
+        Definitions.escalate_to_human,
+    )
 }
 
 
@@ -77,18 +81,18 @@ DRAFTS: dict[str, Callable[..., dict[str, Any]]] = {
 origin: ContextVar[tuple[str, dict[str, Any]] | None] = ContextVar("origin", default=None)
 
 
-class Exchanges:
+class ApprovalQuestions:
     """Lets reviewers question `request_approval`. The `reason` of its next call is the reply."""
 
     def __init__(self) -> None:
-        self._memory, self._questions = InProcess(), Questions()
+        self._memory, self._linker = QuestionsInMemory(), QuestionLinker()
 
     @asynccontextmanager
     async def linked(
         self, operations: Operations, fields: dict[str, Any]
     ) -> AsyncIterator[dict[str, Any]]:
         replies = dict.fromkeys(self._memory.ids(fields.get("run_id")), fields["goal"])
-        async with self._questions.linking(operations, fields, replies) as link:
+        async with self._linker.linking(operations, fields, replies) as link:
             yield {"can_revise": True, **fields, **link}
 
     def note(self, error: SignoffError) -> None:
@@ -96,7 +100,7 @@ class Exchanges:
             self._memory.add(error.request.run_id, error.request.id)
 
 
-_exchanges = Exchanges()
+_questions = ApprovalQuestions()
 
 
 def human_tools(
@@ -104,29 +108,34 @@ def human_tools(
 ) -> list[Callable[..., Any]]:
     """The three tools, with these fields on each request. An `AsyncClient` makes them async."""
     check_names(fields)
-    return [_tool(draft, client or BaseClient(), dict(fields)) for draft in DRAFTS.values()]
+    return [
+        _tool(definition, client or BaseClient(), dict(fields))
+        for definition in DEFINITIONS.values()
+    ]
 
 
 def is_human_tool(name: str, description: str | None) -> bool:
-    """Whether it is one of these, and not another tool of the same name."""
-    if name not in DRAFTS:
+    """Whether it is one of the three tools here, and not another tool of the same name."""
+    if name not in DEFINITIONS:
         return False
-    return str(DRAFTS[name].__doc__).partition("\n")[0] in (description or "")
+    return str(DEFINITIONS[name].__doc__).partition("\n")[0] in (description or "")
 
 
-def publish(draft: Callable[..., Any], tool: Callable[..., Any], returns: type) -> Any:
-    """Give `tool` the name, parameters and description of `draft`."""
-    functools.update_wrapper(tool, draft, assigned=("__name__", "__doc__"))
+def with_interface_of(
+    definition: Callable[..., Any], tool: Callable[..., Any], returns: type
+) -> Any:
+    """Give `tool` the name, parameters and description of `definition`."""
+    functools.update_wrapper(tool, definition, assigned=("__name__", "__doc__"))
     attributes = vars(tool)
-    del attributes["__wrapped__"]  # or a framework would unwrap it and find the draft
-    attributes["__signature__"] = inspect.signature(draft).replace(return_annotation=returns)
-    tool.__qualname__ = draft.__name__
-    tool.__annotations__ = {**draft.__annotations__, "return": returns}
+    del attributes["__wrapped__"]  # or a framework would unwrap it and find the definition
+    attributes["__signature__"] = inspect.signature(definition).replace(return_annotation=returns)
+    tool.__qualname__ = definition.__name__
+    tool.__annotations__ = {**definition.__annotations__, "return": returns}
     return tool
 
 
-async def conclusion(operations: Operations, request: Request) -> str:
-    """What to tell the model about a settled request. An approval is used up by the telling."""
+async def describe_result(operations: Operations, request: Request) -> str:
+    """What to tell the model about a settled request. If it was approved, this claims it."""
     if request.status == "answered":
         name = request.votes[-1].name
         if request.kind == "feedback":
@@ -150,13 +159,15 @@ def _approval(request: Request) -> str:
     )
 
 
-def _tool(draft: Callable[..., dict[str, Any]], client: BaseClient, fields: dict[str, Any]) -> Any:
+def _tool(
+    definition: Callable[..., dict[str, Any]], client: BaseClient, fields: dict[str, Any]
+) -> Any:
     def job(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Job[str]:
         name, known = origin.get() or ("", {})
-        known = known if name == draft.__name__ else {}
+        known = known if name == definition.__name__ else {}
         context = {**known.get("context", {}), **(fields.get("context") or {})}
-        request = {**known, **fields, "context": context, "action": draft.__name__}
-        return client._job(_consult, request | draft(*args, **kwargs))
+        request = {**known, **fields, "context": context, "action": definition.__name__}
+        return client._job(_ask, request | definition(*args, **kwargs))
 
     def blocking(*args: Any, **kwargs: Any) -> str:
         return job(args, kwargs).result()
@@ -164,31 +175,33 @@ def _tool(draft: Callable[..., dict[str, Any]], client: BaseClient, fields: dict
     async def awaited(*args: Any, **kwargs: Any) -> str:
         return await job(args, kwargs).awaited()
 
-    return publish(draft, awaited if isinstance(client, AsyncClient) else blocking, str)
+    return with_interface_of(
+        definition, awaited if isinstance(client, AsyncClient) else blocking, str
+    )
 
 
-async def _consult(operations: Operations, fields: dict[str, Any]) -> str:
+async def _ask(operations: Operations, fields: dict[str, Any]) -> str:
     try:
-        if fields["kind"] == "approval" and fields.get("run_id"):  # or no next call can be told
-            async with _exchanges.linked(operations, fields) as linked:
+        if fields["kind"] == "approval" and fields.get("run_id"):  # a reply is linked by its run
+            async with _questions.linked(operations, fields) as linked:
                 return _approval(await operations.authorize(linked))
         if fields["kind"] == "approval":
             return _approval(await operations.authorize(fields))
-        return await conclusion(operations, await operations.settle(fields, "answered"))
+        return await describe_result(operations, await operations.settle(fields, "answered"))
     except SignoffError as error:
-        _exchanges.note(error)
-        return setback(fields["kind"], error)
+        _questions.note(error)
+        return describe_refusal(fields["kind"], error)
 
 
-def setback(kind: str, error: SignoffError) -> str:
+def describe_refusal(kind: str, error: SignoffError) -> str:
     return ("Do not go ahead. " if kind == "approval" else "") + explain(error, REPLY_IN_REASON)
 
 
-def _plain(draft: Callable[P, dict[str, Any]]) -> Callable[P, str]:
-    tool: Callable[P, str] = _tool(draft, BaseClient(), {})
+def _plain(definition: Callable[P, dict[str, Any]]) -> Callable[P, str]:
+    tool: Callable[P, str] = _tool(definition, BaseClient(), {})
     return tool
 
 
-request_approval = _plain(Drafts.request_approval)
-ask_human = _plain(Drafts.ask_human)
-escalate_to_human = _plain(Drafts.escalate_to_human)
+request_approval = _plain(Definitions.request_approval)
+ask_human = _plain(Definitions.ask_human)
+escalate_to_human = _plain(Definitions.escalate_to_human)

@@ -8,7 +8,7 @@ from agent_client._backend import StepKey
 from agent_client._http.long_polls import LongPolls
 from agent_client._http.retries import Http
 from agent_client._settings import Settings
-from agent_client.errors import Unreachable, unknown
+from agent_client.errors import Unreachable, not_found
 from agent_client.models import (
     CLAIM_HEADER,
     RESUME_HEADER,
@@ -69,7 +69,7 @@ class HttpBackend:
 
 def _path(request_id: str) -> str:
     if not request_id.strip("."):  # in a URL, it would lead to another path
-        raise unknown(request_id)
+        raise not_found(request_id)
     return f"/v1/requests/{quote(request_id, safe='')}"
 
 

@@ -1,4 +1,4 @@
-"""Any number of waits, carried by a few long polls."""
+"""Waits for many requests at once. They share a few long polls of `POST /v1/wait`."""
 
 import asyncio
 import copy
@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from agent_client._http.retries import Http
-from agent_client.errors import ApiError, Unreachable, unknown
+from agent_client.errors import ApiError, Unreachable, not_found
 from agent_client.models import MAX_WAIT_IDS, Request, Settled, Wait
 
 POLL_SECONDS = 25  # under the 30 s after which many proxies drop a silent connection
@@ -72,7 +72,7 @@ class LongPolls:
             results.update(dict.fromkeys(poll.ids, error))
         else:
             results.update({request.id: request for request in settled.items})
-            results.update({request_id: unknown(request_id) for request_id in settled.unknown})
+            results.update({request_id: not_found(request_id) for request_id in settled.unknown})
         self._polls.discard(poll)
         for request_id in poll.ids:
             del self._poll_of[request_id]
@@ -89,8 +89,8 @@ class LongPolls:
             if error.retry_after > self._http.wait_patience:
                 raise
             await asyncio.sleep(error.retry_after)
-            # A call that is answered at once tells a server that is away from a proxy that
-            # cuts long connections. Only the first should use up the patience.
+            # Either the server is away, or a proxy cuts long connections. A call that does not
+            # wait fails only in the first case, so only that one counts toward giving up.
             settled = await self._post(ids, 0, patience=self._http.wait_patience)
         if not settled.items and not settled.unknown and time.monotonic() - started < 1:
             await asyncio.sleep(0.1)  # a server that is shutting down holds nothing: do not spin

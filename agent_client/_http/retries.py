@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from agent_client import _io_thread
 from agent_client._settings import DEFAULT_URL, Settings, log
-from agent_client.errors import ApiError, InvalidRequest, NotConfigured, Unreachable
+from agent_client.errors import ApiError, NotConfigured, Unreachable, from_problem
 from agent_client.models import Problem
 
 M = TypeVar("M", bound=BaseModel)
@@ -77,7 +77,7 @@ class Http:
                     self._trouble = None
                     return self._parse(reply, response.status, content), response.headers
                 refused = self._refusal(response.status, content)
-                if not _passes(response.status):
+                if not _is_temporary(response.status):
                     raise refused
                 trouble = str(refused)
                 busy = refused if response.status == 429 else None
@@ -120,27 +120,25 @@ class Http:
         try:
             return reply.model_validate_json(content)
         except ValidationError:
-            raise self._stranger(status) from None
+            raise self._unexpected_reply(status) from None
 
     def _refusal(self, status: int, content: bytes) -> ApiError:
         try:
             problem = Problem.model_validate_json(content)
         except ValidationError:
-            return self._stranger(status)
+            return self._unexpected_reply(status)
         if status == 401:  # the server's own advice is for those who write the header
             problem.detail = f"Signoff at {self.url} does not take this key: check SIGNOFF_API_KEY"
-        kind = InvalidRequest if status in (400, 413, 422) else ApiError
-        return kind(problem.detail, status, problem.code, problem.field)
+        return from_problem(problem, status)
 
-    def _stranger(self, status: int) -> ApiError:
+    def _unexpected_reply(self, status: int) -> ApiError:
         message = f"{self.url} answered HTTP {status}"
-        if not _passes(status):  # a proxy says those in an outage
+        if not _is_temporary(status):  # a proxy gives those answers during an outage
             message += ", and not as Signoff would: check SIGNOFF_URL"
         return ApiError(message, status, "unexpected_reply")
 
 
-def _passes(status: int) -> bool:
-    """Whether this trouble may be over at the next try."""
+def _is_temporary(status: int) -> bool:
     return status in (408, 429) or status >= 500
 
 

@@ -20,7 +20,7 @@ NOT_APPROVED = 70
 
 
 class Signalled(BaseException):
-    """Unwinds a wait as Ctrl-C does, so that its request is withdrawn."""
+    """Raised on a signal. It ends a wait as Ctrl-C does, so that the request is withdrawn."""
 
 
 def fields_of(options: Namespace) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def exit_code_of(command: Callable[[], int]) -> int:
 
 
 def say(text: str) -> None:
-    """One line on standard error. A reason cannot steer a terminal or start a CI command."""
+    """One line on standard error, escaped so that a reviewer's text cannot control a terminal."""
     inert = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
     print(f"signoff: {inert}", file=sys.stderr, flush=True)
 

@@ -39,11 +39,13 @@ def _answer(options: Namespace) -> dict[str, Any]:
 
     stop_on_signals()
     threading.Thread(target=_stop_when_orphaned, args=[os.getppid()], daemon=True).start()
-    from agent_client._open_questions import InFiles
+    from agent_client._open_questions import QuestionsInFiles
     from agent_client.integrations import claude_code
     from agent_client.integrations._gate import Gate
 
-    gate = Gate("claude", InFiles(), timeout=options.timeout, requested_by=options.requested_by)
+    gate = Gate(
+        "claude", QuestionsInFiles(), timeout=options.timeout, requested_by=options.requested_by
+    )
     after = False
     try:
         event = json.loads(sys.stdin.buffer.read())

@@ -55,7 +55,7 @@ def _run_gateway(server: "Server", options: Namespace) -> int:
     from agent_client.gateway import client_transports
     from agent_client.gateway.approvals import Approvals
     from agent_client.gateway.proxy import Proxy
-    from agent_client.gateway.tool_calls import Tools
+    from agent_client.gateway.tool_calls import ToolCalls
 
     BaseClient()._backend()  # without a key, say so now and not at the first call
     logging.basicConfig(format="signoff: %(message)s")
@@ -68,7 +68,7 @@ def _run_gateway(server: "Server", options: Namespace) -> int:
         requested_by=options.requested_by,
     )
     is_http = options.listen is not None
-    proxy = Proxy(server, Tools(approvals, options.prefix or ""), many_clients=is_http)
+    proxy = Proxy(server, ToolCalls(approvals, options.prefix or ""), many_clients=is_http)
     if not is_http:
         work = client_transports.over_stdio(proxy)
     elif token := os.environ.get("SIGNOFF_GATEWAY_TOKEN", "").strip():

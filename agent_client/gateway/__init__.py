@@ -1,5 +1,6 @@
 """An MCP server that stands in front of another, and puts each tool call through the gate.
 
-A request comes in by `serving`, and `proxy` routes it. `tools` takes a tool call to `approvals`
-first. `upstream` then sends it over a `connection` to one of the `servers`.
+A client's request comes in over one of the `client_transports`, and `proxy` routes it. A tool call
+goes through `tool_calls`, which asks `approvals` first. The server behind the gateway is called the
+`upstream`: an `upstream_connection` reaches it over one of the `upstream_transports`.
 """

@@ -1,8 +1,8 @@
-"""Gets a tool call decided, though people take longer than a client will wait.
+"""Gets a tool call approved, although people take longer than an MCP client will wait.
 
-MCP gives a call no id that lasts, so a call is known by its content. Its requests are numbered
-from 0, and a hash of the content and that number make each one's idempotency key. So any gateway
-can find the newest, which tells how the call stands.
+The client calls again, and MCP gives a call no lasting id. So a call is recognised by a hash of its
+content. Its requests have the idempotency keys HASH:0, HASH:1 and so on, and any gateway can look
+up the newest of them to learn whether the call is waiting, approved or refused.
 """
 
 import asyncio
@@ -19,7 +19,8 @@ from weakref import WeakValueDictionary
 
 from agent_client._client import AsyncClient
 from agent_client._model_messages import explain
-from agent_client._open_questions import InProcess
+from agent_client._open_questions import QuestionsInMemory
+from agent_client._recent import Recent
 from agent_client._settings import Settings
 from agent_client.errors import AlreadyClaimed, ApiError, ClaimRefused, NotApproved, SignoffError
 from agent_client.gateway.client_requests import Exchange
@@ -33,7 +34,6 @@ Acquire = Callable[[int], Awaitable[ToolPermit]]
 
 RETRY_SECONDS = 3  # some clients give up after five, and should hear why
 REPORT_DELAY_SECONDS = 0.02
-CALLS_KEPT = 10_000
 PROGRESS_SECONDS = 2
 # Progress has to rise, also when the tool's own follows the wait.
 PROGRESS_STEP = 1e-6
@@ -58,29 +58,22 @@ class Approvals:
     def __init__(self, server: list[str], wait: float, **options: Unpack[Options]) -> None:
         self._client = options["client"] = AsyncClient(retry_for=RETRY_SECONDS)
         self._patient_client = AsyncClient()
-        self._gate = Gate("mcp", InProcess(), HOW_TO_REPLY, **options)
+        self.gate = Gate("mcp", QuestionsInMemory(), HOW_TO_REPLY, **options)
         self._wait = wait
         self._scope = [server, options.get("requested_by")]
         self._secret = (Settings().with_environment().api_key or "").encode()
-        self._last_seen: dict[str, tuple[int, bool]] = {}  # a number, and if that request is open
+        # By call: the number of its newest request, and whether that may still be open.
+        self._last_seen = Recent[str, tuple[int, bool]]()
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
-        self._holds: dict[str, list[asyncio.Event]] = {}
-        self._told = _Told()
+        self._waiters: dict[str, list[asyncio.Event]] = {}
         self._outcomes: list[ToolPermit] = []
         self._background: set[asyncio.Future[Any]] = set()
 
-    def covers(self, name: str) -> bool:
-        return self._gate.covers(name)
-
     async def permit(
-        self,
-        call: ToolCall,
-        exchange: Exchange,
-        check_server: Check,
-        **fields: Any,
+        self, call: ToolCall, exchange: Exchange, check_server: Check, **fields: Any
     ) -> ToolPermit:
         """A claimed approval, or raises `Refused`."""
-        name, attempt = self._name(fields["action"], call.args), secrets.token_hex(8)
+        name, attempt = self._call_key(fields["action"], call.args), secrets.token_hex(8)
 
         async def acquire(number: int) -> ToolPermit:
             if exchange.caller.has_left:
@@ -95,11 +88,11 @@ class Approvals:
                 number, is_open = self._last_seen.get(name, (-1, False))
                 permit = None if is_open else await acquire(number := number + 1)
                 if permit is None or _is_outdated(permit, attempt):
-                    number, permit = await self._follow(name, number, acquire, check_server)
-                self._note(name, number, permit)
+                    number, permit = await self._join_or_create(name, number, acquire, check_server)
+                self._remember(name, number, permit)
             if permit.pending:
-                with self._holding(permit.request.id) as later_callers:
-                    request = await self._hold(permit.request, exchange)
+                with self._among_waiters(permit.request.id) as later_callers:
+                    request = await self._wait_for_decision(permit.request, exchange)
                     if request.status == "pending":
                         raise Refused(STILL_WAITING.format(id=request.id))
                     # An earlier caller may have given up without a word, so the latest goes first.
@@ -107,7 +100,7 @@ class Approvals:
                         await done.wait()
                     if request.status == "approved":
                         await check_server()
-                    self._note(name, number, permit := await acquire(number))
+                    self._remember(name, number, permit := await acquire(number))
         except SignoffError as error:
             raise Refused(f"The tool did not run. {explain(error)}") from None
         if permit.refusal:
@@ -118,7 +111,7 @@ class Approvals:
         """Tell the card how the call went, without holding up its result."""
         permit.failure = failure
         if not self._outcomes:
-            self._keep(self._send_outcomes())
+            self._in_background(self._send_outcomes())
         self._outcomes.append(permit)
 
     async def close(self) -> None:
@@ -131,22 +124,19 @@ class Approvals:
         permits, self._outcomes = self._outcomes, []
         await asyncio.gather(*(permit.conclude().awaited() for permit in permits))
 
-    def _name(self, action: str, args: dict[str, Any]) -> str:
+    def _call_key(self, action: str, args: dict[str, Any]) -> str:
         # Keyed, since a short secret among the arguments could be guessed from a plain hash.
         content = json.dumps([self._scope, action, args], sort_keys=True).encode()
         return "mcp-" + hmac.digest(self._secret, content, "sha256").hex()[:32]
 
-    def _note(self, name: str, number: int, permit: ToolPermit) -> None:
-        """Remember how a call stands, once its caller is sure to hear of that."""
+    def _remember(self, name: str, number: int, permit: ToolPermit) -> None:
+        """Note the state of a call. Only do so when its caller is about to be told that state."""
         is_known = not permit.refusal or isinstance(permit.error, NotApproved)
-        self._last_seen.pop(name, None)
         self._last_seen[name] = number, permit.pending or not is_known
-        if len(self._last_seen) > CALLS_KEPT:
-            del self._last_seen[next(iter(self._last_seen))]
         if is_known and _is_refusal(permit.request):
-            self._told.add(permit.request.id)
+            _mark_delivered(permit.request.id)
 
-    async def _follow(
+    async def _join_or_create(
         self, name: str, start: int, acquire: Acquire, check_server: Check
     ) -> tuple[int, ToolPermit]:
         """Join the call's newest request if that is open, or else make the next one."""
@@ -168,7 +158,7 @@ class Approvals:
                 return number, permit
 
     async def _newest(self, name: str, start: int) -> tuple[int, Request | None]:
-        """The call's last request from `start` on, in steps that double and then halve."""
+        """The call's newest request from number `start` on, found by exponential search."""
         number, last, step, unused = start - 1, None, 1, None
         while unused != number + 1:
             guess = number + step if unused is None else (number + unused) // 2
@@ -179,30 +169,30 @@ class Approvals:
         return number, last
 
     def _is_open(self, request: Request) -> bool:
-        """Whether it has something in store for the same call: a wait, a run or a refusal."""
+        """Whether a repeat of the call belongs to it: to wait, to run or to be told of a no."""
         if request.checkpoint is None:  # erased
             return False
         if _is_refusal(request):
             age = time.time() - (request.resolved_at or request.created_at).timestamp()
-            return age < REFUSAL_KEPT_SECONDS and request.id not in self._told
+            return age < REFUSAL_KEPT_SECONDS and not _was_delivered(request.id)
         return request.status in ("pending", "approved") and request.claimed_at is None
 
     async def _acquire(self, call: ToolCall, **fields: Any) -> ToolPermit:
-        permit = self._gate.permit(call, waits=False, **fields)
-        acquiring = self._keep(permit.acquire().awaited())
+        permit = self.gate.permit(call, waits=False, **fields)
+        acquiring = self._in_background(permit.acquire().awaited())
 
-        def give_back(_: object) -> None:
+        def report_unused(_: object) -> None:
             if not acquiring.cancelled() and not acquiring.exception() and not permit.refusal:
                 self.report(permit, "It did not run: the client had gone away.")
 
         try:
             await asyncio.shield(acquiring)  # cancelling it would withdraw the request
         except asyncio.CancelledError:
-            acquiring.add_done_callback(give_back)
+            acquiring.add_done_callback(report_unused)
             raise
         return permit
 
-    async def _hold(self, request: Request, exchange: Exchange) -> Request:
+    async def _wait_for_decision(self, request: Request, exchange: Exchange) -> Request:
         """The request once it is settled, or when the wait is over."""
         if not self._wait:
             return request
@@ -219,49 +209,43 @@ class Approvals:
             waiting.cancel()
 
     @contextmanager
-    def _holding(self, request_id: str) -> Iterator[Callable[[], list[asyncio.Event]]]:
-        holds = self._holds.setdefault(request_id, [])
-        holds.append(done := asyncio.Event())
+    def _among_waiters(self, request_id: str) -> Iterator[Callable[[], list[asyncio.Event]]]:
+        """Gives a function that lists the calls which began to wait after this one."""
+        waiters = self._waiters.setdefault(request_id, [])
+        waiters.append(done := asyncio.Event())
         try:
-            yield lambda: holds[holds.index(done) + 1 :]
+            yield lambda: waiters[waiters.index(done) + 1 :]
         finally:
             done.set()
-            holds.remove(done)
-            if not holds:
-                del self._holds[request_id]
+            waiters.remove(done)
+            if not waiters:
+                del self._waiters[request_id]
 
-    def _keep(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
+    def _in_background(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
         self._background.add(task := asyncio.ensure_future(work))
         task.add_done_callback(self._background.discard)
         return task
 
 
-class _Told:
-    """The refusals that a caller has been given. Each leaves an empty file for later gateways.
+def _mark_delivered(request_id: str) -> None:
+    """Leave an empty file for later gateways. Should it be lost, the refusal is given once more."""
+    stale = time.time() - REFUSAL_KEPT_SECONDS
+    with suppress(OSError):
+        (path := _marker(request_id)).touch(exist_ok=False)
+        for other in path.parent.glob(_marker("*").name):
+            with suppress(OSError):
+                if other.stat().st_mtime < stale:
+                    other.unlink()
 
-    Should that be lost, the refusal is given once more.
-    """
 
-    def __init__(self) -> None:
-        self._ids: dict[str, float] = {}
+def _was_delivered(request_id: str) -> bool:
+    with suppress(OSError):
+        return _marker(request_id).exists()
+    return False
 
-    def __contains__(self, request_id: str) -> bool:
-        with suppress(OSError):
-            return request_id in self._ids or self._path(request_id).exists()
-        return False
 
-    def add(self, request_id: str) -> None:
-        stale = time.time() - REFUSAL_KEPT_SECONDS
-        self._ids = {k: at for k, at in self._ids.items() if at > stale} | {request_id: time.time()}
-        with suppress(OSError):
-            (path := self._path(request_id)).touch(exist_ok=False)
-            for other in path.parent.glob(self._path("*").name):
-                with suppress(OSError):
-                    if other.stat().st_mtime < stale:
-                        other.unlink()
-
-    def _path(self, request_id: str) -> Path:
-        return Path(tempfile.gettempdir()) / f"signoff-refused-{request_id}"
+def _marker(request_id: str) -> Path:
+    return Path(tempfile.gettempdir()) / f"signoff-refused-{request_id}"
 
 
 def _code(permit: ToolPermit) -> str | None:
@@ -269,12 +253,12 @@ def _code(permit: ToolPermit) -> str | None:
 
 
 def _is_refusal(request: Request) -> bool:
-    """Whether it waited for people and came to nothing. A policy's no is given at once."""
+    """Whether it ended unapproved after a wait. A policy's denial is delivered at once."""
     return request.status in ("rejected", "expired", "cancelled") and request.decided_by != "policy"
 
 
 def _is_outdated(permit: ToolPermit, attempt: str) -> bool:
-    """Whether a refusal may only mean that the key belongs to an earlier call."""
+    """Whether the request under this key was made by an earlier call, and has ended."""
     if isinstance(permit.error, NotApproved) and not permit.pending:
         return (permit.request.checkpoint or {}).get("attempt") != attempt
     return _code(permit) == "idempotency_conflict"

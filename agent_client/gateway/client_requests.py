@@ -1,4 +1,4 @@
-"""The client's side of a request: who sent it, and how the server's questions reach them."""
+"""A client's request while it runs, and how the server's requests for input reach that client."""
 
 import asyncio
 import secrets
@@ -21,7 +21,7 @@ POLL_SECONDS = 0.25
 
 
 class Caller:
-    """One message from a client, and the way back."""
+    """One message from a client, with the channel on which to send things back to it."""
 
     def __init__(self, context: ServerRequestContext[Any, Any]) -> None:
         self.method = context.method

@@ -1,4 +1,4 @@
-"""Takes clients on standard input and output, or over Streamable HTTP."""
+"""The two ways for clients to reach the gateway: standard input and output, or Streamable HTTP."""
 
 import asyncio
 import hmac

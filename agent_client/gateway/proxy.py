@@ -1,4 +1,4 @@
-"""Answers a client's messages in the server's name."""
+"""Routes each message from a client: to the server, or for a tool call to the gate first."""
 
 import asyncio
 import json
@@ -10,18 +10,14 @@ from typing import Any
 
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.shared.exceptions import MCPError
-from mcp_types import (
-    CLIENT_CAPABILITIES_META_KEY,
-    SERVER_INFO_META_KEY,
-    InitializeRequestParams,
-)
+from mcp_types import CLIENT_CAPABILITIES_META_KEY, SERVER_INFO_META_KEY, InitializeRequestParams
 from mcp_types.methods import CLIENT_REQUESTS, INPUT_REQUIRED_METHODS, validate_client_request
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
 from agent_client.gateway.client_requests import Caller, Exchange, Exchanges
 from agent_client.gateway.protocol_versions import Json, result_for
-from agent_client.gateway.tool_calls import Tools
+from agent_client.gateway.tool_calls import ToolCalls
 from agent_client.gateway.upstream import QUESTIONS, Upstream
 from agent_client.gateway.upstream_connection import Connection, Introduction
 from agent_client.gateway.upstream_transports import Server
@@ -33,9 +29,9 @@ UNNAMED_CLIENT = {"name": "signoff-gateway", "version": "1"}
 
 
 class Proxy:
-    """A middleware for the library's server, which is left with the transport and the handshake."""
+    """Middleware for the MCP library's server, which does only the transport and the handshake."""
 
-    def __init__(self, server: Server, tools: Tools, many_clients: bool) -> None:
+    def __init__(self, server: Server, tools: ToolCalls, many_clients: bool) -> None:
         self._server, self._tools, self._many_clients = server, tools, many_clients
         self._upstreams: dict[Hashable, Upstream] = {}
         self._exchanges = Exchanges()
@@ -108,7 +104,7 @@ class Proxy:
         return {}
 
     def _run_of(self, caller: Caller) -> str | None:
-        """An approval for a run must not cover other clients, and only a session tells those."""
+        """The `run_id`. Clients must not share one, so over HTTP only a session has one."""
         if not self._many_clients:
             return self._run_id
         return None if caller.modern else caller.session.state.setdefault("run_id", _new_run_id())
@@ -148,7 +144,7 @@ class Proxy:
         return self._upstreams[key]
 
     async def _make_room(self) -> None:
-        """Many clients never end their sessions. One that was still there just connects again."""
+        """Many clients never end their sessions. If one comes back, it is connected again."""
         connected = [each for each in self._upstreams.values() if each.is_connected]
         idle = [each for each in connected if not each.is_busy]
         if idle and len(connected) >= MOST_CONNECTIONS:

@@ -10,7 +10,7 @@ from agent_client.gateway.protocol_versions import Json
 from agent_client.gateway.upstream import ServerAway, Upstream
 from agent_client.integrations._gate import TOOL_ERROR, ToolCall
 
-# What the protocol says of a tool that says nothing. With these, a rule always has a value to test.
+# The protocol's defaults for a tool's annotations. With these, a rule always has a value to test.
 DEFAULT_ANNOTATIONS = {
     "readOnlyHint": False,
     "destructiveHint": True,
@@ -20,7 +20,7 @@ DEFAULT_ANNOTATIONS = {
 
 
 @dataclass(frozen=True)
-class Tools:
+class ToolCalls:
     approvals: Approvals
     prefix: str
 
@@ -33,7 +33,7 @@ class Tools:
         try:
             tool = await upstream.tool(name)
             schema = tool and tool.get("inputSchema")
-            if not self.approvals.covers(name):
+            if not self.approvals.gate.covers(name):
                 return await _ungated(upstream, exchange, params, schema)
             if tool is None:
                 return _error(f"There is no tool {name!r}. Use one of those that are listed.")

@@ -1,4 +1,4 @@
-"""The server as some clients share it: started when needed, and again after it has gone away."""
+"""The server behind the gateway. It connects when needed, and again after the connection drops."""
 
 import asyncio
 import time
@@ -254,8 +254,10 @@ class Upstream:
         return connection
 
     def _sole_exchange(self) -> Exchange | None:
-        """A message from the server does not say which request it is about. With several
-        clients' requests under way it could reach the wrong one."""
+        """The request that a message from the server must be about, since the message does not say.
+
+        None if several clients have requests under way: it could then reach the wrong one.
+        """
         clients = {exchange.caller.session for exchange in self._exchanges}
         return self._exchanges[-1] if clients and (len(clients) == 1 or not self._shared) else None
 

@@ -1,4 +1,4 @@
-"""The server behind the gateway: a command to start, or an address to call."""
+"""The two ways to reach the server behind the gateway: start a command, or call an address."""
 
 import os
 from collections.abc import AsyncIterator
@@ -24,7 +24,7 @@ class Command:
 
     @property
     def identity(self) -> list[str]:
-        """What tells it from another server with the same tools. Its paths may be relative."""
+        """What tells it from another server. That includes the folder: paths may be relative."""
         return [str(Path.cwd()), *self.words]
 
     @asynccontextmanager

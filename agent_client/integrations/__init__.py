@@ -1,4 +1,4 @@
-"""Adapters for agent frameworks. Each module imports its own framework, and nothing else does."""
+"""Adapters for agent frameworks. Each imports its own framework, and builds on `_gate`."""
 
 from agent_client.integrations._gate import ToolCall
 

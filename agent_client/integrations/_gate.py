@@ -1,4 +1,8 @@
-"""What every adapter does with a tool call. An adapter only translates to and from it."""
+"""What every adapter does with a tool call. An adapter only translates for its framework.
+
+It makes a `ToolCall`, gets a `ToolPermit` for it from its `Gate`, and acquires that. Then it either
+gives the model the permit's `refusal`, or runs the tool with the permit's `args` under `with`.
+"""
 
 import copy
 import hashlib
@@ -17,9 +21,10 @@ from agent_client._interrupts import follow_task
 from agent_client._io_thread import Job
 from agent_client._json import to_json
 from agent_client._model_messages import REPLY_IN_ARGUMENTS, REPLY_IN_TEXT, describe_edit, explain
-from agent_client._open_questions import Memory, Questions, Replies, Said, replies_in
+from agent_client._open_questions import HistoryEntry, Memory, QuestionLinker, Replies, replies_in
 from agent_client._operations import Operations
-from agent_client._request_fields import ComputedFields, check_names, listed
+from agent_client._recent import Recent
+from agent_client._request_fields import ComputedFields, check_names, uncovered_field
 from agent_client._settings import log
 from agent_client.errors import (
     AlreadyClaimed,
@@ -32,11 +37,10 @@ from agent_client.errors import (
 from agent_client.integrations import _resuming
 from agent_client.integrations._tool_arguments import Parse, ToolArguments, Unfit
 from agent_client.models import Request, digest
-from agent_client.tools import DRAFTS, is_human_tool, origin
+from agent_client.tools import DEFINITIONS, is_human_tool, origin
 
 LONGEST_PROMPT = 2000
 LONGEST_RUN_ID = 200
-FAILURES_KEPT = 1000
 # Stands in for a tool's own error text, which may quote a secret.
 TOOL_ERROR = "The tool returned an error."
 PAUSED = "It paused by itself. Going on is a new request."
@@ -61,7 +65,7 @@ class ToolCall:
     parsed: Mapping[str, Any] | None = field(default=None, repr=False)  # if the host has done so
     execution: object = None  # the same when the host retries the call, and another on a replay
     # What the model and this tool have said in the run, newest first, if the framework tells.
-    history: Callable[[], Iterable[Said]] | None = field(default=None, repr=False)
+    history: Callable[[], Iterable[HistoryEntry]] | None = field(default=None, repr=False)
     run: Hashable = field(default=None, repr=False)  # tells the run, where `run_id` does not
     reply: str | None = None  # to a reviewer's question, if the call itself carries that
 
@@ -84,7 +88,8 @@ class Gate:
         **options: Unpack[Options],
     ) -> None:
         """`memory` keeps reviewers' questions, where a call's `history` cannot be relied on."""
-        self.memory, self.questions, self.how_to_reply = memory, Questions(), how_to_reply
+        self.memory, self.questions, self.how_to_reply = memory, QuestionLinker(), how_to_reply
+        self.failures = Recent[str, object](1000)  # by request id: the execution that it failed in
         self._framework = framework
         only = options.pop("only", None)
         self._only = _patterns("*" if only is None else only)
@@ -93,7 +98,6 @@ class Gate:
         check_names(options)
         self._fields: dict[str, Any] = dict(options)
         self._computes = any(map(callable, self._fields.values()))
-        self._failures: dict[str, object] = {}  # request id: the execution in which it failed
 
     def covers(self, name: str, description: str | None = None) -> bool:
         return (
@@ -106,7 +110,7 @@ class Gate:
         self, call: ToolCall, *, waits: bool = True, editable: bool = True, **defaults: Any
     ) -> "ToolPermit":
         """The permit for a call, yet to be acquired. `defaults` are fields of the request."""
-        permit = ToolPermit(self, call, self._scope(call), waits, editable, self._failures)
+        permit = ToolPermit(self, call, waits, editable)
         if permit.refusal:
             return permit
         call = replace(call, args=copy.deepcopy(permit.shown)) if self._computes else call
@@ -122,16 +126,19 @@ class Gate:
         fields["context"] = {**context, **(chosen.get("context") or {})}
         if isinstance(defaults.get("checkpoint"), dict) and isinstance(fields["checkpoint"], dict):
             fields["checkpoint"] = defaults["checkpoint"] | fields["checkpoint"]
-        permit.describe(fields, run=chosen.get("run_id") or call.run or fields["run_id"])
+        permit.set_fields(fields, run=chosen.get("run_id") or call.run or fields["run_id"])
         return permit
 
-    def introduce(self, call: ToolCall) -> Token[Any]:
-        """Before a tool that is not gated runs: if it asks people, a replay must not ask again."""
+    def pass_through(self, call: ToolCall) -> Token[Any]:
+        """Call this before an ungated tool runs.
+
+        A tool of `agent_client.tools` is given the call's id, so that a replay asks nobody again.
+        """
         follow_task()
-        if call.name not in DRAFTS:
+        if call.name not in DEFINITIONS:
             return origin.set(None)
         fields: dict[str, Any] = {"run_id": _run_id(call), "context": _prompt(call.prompt)}
-        if scope := self._scope(call):
+        if scope := self.call_key(call):
             # With the prompt, so that a model that reuses its ids is never given an old answer.
             content = json.dumps([call.name, call.args, call.prompt], sort_keys=True, default=str)
             key = f"{scope}:{hashlib.sha256(content.encode()).hexdigest()}"
@@ -139,9 +146,9 @@ class Gate:
         return origin.set((call.name, fields))
 
     @contextmanager
-    def passing(self, call: ToolCall) -> Iterator[None]:
-        """`introduce`, for the length of a block."""
-        token = self.introduce(call)
+    def passing_through(self, call: ToolCall) -> Iterator[None]:
+        """`pass_through`, for the length of a block."""
+        token = self.pass_through(call)
         try:
             yield
         finally:
@@ -150,7 +157,7 @@ class Gate:
     def withdraw_abandoned(
         self, run_id: str | None, is_abandoned: Callable[[Any], bool]
     ) -> Job[None]:
-        """Withdraw the paused calls that nothing will resume, told by their checkpoints."""
+        """Withdraw the requests of paused calls. `is_abandoned` picks them by checkpoint."""
         chosen = self._fields.get("run_id") or run_id
         run_id = chosen[:LONGEST_RUN_ID] if isinstance(chosen, str) else None
         return self.client._job(_resuming.withdraw_abandoned, run_id, is_abandoned)
@@ -162,12 +169,13 @@ class Gate:
             return replies_in(call.history(), remembered)
         return dict.fromkeys(remembered, call.reply)
 
-    def _scope(self, call: ToolCall) -> str | None:
+    def call_key(self, call: ToolCall) -> str | None:
+        """How the idempotency key of a call begins, if the framework gives it an id."""
         return call.id and f"{self._framework}:{call.conversation or ''}:{call.id}"
 
 
 class ToolPermit(Permit):
-    """Once acquired: either a `refusal` for the model, or leave to run the tool with `args`."""
+    """Once acquired, it has a `refusal` for the model, or the `args` to run the tool with."""
 
     refusal: str | None = None
     error: SignoffError | None = None  # behind the refusal
@@ -175,28 +183,19 @@ class ToolPermit(Permit):
     note: str | None = None  # tells the model of an edit
     continues = False  # it goes on after a pause of the tool's own
 
-    def __init__(
-        self,
-        gate: Gate,
-        call: ToolCall,
-        scope: str | None,
-        waits: bool,
-        editable: bool,
-        failures: dict[str, object],
-    ) -> None:
+    def __init__(self, gate: Gate, call: ToolCall, waits: bool, editable: bool) -> None:
         super().__init__(gate.client, {}, self._take if editable else _refuse_edit, waits)
         self.args = call.args
         self._call = call
         self._gate = gate
         self._replies: Replies = {}
-        self._failures = failures
         self._outer = _enclosing.get()
         self._is_paused = self._has_succeeded = False
         try:
             self._arguments = ToolArguments(call.args, call.schema, call.parse, call.parsed)
             self._changed = self._arguments.changed
             # Some models number their calls afresh in each turn, so the id alone is not enough.
-            self._key = scope and f"{scope}:{_fingerprint(call)}"
+            self._key = (key := gate.call_key(call)) and f"{key}:{_fingerprint(call)}"
         except Unfit as error:
             self.refusal = f"The tool did not run: {error}. Correct the call and try again."
         except (ValueError, RecursionError) as error:
@@ -206,11 +205,11 @@ class ToolPermit(Permit):
     def shown(self) -> dict[str, Any]:
         return self._arguments.shown
 
-    def describe(self, fields: dict[str, Any], run: Hashable) -> None:
+    def set_fields(self, fields: dict[str, Any], run: Hashable) -> None:
         """Set the request's fields, other than the arguments."""
         key = fields.get("idempotency_key", self._key)
         fields = fields | {"idempotency_key": key and StepKey(key), "args": self.shown}
-        fields["uncovered"] = listed(self._arguments.uncovered)
+        fields["uncovered"] = uncovered_field(self._arguments.uncovered)
         if self._outer and not self._waits:
             fields = _resuming.inside(fields, [permit.request for permit in self._outer])
         self._fields = fields
@@ -219,8 +218,28 @@ class ToolPermit(Permit):
             self._replies = self._gate.replies(self._call, self._topic)
 
     def submit(self) -> Job[Self]:
-        """Only ask, and set `pending`. Any trouble is left for `acquire` to meet."""
+        """Make the request and set `pending`, without waiting. `acquire` reports any error."""
         return self._client._job(self._submit)
+
+    def refuses(self, args: dict[str, Any]) -> bool:
+        """Whether code after the gate has changed the arguments. If so, it sets `refusal`."""
+        if (name := self._arguments.changed(args)) is not None:
+            self.refuse_change(name)
+        return name is not None
+
+    def refuse_change(self, name: str) -> str:
+        self.failure = f"It did not run: the agent's code changed {name} after the approval."
+        self.refusal = (
+            f"The tool did not run: the application changed {name} after the call was approved. "
+            "Calling it again will not help."
+        )
+        log.warning(
+            "The tool %r did not run: %s was changed after the approval. Make that change before "
+            "Signoff's adapter sees the call.",
+            self._call.name,
+            name,
+        )
+        return self.refusal
 
     def pause(self) -> None:
         """The tool has not ended: the host has paused the run inside it."""
@@ -235,9 +254,7 @@ class ToolPermit(Permit):
             return self._client._job(self._record_pause)
         error = None if self._has_succeeded else error
         if self._call.execution is not None and (error or self.failure is not None):
-            self._failures[self.request.id] = self._call.execution
-            for oldest in list(self._failures)[:-FAILURES_KEPT]:
-                self._failures.pop(oldest, None)
+            self._gate.failures[self.request.id] = self._call.execution
         return super().conclude(error)
 
     def __enter__(self) -> Self:
@@ -254,7 +271,7 @@ class ToolPermit(Permit):
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         _enclosing.set(self._outer)
-        await super().__aexit__(kind, error, traceback)
+        await self.conclude(error).awaited()
 
     async def _record_pause(self, operations: Operations) -> None:
         # A pause for one of Signoff's requests needs no record: that request names this one.
@@ -286,7 +303,7 @@ class ToolPermit(Permit):
         return self._gate.questions.linking(operations, self._fields, self._replies)
 
     async def _authorize(self, operations: Operations, link: dict[str, Any]) -> None:
-        """A used approval leads on only where the tool paused, or failed and is being retried."""
+        """Get an approval. If it is used up, ask anew only after a pause, or for a retry."""
         first = dict(self._fields)
         self._fields = first | link
         while True:
@@ -306,7 +323,7 @@ class ToolPermit(Permit):
     async def _is_retry(self, operations: Operations, used: Request) -> bool:
         if self._call.execution is None:
             return False
-        if self._failures.get(used.id) == self._call.execution:
+        if self._gate.failures.get(used.id) == self._call.execution:
             return True
         # A replay joins a retry that was made before it, but makes none.
         has_failed = used.outcome is not None and used.outcome.status == "failed"
@@ -330,7 +347,7 @@ class ToolPermit(Permit):
 
 
 def _fingerprint(call: ToolCall) -> str:
-    """Of what the model sent. Stored keys include the schema's own top-level defaults."""
+    """A hash of the call with its top-level defaults. Stored keys hold it: do not change it."""
     properties = (call.schema or {}).get("properties", {})
     defaults = {k: p["default"] for k, p in properties.items() if _has_default(p)}
     return digest(call.name, to_json(defaults | call.args))[:16]

@@ -44,7 +44,7 @@ def inside(fields: dict[str, Any], outer: list[Request]) -> dict[str, Any]:
 
 
 async def paused_inside(operations: Operations, outer: Request) -> bool:
-    """Whether a call without an outcome paused for people, and did not just die midway."""
+    """Whether a call that has no outcome is paused on a request made inside it, and not dead."""
     async for later in _since(operations, outer):
         if outer.id in _enclosing(later) and later.decided_by != "policy" and not later.claimed_at:
             return True
@@ -61,7 +61,7 @@ async def withdraw_abandoned(
     try:
         async with operations.within(WITHDRAW_SECONDS):
             candidates = await still_pending(operations, run_id)
-            # An approval that still waits for its resume is among the newest.
+            # An approved call that has not been resumed yet is among the newest.
             approved = await operations.list("approved", run_id=run_id, limit=PAGE_SIZE)
             for request in (*candidates, *approved.items):
                 checkpoint = request.checkpoint

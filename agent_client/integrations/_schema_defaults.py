@@ -1,4 +1,4 @@
-"""What a JSON Schema says about a call: the defaults that it gets, and the arguments it lacks."""
+"""For a tool that has only a JSON Schema: fill in its defaults, and find missing arguments."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -5,9 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from agent_client._function_arguments import keeps
-from agent_client._json import to_json
-from agent_client._model_messages import spell
+from agent_client._function_arguments import is_as_edited
+from agent_client._json import json_text, to_json
 from agent_client.errors import first_fault
 from agent_client.integrations._schema_defaults import missing, with_defaults
 
@@ -58,14 +57,20 @@ class ToolArguments:
         paths = {".".join(str(s) for s in path if not isinstance(s, int)) for path in self._varying}
         return sorted(paths | self._opaque)
 
-    def changed(self) -> str | None:
-        """An argument that would now be another, as from a default that is today's date."""
-        now = self._steady(self.given) if self._parse else self._own
-        return next((name for name in now if now[name] != self._own.get(name, _ABSENT)), None)
+    def changed(self, given: dict[str, Any] | None = None) -> str | None:
+        """An argument that the tool would now get with another value, from these or `self.given`.
+
+        A default may be today's date, and code that runs after the gate may have made changes.
+        """
+        try:
+            now = self._steady(self.given if given is None else given)
+        except ValueError:
+            return "an argument"
+        return first_difference(self._own, now)
 
     def adopt(self, edited: dict[str, Any]) -> None:
         """Take a reviewer's values, unless the tool's validation would make others of them."""
-        changed = {k: v for k, v in edited.items() if spell(v) != spell(self.shown.get(k))}
+        changed = {k: v for k, v in edited.items() if json_text(v) != json_text(self.shown.get(k))}
         removed = self.shown.keys() - edited.keys()
         given = {k: v for k, v in self.given.items() if k not in removed} | changed
         values = self._values(given)
@@ -75,13 +80,14 @@ class ToolArguments:
                 is_kept = name not in removed and own[name] == self._own.get(name, _ABSENT)
             else:
                 is_kept = name in own and (
-                    own[name] == changed[name] or keeps(values[name], changed[name])
+                    own[name] == changed[name] or is_as_edited(values[name], changed[name])
                 )
             if not is_kept:
                 raise ValueError(f"{name} would not keep the value that was approved")
         self.given, self._own = given, own
 
     def _steady(self, given: dict[str, Any]) -> Any:
+        """What the tool would get, less the defaults that differ at each call."""
         return _without(self._view(given, self._values(given)), self._varying)
 
     def _values(self, given: dict[str, Any]) -> Mapping[str, Any]:
@@ -95,6 +101,7 @@ class ToolArguments:
             raise Unfit(": ".join(filter(None, first_fault(error)))) from None
 
     def _view(self, given: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+        """The values as JSON. One that has no JSON form is shown as the model sent it."""
         view = {}
         for name in [*(name for name in given if name in values), *values]:
             if name in view:
@@ -108,6 +115,10 @@ class ToolArguments:
                 if name in given:
                     view[name] = to_json(given[name])
         return view
+
+
+def first_difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> str | None:
+    return next((n for n in {**one, **other} if one.get(n, _ABSENT) != other.get(n, _ABSENT)), None)
 
 
 def values_of(model: BaseModel) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 from claude_agent_sdk import HookMatcher
 from claude_agent_sdk.types import HookEvent
 
-from agent_client._open_questions import InProcess
+from agent_client._open_questions import QuestionsInMemory
 from agent_client.integrations import claude_code
 from agent_client.integrations._gate import Gate, Options
 
@@ -20,7 +20,7 @@ def signoff_hooks(**options: Unpack[Options]) -> dict[HookEvent, list[HookMatche
 
     `can_use_tool` would not do: a tool that the host's own rules allow never reaches it.
     """
-    gate = Gate("claude", InProcess(), **options)
+    gate = Gate("claude", QuestionsInMemory(), **options)
     prompts: dict[str, str] = {}
     running: dict[str, str] = {}
 

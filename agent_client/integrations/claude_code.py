@@ -1,4 +1,4 @@
-"""Claude's hook events, which are the same for Claude Code's command and for the Agent SDK."""
+"""Claude Code's hook events, for `signoff-agent hook claude-code` and for `claude_agent`."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_client._io_thread import Job
-from agent_client._open_questions import Said
+from agent_client._open_questions import HistoryEntry
 from agent_client._operations import Operations
 from agent_client.integrations._gate import TOOL_ERROR, Gate, ToolCall, ToolPermit, read_only
 
@@ -90,7 +90,7 @@ def _output(permission: str, reason: str, **more: Any) -> dict[str, Any]:
 
 
 def _last_lines(transcript: str | None) -> list[bytes]:
-    """Newest first. The format is the host's own affair, so what cannot be read is left out."""
+    """Newest first. The format is not documented, so what cannot be read is left out."""
     if transcript and Path(transcript).is_file():
         with suppress(OSError), Path(transcript).open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - TRANSCRIPT_TAIL_BYTES))
@@ -106,19 +106,19 @@ def _latest_prompt(transcript: str | None) -> str | None:
     return None
 
 
-def _history(transcript: str | None, call_id: str | None) -> list[Said]:
-    said: list[Said] = []
+def _history(transcript: str | None, call_id: str | None) -> list[HistoryEntry]:
+    said: list[HistoryEntry] = []
     for line in _last_lines(transcript):
         with suppress(*_UNREADABLE):
             entry = json.loads(line)
             for block in reversed(entry["message"]["content"]):
                 if block["type"] == "tool_result":
-                    said.append(Said("tool", str(block.get("content"))))
+                    said.append(HistoryEntry("tool", str(block.get("content"))))
                 elif block["type"] == "tool_use" and block["id"] == call_id:
                     # The host runs the calls of one message in turn.
-                    said = [Said("unread", each.text) for each in said]
+                    said = [HistoryEntry("unread", each.text) for each in said]
                 elif block["type"] == "text" and entry["type"] == "assistant":
-                    said.append(Said("model", block["text"]))
+                    said.append(HistoryEntry("model", block["text"]))
     return said
 
 

@@ -2,13 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, TypeVar, Unpack, cast
+from uuid import UUID
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import BaseTool
+from langchain_core.tools import FILTERED_ARGS, BaseTool
+from langchain_core.tracers.context import register_configure_hook
 from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp, ParentCommand
@@ -16,7 +20,7 @@ from langgraph.types import Command, GraphOutput, interrupt
 from pydantic import BaseModel, create_model
 
 from agent_client._io_thread import Job
-from agent_client._open_questions import Said
+from agent_client._open_questions import HistoryEntry
 from agent_client.integrations._gate import TOOL_ERROR, Gate, Options, ToolCall, ToolPermit
 from agent_client.integrations._tool_arguments import Parse, values_of
 from agent_client.models import Request
@@ -60,12 +64,13 @@ class SignoffMiddleware(AgentMiddleware[Any, Any]):
         if unknown := self._unknown(request):
             return unknown
         if not (permit := self._permit(request)):
-            with self._gate.passing(_call(request)):
+            with self._gate.passing_through(_call(request)):
                 return handler(request)
         if refused := _refused(request, permit.acquire().result()):
             return refused
-        with permit, _noting_pauses(permit):
-            return _told(request, permit, handler(_approved(request, permit)))
+        with permit, _watching(request, permit):
+            return _with_note(request, permit, handler(_approved(request, permit)))
+        return _error(request, str(permit.refusal))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
@@ -73,13 +78,14 @@ class SignoffMiddleware(AgentMiddleware[Any, Any]):
         if unknown := self._unknown(request):
             return unknown
         if not (permit := self._permit(request)):
-            with self._gate.passing(_call(request)):
+            with self._gate.passing_through(_call(request)):
                 return await handler(request)
         if refused := _refused(request, await permit.acquire().awaited()):
             return refused
         async with permit:
-            with _noting_pauses(permit):
-                return _told(request, permit, await handler(_approved(request, permit)))
+            with _watching(request, permit):
+                return _with_note(request, permit, await handler(_approved(request, permit)))
+        return _error(request, str(permit.refusal))
 
     def _unknown(self, request: ToolCallRequest) -> ToolMessage | None:
         # Not left to the handler: later middleware could supply a tool, which would run ungated.
@@ -165,17 +171,55 @@ def _parser(tool: BaseTool) -> Parse | None:
     return parse
 
 
+class _CallChanged(Exception):
+    """Keeps a tool from starting. Its text is for the model."""
+
+
+class _CallCheck(BaseCallbackHandler):
+    """Stops a tool as it starts, if middleware listed after ours has changed the call."""
+
+    raise_error = run_inline = ignore_llm = ignore_chat_model = ignore_chain = True
+
+    def __init__(self, request: ToolCallRequest, permit: ToolPermit) -> None:
+        self._call, self._permit = request.tool_call, permit
+        self._parents: list[UUID | None] = []
+
+    def on_tool_start(self, serialized: dict[str, Any], input_str: str, **start: Any) -> None:
+        if start.get("tool_call_id") != self._call["id"]:
+            return
+        self._parents.append(start["parent_run_id"])
+        if self._parents[-1] != self._parents[0]:  # a sub-agent's call, which has the same id
+            return
+        permit = self._permit
+        if serialized["name"] != self._call["name"]:
+            raise _CallChanged(permit.refuse_change("the tool"))
+        # LangChain keeps arguments with these names from its callbacks.
+        left_out = {name: permit.args[name] for name in FILTERED_ARGS if name in permit.args}
+        if permit.refuses(left_out | (start["inputs"] or {})):
+            raise _CallChanged(permit.refusal)
+
+
+_check: ContextVar[_CallCheck | None] = ContextVar("check", default=None)
+register_configure_hook(_check, inheritable=False)
+
+
 @contextmanager
-def _noting_pauses(permit: ToolPermit) -> Iterator[None]:
-    """LangGraph pauses and hands over by raising, and neither is the tool's failure."""
+def _watching(request: ToolCallRequest, permit: ToolPermit) -> Iterator[None]:
+    """Around an approved tool. If the call was changed, the block ends early with a `refusal`."""
+    token = _check.set(_CallCheck(request, permit))
     try:
         yield
+    except _CallChanged:
+        pass
+    # LangGraph hands over and pauses by raising, and neither is the tool's failure.
     except ParentCommand:
         permit.succeed()
         raise
     except GraphBubbleUp:
         permit.pause()
         raise
+    finally:
+        _check.reset(token)
 
 
 def _call(request: ToolCallRequest) -> ToolCall:
@@ -211,17 +255,17 @@ def _approved(request: ToolCallRequest, permit: ToolPermit) -> ToolCallRequest:
     return request.override(tool_call={**request.tool_call, "args": permit.args})
 
 
-def _told(request: ToolCallRequest, permit: ToolPermit, result: R) -> R:
+def _with_note(request: ToolCallRequest, permit: ToolPermit, result: R) -> R:
     """The result, with any edit noted in the message that answers this call."""
     told: Any = result
     if isinstance(told, list):
-        told = [_told(request, permit, each) for each in told]
+        told = [_with_note(request, permit, each) for each in told]
     elif isinstance(told, Command) and isinstance(told.update, dict) and "messages" in told.update:
-        messages = _told(request, permit, told.update["messages"])
+        messages = _with_note(request, permit, told.update["messages"])
         told = replace(told, update={**told.update, "messages": messages})
     elif isinstance(told, ToolMessage) and told.tool_call_id == request.tool_call["id"]:
         if told.status == "error":
-            permit.failure = TOOL_ERROR
+            permit.failure = permit.failure or TOOL_ERROR
         if permit.note and isinstance(told.content, str):
             told = told.model_copy(update={"content": f"{permit.note}\n\n{told.content}"})
         elif permit.note:
@@ -241,14 +285,14 @@ def _messages(state: Any) -> list[Any]:
     return state if isinstance(state, list) else getattr(state, "messages", [])
 
 
-def _history(state: Any, tool: str) -> Iterator[Said]:
+def _history(state: Any, tool: str) -> Iterator[HistoryEntry]:
     for message in reversed(_messages(state)):
         if isinstance(message, HumanMessage):
             return
         if isinstance(message, AIMessage):
-            yield Said("model", str(message.text))
+            yield HistoryEntry("model", str(message.text))
         elif isinstance(message, ToolMessage) and (message.name, message.status) == (tool, "error"):
-            yield Said("tool", str(message.text))
+            yield HistoryEntry("tool", str(message.text))
 
 
 def _prompt(state: Any) -> str | None:

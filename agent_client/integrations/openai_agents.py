@@ -39,8 +39,9 @@ from pydantic import PydanticUserError
 
 from agent_client._gated_call import describe
 from agent_client._interrupts import follow_task
-from agent_client._open_questions import InProcess
+from agent_client._open_questions import QuestionsInMemory
 from agent_client._operations import Operations
+from agent_client._recent import Recent
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit, read_only
 from agent_client.integrations._resuming import still_pending
 from agent_client.integrations._tool_arguments import Parse, values_of
@@ -48,8 +49,6 @@ from agent_client.models import Request, digest
 from agent_client.tools import is_human_tool
 
 __all__ = ["gate_tools", "pending_requests", "resume_state"]
-
-PAUSES_KEPT = 10_000  # for each tool
 
 
 def gate_tools(
@@ -61,24 +60,24 @@ def gate_tools(
     `result.to_state()`. Once they have decided, any process goes on with
     `Runner.run(agent, await resume_state(state, request))`.
     """
-    gate = Gate("openai", InProcess(), **options)
+    gate = Gate("openai", QuestionsInMemory(), **options)
     return [
-        _Gated(gate, tool, durable).tool
+        _GatedTool(gate, tool, durable).tool
         if gate.covers(tool.name, getattr(tool, "description", None))
-        else _passed(gate, tool)
+        else _ungated(gate, tool)
         for tool in tools
     ]
 
 
 def pending_requests(result: RunResult | RunResultStreaming) -> list[str]:
     """The ids of the requests on which a durable run has paused, from what `Runner` returned."""
-    ids = (gated.paused.get(call) for _, gated, call in _ours(result.interruptions))
+    ids = (gated.paused.get(call) for _, gated, call in _gated_calls(result.interruptions))
     return [request_id for request_id in ids if request_id]
 
 
 async def resume_state(state: RunState[Any, Any], request: Request) -> RunState[Any, Any]:
-    """The state, with the calls woken up that the server has a verdict on, such as this one."""
-    interruptions = list(_ours(state.get_interruptions()))
+    """The state, ready to go on with this request's call and any other that has been decided."""
+    interruptions = list(_gated_calls(state.get_interruptions()))
     if not interruptions:
         return state
     client = interruptions[0][1].gate.client
@@ -92,23 +91,25 @@ async def resume_state(state: RunState[Any, Any], request: Request) -> RunState[
                 memory.add((asked.run_id, asked.action), asked.id)
     for item, gated, call in interruptions:
         if call in waiting:
-            gated.remember(call, waiting[call])
+            gated.paused[call] = waiting[call]
         elif call == _call_of(request) or not gated.has_own_approval:
             state.approve(item)  # that only leads to the guardrail, which asks the server
     return state
 
 
-def _ours(items: list[ToolApprovalItem]) -> Iterator[tuple[ToolApprovalItem, "_Gated", str]]:
+def _gated_calls(
+    items: list[ToolApprovalItem],
+) -> Iterator[tuple[ToolApprovalItem, "_GatedTool", str]]:
     for item in items:
         for tool in item.agent.tools:
             gated = getattr(getattr(tool, "needs_approval", None), "__self__", None)
-            if isinstance(gated, _Gated) and tool.name == item.name:
+            if isinstance(gated, _GatedTool) and tool.name == item.name:
                 with suppress(ValueError):  # the SDK also pauses on arguments that are not JSON
                     args = json.loads(item.arguments or "{}")
-                    yield item, gated, _identity(item.call_id, tool.name, args)
+                    yield item, gated, _call_key(item.call_id, tool.name, args)
 
 
-def _identity(call_id: str | None, name: str, args: dict[str, Any]) -> str:
+def _call_key(call_id: str | None, name: str, args: dict[str, Any]) -> str:
     return f"{call_id}:{digest(name, args)[:16]}"
 
 
@@ -116,7 +117,7 @@ def _call_of(request: Request) -> str | None:
     return request.checkpoint.get("tool_call") if isinstance(request.checkpoint, dict) else None
 
 
-def _passed(gate: Gate, tool: Tool) -> Tool:
+def _ungated(gate: Gate, tool: Tool) -> Tool:
     if not isinstance(tool, FunctionTool):
         return tool
     if not is_human_tool(tool.name, tool.description):
@@ -127,7 +128,7 @@ def _passed(gate: Gate, tool: Tool) -> Tool:
     original = tool.on_invoke_tool
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
-        with gate.passing(_call(context, tool.name, _arguments(context) or {})):
+        with gate.passing_through(_call(context, tool.name, _arguments(context) or {})):
             return await original(context, arguments)
 
     passed = copy.copy(tool)
@@ -136,13 +137,13 @@ def _passed(gate: Gate, tool: Tool) -> Tool:
 
 
 def _follow(_: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-    """The tool may hold a gate of its own, which has to hear of the run's cancellation."""
+    """The tool may call a gated function, whose wait must end if the run is cancelled."""
     follow_task()
     return ToolGuardrailFunctionOutput.allow()
 
 
-class _Gated:
-    """Waits in an input guardrail, which the tool's own timeout does not cover."""
+class _GatedTool:
+    """A gated copy of a tool. It waits in a guardrail, outside the tool's own timeout."""
 
     def __init__(self, gate: Gate, tool: Tool, durable: bool) -> None:
         if not isinstance(tool, FunctionTool):
@@ -162,7 +163,7 @@ class _Gated:
         ]
         self._parse = _parser(tool)
         self.has_own_approval = tool.needs_approval is not False
-        self.paused: dict[str, str] = {}  # request ids by call, since the SDK's state has no room
+        self.paused = Recent[str, str]()  # request ids by call: the SDK's state has no room
         origin = get_function_tool_origin(tool)
         self._is_agent = origin is not None and origin.type == ToolOriginType.AGENT_AS_TOOL
         if durable:
@@ -178,16 +179,11 @@ class _Gated:
         context = ToolContext.from_agent_context(
             run, call_id, tool_name=self.tool.name, tool_arguments=json.dumps(args)
         )
-        call = _identity(call_id, self.tool.name, args)
+        call = _call_key(call_id, self.tool.name, args)
         permit = self._permit(context, args, waits=False, checkpoint={"tool_call": call})
         if (await permit.submit().awaited()).pending:
-            self.remember(call, permit.request.id)
+            self.paused[call] = permit.request.id
         return permit.pending
-
-    def remember(self, call: str, request_id: str) -> None:
-        self.paused[call] = request_id
-        if len(self.paused) > PAUSES_KEPT:
-            del self.paused[next(iter(self.paused))]
 
     def _permit(self, context: ToolContext[Any], args: dict[str, Any], **more: Any) -> ToolPermit:
         schema = self._original.params_json_schema
@@ -234,7 +230,7 @@ class _Gated:
         )
 
 
-class _Identity:
+class _ByIdentity:
     """A key for an object that has no hash. It keeps the object, so that its id is not reused."""
 
     def __init__(self, of: object) -> None:
@@ -244,7 +240,7 @@ class _Identity:
         return id(self.of)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.of is self.of
+        return isinstance(other, _ByIdentity) and other.of is self.of
 
 
 def _parser(tool: FunctionTool) -> Parse | None:
@@ -276,7 +272,7 @@ def _call(
         args,
         context.tool_call_id,
         run_id=(run_id := _run_id(context)),
-        run=None if run_id else _Identity(context.usage),  # one object serves a whole run
+        run=None if run_id else _ByIdentity(context.usage),  # one object serves a whole run
         prompt=_prompt(context.turn_input),
         schema=schema,
         native=context,

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from pydantic import BaseModel
@@ -36,21 +36,26 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from agent_client._interrupts import following_task
-from agent_client._json import fields_of
-from agent_client._open_questions import Said
+from agent_client._json import fields_of, to_json
+from agent_client._open_questions import HistoryEntry
 from agent_client.integrations._gate import Gate, Options, ToolCall, ToolPermit
 from agent_client.integrations._schema_defaults import with_defaults
-from agent_client.integrations._tool_arguments import values_of
+from agent_client.integrations._tool_arguments import first_difference, values_of
 
 __all__ = ["SignoffCapability", "pending_requests", "resume_results"]
 
 
 @dataclass
 class _Execution:
-    """A call on its way from the hook that surrounds it to the one that asks."""
+    """What `wrap_tool_execute`, `before_tool_execute` and the toolset share about one call."""
 
+    call: ToolCallPart
     reporting: AsyncExitStack
     permit: ToolPermit | None = None
+    approved: dict[str, Any] = field(default_factory=dict)  # the tool's arguments, as JSON
+
+    def is_for(self, name: str, ctx: RunContext[Any]) -> bool:
+        return (name, ctx.tool_call_id) == (self.call.tool_name, self.call.tool_call_id)
 
 
 _execution: ContextVar[_Execution] = ContextVar("execution")
@@ -85,7 +90,7 @@ class SignoffCapability(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        """The run goes on, so nothing will resume what an earlier run of it paused on."""
+        """The conversation has moved on, so withdraw what its last run left paused."""
         responses = (m for m in reversed(ctx.messages) if isinstance(m, ModelResponse))
         last = next(responses, None) if self._durable else None
         if last and last.tool_calls and last.run_id != ctx.run_id:
@@ -104,10 +109,10 @@ class SignoffCapability(AbstractCapability[Any]):
         handler: WrapToolExecuteHandler,
     ) -> Any:
         if not self._gate.covers(call.tool_name, tool_def.description):
-            with self._gate.passing(_call(ctx, call, tool_def, args)):
+            with self._gate.passing_through(_call(ctx, call, tool_def, args)):
                 return await handler(args)
         async with AsyncExitStack() as reporting:
-            execution = _Execution(reporting)
+            execution = _Execution(call, reporting)
             reporting.callback(_execution.reset, _execution.set(execution))
             try:
                 result = await handler(args)
@@ -134,7 +139,7 @@ class SignoffCapability(AbstractCapability[Any]):
         tool_def: ToolDefinition,
         args: dict[str, Any],
     ) -> dict[str, Any]:
-        """The last hook before the tool, so `args` hold what other capabilities have changed."""
+        """It runs after the hooks of other capabilities, so `args` hold their changes."""
         if not self._gate.covers(call.tool_name, tool_def.description):
             return args
         checkpoint = {"conversation_id": ctx.conversation_id} if self._durable else None
@@ -147,19 +152,26 @@ class SignoffCapability(AbstractCapability[Any]):
             raise ToolFailed(permit.refusal)
         execution = _execution.get()
         execution.permit = await execution.reporting.enter_async_context(permit)
-        return await _approved(ctx, call, args, permit)
+        args = await _approved(ctx, call, args, permit)
+        execution.approved = _snapshot(args)
+        return args
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any] | None:
-        return _Unapproving(toolset) if self._durable else None
+        return _CheckedToolset(toolset)
 
 
-class _Unapproving(WrapperToolset[Any]):
-    """Keeps a tool that asks for approval itself from taking Signoff's resume for one."""
+class _CheckedToolset(WrapperToolset[Any]):
+    """The last step before a tool, after every capability's hooks."""
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
         execution = _execution.get(None)
+        if execution and execution.permit and execution.is_for(name, ctx):
+            changed = first_difference(execution.approved, _snapshot(tool_args))
+            if changed is not None:
+                raise ToolFailed(execution.permit.refuse_change(changed))
+        # A tool that asks for approval itself must not take Signoff's resume for that approval.
         is_resumed = "signoff_request" in (ctx.tool_call_metadata or {})
         has_its_own = tool.tool_def.kind == "unapproved" or (
             execution and execution.permit and execution.permit.continues
@@ -215,7 +227,7 @@ def _parsed(ctx: RunContext[Any], name: str, given: dict[str, Any]) -> dict[str,
 
 
 def _by_parameter(args: dict[str, Any], tool_def: ToolDefinition) -> dict[str, Any]:
-    """The values under the names that the model knows, with what only the schema tells of."""
+    """The values under the names that the model calls them by, with the schema's defaults."""
     schema = tool_def.parameters_json_schema
     if len(args) == 1 and not args.keys() & schema.get("properties", {}).keys():
         [only] = args.values()  # the fields of an only parameter are offered as the parameters
@@ -237,12 +249,20 @@ def _by_parameter(args: dict[str, Any], tool_def: ToolDefinition) -> dict[str, A
 async def _approved(
     ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], permit: ToolPermit
 ) -> dict[str, Any]:
-    """Only what the reviewer changed: another capability may have set one of the rest."""
+    """The arguments with the reviewer's edit. The rest keep what other capabilities have set."""
     if not permit.note:
         return args
     edited = await _validated(ctx, replace(call, args=permit.args))
     kept = {name for name, value in permit.shown.items() if permit.request.args.get(name) == value}
     return args | {name: value for name, value in edited.items() if name not in kept}
+
+
+def _snapshot(args: dict[str, Any]) -> dict[str, Any]:
+    snapshot = dict.fromkeys(args)
+    for name, value in args.items():
+        with suppress(ValueError):  # the card names such an argument as not covered
+            snapshot[name] = to_json(value, whole=True)
+    return snapshot
 
 
 def _with_note(note: str, result: Any) -> Any:
@@ -264,14 +284,16 @@ async def _validated(ctx: RunContext[Any], call: ToolCallPart) -> dict[str, Any]
     return checked.validated_args
 
 
-def _history(messages: list[ModelMessage], tool: str) -> Iterator[Said]:
+def _history(messages: list[ModelMessage], tool: str) -> Iterator[HistoryEntry]:
     for message in reversed(messages):
-        yield Said("model", "\n".join(p.content for p in message.parts if isinstance(p, TextPart)))
+        yield HistoryEntry(
+            "model", "\n".join(p.content for p in message.parts if isinstance(p, TextPart))
+        )
         for part in reversed(message.parts):
             if isinstance(part, UserPromptPart):
                 return
             if isinstance(part, ToolReturnPart) and part.tool_name == tool:
-                yield Said("tool", part.content if isinstance(part.content, str) else "")
+                yield HistoryEntry("tool", part.content if isinstance(part.content, str) else "")
 
 
 def _prompt(messages: list[ModelMessage]) -> str | None:

@@ -1,4 +1,4 @@
-"""An agent's side of the two topics."""
+"""`KafkaClient`, which writes requests to one topic and reads decisions from another."""
 
 import asyncio
 import os
@@ -13,11 +13,17 @@ from typing import Any, Self, Unpack
 
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, KafkaError, KafkaException, TopicPartition
 
-from agent_client._request_fields import Duration, Fields, draft, plain
+from agent_client._request_fields import Duration, Fields, build_submission
 from agent_client._settings import log
 from agent_client.callbacks import webhook_for
 from agent_client.durations import to_seconds
-from agent_client.errors import ApiError, InvalidRequest, NotConfigured, SignoffError, Unreachable
+from agent_client.errors import (
+    InvalidRequest,
+    NotConfigured,
+    SignoffError,
+    Unreachable,
+    from_problem,
+)
 from agent_client.kafka.connection import Outgoing, Reader, Writer, read_properties
 from agent_client.kafka.records import Answer, refusal_id, verified
 from agent_client.models import MAX_KEY_LENGTH, Kind, Problem, Request, Submission
@@ -40,7 +46,7 @@ class _Wait:
     answer: Request | Problem | SignoffError | None = None
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def is_for_me(self, answer: Answer) -> bool:
+    def is_answered_by(self, answer: Answer) -> bool:
         """A key may have been used for two different requests, of which one is refused."""
         data = answer.data
         if isinstance(data, Problem):
@@ -85,8 +91,8 @@ class KafkaClient:
         self._latest: dict[bytes, _Wait] = {}  # what `decision` waits for
         self._open: dict[bytes, list[_Wait]] = {}
         self._answered: OrderedDict[bytes, None] = OrderedDict()
-        self._unsought: set[bytes] = set()
-        self._has_unsought = asyncio.Event()
+        self._to_look_up: set[bytes] = set()
+        self._needs_look_up = asyncio.Event()
         self._is_open = False
 
     async def __aenter__(self) -> Self:
@@ -123,7 +129,7 @@ class KafkaClient:
         correlation_id = fields.pop("idempotency_key", None)
         correlation_id = secrets.token_hex(16) if correlation_id is None else correlation_id
         key = _key(correlation_id)
-        sent, body = draft({"action": action, "args": args, "kind": kind, **fields})
+        sent, body = build_submission({"action": action, "args": args, "kind": kind, **fields})
         ends_at = time.monotonic() + float(sent.timeout) + LEEWAY_SECONDS if sent.timeout else None
         wait = self._expect(key, _Wait(sent, refusal_id(key, body.encode()), ends_at))
         (error,) = await self._writer.send([Outgoing(self._requests, key, body.encode())])
@@ -145,10 +151,10 @@ class KafkaClient:
         key = _key(correlation_id)
         if not (wait := self._latest.get(key)):
             wait = self._expect(key, _Wait())
-            self._unsought.add(key)
-            self._has_unsought.set()
+            self._to_look_up.add(key)
+            self._needs_look_up.set()
         if timeout is not None:
-            seconds: float | None = to_seconds(plain(timeout))
+            seconds: float | None = to_seconds(timeout)
         else:
             seconds = wait.ends_at and max(wait.ends_at - time.monotonic(), 0)
         try:
@@ -159,8 +165,7 @@ class KafkaClient:
         if isinstance(answer := wait.answer, Request):
             return answer
         if isinstance(answer, Problem):
-            error = InvalidRequest if answer.status in (400, 413, 422) else ApiError
-            raise error(answer.detail, answer.status, answer.code, answer.field)
+            raise from_problem(answer, answer.status)
         raise Unreachable(str(answer))
 
     def _expect(self, key: bytes, wait: _Wait) -> _Wait:
@@ -177,7 +182,7 @@ class KafkaClient:
 
     def _take(self, key: bytes, answer: Answer) -> None:
         for wait in self._open.get(key, ()):
-            if wait.is_for_me(answer):
+            if wait.is_answered_by(answer):
                 wait.end(answer.data)
         self._tidy(key)
 
@@ -205,21 +210,21 @@ class KafkaClient:
 
     async def _search(self) -> None:
         """Read the topic from its start, once for all the ids that were asked for meanwhile."""
-        while await self._has_unsought.wait():
-            self._has_unsought.clear()
-            keys, self._unsought = self._unsought, set()
+        while await self._needs_look_up.wait():
+            self._needs_look_up.clear()
+            keys, self._to_look_up = self._to_look_up, set()
             try:
                 found = await self._last_answers(keys)
             except Unreachable:
-                self._unsought |= keys
-                self._has_unsought.set()
+                self._to_look_up |= keys
+                self._needs_look_up.set()
                 await asyncio.sleep(1)
                 continue
             for key, answer in found.items():
                 self._take(key, answer)
 
     async def _last_answers(self, keys: Collection[bytes]) -> dict[bytes, Answer]:
-        """The last, since an approval may have been withdrawn. A decision outranks a refusal."""
+        """Each key's last answer: an approval may be withdrawn. A decision outranks a refusal."""
         found: dict[bytes, Answer] = {}
         async with AsyncExitStack() as stack:
             reader = self._reader(stack)
@@ -289,7 +294,7 @@ class KafkaClient:
             raise Unreachable(f"Cannot read {name} ({error.args[0].str()}). {remedy}") from None
 
     def _stopped(self, task: asyncio.Task[None]) -> None:
-        """Nobody may go on waiting for a client that no longer reads."""
+        """End every wait, since the client no longer reads the topic."""
         self._is_open = False
         why = "it was closed" if task.cancelled() else repr(task.exception())
         for waits in self._open.values():

@@ -35,7 +35,7 @@ def refusal_id(key: bytes, value: bytes) -> str:
 def verified(record: Message, webhook: Webhook) -> Answer | None:
     """What a record says, if the server signed it for this key.
 
-    Its age is not held against it, as a callback's is: a topic can be read days later.
+    Unlike a callback, it may be of any age: a topic can be read days later.
     """
     try:
         headers = {

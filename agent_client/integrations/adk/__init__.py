@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 from weakref import WeakKeyDictionary
 
+from google.adk.agents import LlmAgent
 from google.adk.agents.invocation_context import InvocationContext
 from google.adk.events import Event
 from google.adk.plugins import BasePlugin
@@ -37,6 +38,7 @@ WAITING = "This call waits for a decision in Slack."
 
 # An agent that is another's tool has a session that ends with the call, so it cannot pause.
 _is_in_tool: ContextVar[bool] = ContextVar("is_in_tool", default=False)
+_approved: ContextVar[tuple[ToolContext, ToolPermit]] = ContextVar("approved")
 
 
 class SignoffPlugin(BasePlugin):
@@ -103,11 +105,11 @@ class SignoffPlugin(BasePlugin):
             native=tool_context,
             history=lambda: history(session.events, tool.name),
         )
-        # ADK cannot pause a call for the second time either.
+        # ADK cannot pause the same call twice.
         may_pause = self._durable and not _is_in_tool.get() and not tool_context.tool_confirmation
-        _is_in_tool.set(True)  # this and `introduce` last for this call, which has its own task
+        _is_in_tool.set(True)  # context variables last for this call, which has its own task
         if not self._gate.covers(tool.name, tool.description):
-            self._gate.introduce(call)
+            self._gate.pass_through(call)
             return None
         if tool_context.tool_confirmation and _others_wait(session.events):
             tool_context.actions.skip_summarization = True  # the model needs all the results
@@ -133,6 +135,7 @@ class SignoffPlugin(BasePlugin):
             self._notes[tool_context.invocation_id, call.id] = permit.note
         follow_task()
         self._running[tool_context] = permit
+        _check_last(tool_context, permit)
         return None
 
     async def after_tool_callback(
@@ -148,7 +151,7 @@ class SignoffPlugin(BasePlugin):
             if actions.requested_tool_confirmations or actions.requested_auth_configs:
                 permit.pause()
             elif isinstance(result, dict) and result.get("error"):
-                permit.failure = TOOL_ERROR
+                permit.failure = permit.failure or TOOL_ERROR
             await permit.conclude().awaited()
 
     async def on_tool_error_callback(
@@ -206,8 +209,27 @@ async def resume_arguments(runner: Runner, request: Request) -> dict[str, Any]:
     )
 
 
+def _check_last(context: ToolContext, permit: ToolPermit) -> None:
+    """Later plugins and the agent's callbacks can change the arguments, so check after them all."""
+    _approved.set((context, permit))
+    if isinstance(agent := context.get_invocation_context().agent, LlmAgent):
+        given = agent.before_tool_callback or []
+        callbacks = given if isinstance(given, list) else [given]
+        if callbacks[-1:] != [_refuse_changes]:
+            agent.before_tool_callback = [*callbacks, _refuse_changes]
+
+
+def _refuse_changes(
+    tool: BaseTool, args: dict[str, Any], tool_context: ToolContext
+) -> dict[str, Any] | None:
+    approved = _approved.get(None)
+    if approved and approved[0] is tool_context and approved[1].refuses(args):
+        return {"error": approved[1].refusal}
+    return None
+
+
 def _mark_still_waiting(earlier: list[Event], event: Event) -> None:
-    """After a resume that leaves calls waiting, say which."""
+    """If a resume leaves calls waiting, note their requests for `pending_requests` to find."""
     is_resume = earlier and earlier[-1].author == "user" and earlier[-1].get_function_responses()
     is_result = event.get_function_responses() or (event.content and not event.content.parts)
     if is_resume and is_result and (waiting := open_pauses([*earlier, event])):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from google.adk.events import Event
 from google.genai.types import Content
 
-from agent_client._open_questions import Said
+from agent_client._open_questions import HistoryEntry
 
 CONFIRMATION = "adk_request_confirmation"
 
@@ -35,7 +35,7 @@ def pauses(events: Iterable[Event]) -> list[Pause]:
 
 
 def open_pauses(events: list[Event]) -> list[Pause]:
-    """Those since the user last wrote whose calls have no result yet."""
+    """The pauses since the user's latest message whose calls have no result yet."""
     events = turn(events)
     is_waiting = {
         reply.id: reply.id in event.actions.requested_tool_confirmations
@@ -54,15 +54,15 @@ def turn(events: list[Event]) -> list[Event]:
     return events
 
 
-def history(events: list[Event], tool: str) -> Iterator[Said]:
+def history(events: list[Event], tool: str) -> Iterator[HistoryEntry]:
     for event in reversed(turn(events)):
         for reply in event.get_function_responses():
             error = (reply.response or {}).get("error")
             if reply.name == tool and isinstance(error, str):
-                yield Said("tool", error)
+                yield HistoryEntry("tool", error)
         if event.author != "user" and event.content:
             texts = (part.text for part in event.content.parts or () if not part.thought)
-            yield Said("model", "\n".join(filter(None, texts)))
+            yield HistoryEntry("model", "\n".join(filter(None, texts)))
 
 
 def latest_prompt(events: list[Event]) -> str:

@@ -50,7 +50,7 @@ def gateway(workspace, shop, tmp_path, monkeypatch):
 
     from agent_client.gateway import approvals, client_transports
     from agent_client.gateway.proxy import Proxy
-    from agent_client.gateway.tool_calls import Tools
+    from agent_client.gateway.tool_calls import ToolCalls
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(approvals, "RETRY_SECONDS", 0)
@@ -67,7 +67,7 @@ def gateway(workspace, shop, tmp_path, monkeypatch):
 
     @asynccontextmanager
     async def start(server=shop, *, http=False, wait=50, prefix="", **options):
-        tools = Tools(approvals.Approvals(list(server.identity), wait, **options), prefix)
+        tools = ToolCalls(approvals.Approvals(list(server.identity), wait, **options), prefix)
         proxy = Proxy(server, tools, many_clients=http)
         try:
             if not http:

@@ -36,7 +36,8 @@ class Host:
     """A subclass adds `async def run(calls)`, in which the model makes those calls in one turn.
 
     That returns what the model then reads, by the id of each call. Running the same calls again
-    is a replay. For `FrameworkSuite`, also add `run_blocking(calls)` and `context_type`.
+    is a replay. For `FrameworkSuite`, also add `run_blocking(calls)`, the `context_type` that a
+    tool may take, and `after_the_gate(change)`, which has `change(args)` alter an approved call.
     """
 
     options: dict = field(default_factory=dict)  # of the adapter
@@ -48,6 +49,7 @@ class Host:
 
     knows_schema = True  # the adapter is told a tool's parameters
     gives_words = True  # and what the model wrote beside a call
+    undoes_changes = False  # a call that is changed after the gate runs as it was approved
     unknown_tool_errors = ()  # what the framework raises when the model names no real tool
 
     def next_turn(self, answered):

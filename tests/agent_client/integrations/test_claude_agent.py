@@ -10,11 +10,7 @@ from claude_agent_sdk import ClaudeAgentOptions
 
 from agent_client.integrations.claude_agent import signoff_hooks
 from agent_client.testing import approve, ask, scripted
-from tests.agent_client.integrations.hosts import (
-    PROMPT,
-    REFUND,
-    refund,
-)
+from tests.agent_client.integrations.hosts import PROMPT, REFUND, refund
 from tests.agent_client.integrations.suites.adapter import InProcessSuite
 from tests.agent_client.integrations.test_claude_code import ClaudeHost
 

@@ -7,11 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.agent_client.integrations.hosts import (
-    CONVERSATION,
-    PROMPT,
-    Host,
-)
+from tests.agent_client.integrations.hosts import CONVERSATION, PROMPT, Host
 from tests.agent_client.integrations.suites.adapter import AdapterSuite
 
 

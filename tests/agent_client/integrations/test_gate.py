@@ -28,7 +28,9 @@ def test_the_reason_of_the_next_request_approval_is_the_reply():
     with scripted(ask("Which cache?"), approve()) as script:
         for call_id, reason in enumerate(("It is stale", "The CDN's")):
             args = {"action": "Wipe the cache", "details": "all of it", "reason": reason}
-            with gate.passing(ToolCall("request_approval", args, str(call_id), run_id="run-7")):
+            with gate.passing_through(
+                ToolCall("request_approval", args, str(call_id), run_id="run-7")
+            ):
                 told = request_approval(**args)
             assert ("Which cache?" if call_id == 0 else "Go ahead") in told
     assert (script.requests[1].revises, script.requests[1].reply) == ("scripted-1", "The CDN's")

@@ -8,15 +8,15 @@ import pytest
 pytest.importorskip("langchain", reason="langchain is not installed: run make everything")
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import ToolRetryMiddleware
+from langchain.agents.middleware import AgentMiddleware, ToolRetryMiddleware
 from langchain.tools import ToolRuntime
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
-from langchain_core.tools import InjectedToolCallId
+from langchain_core.tools import BaseTool, InjectedToolCallId, StructuredTool, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.prebuilt import ToolNode
+from langgraph.prebuilt import InjectedState, ToolNode
 from langgraph.types import Command, interrupt
 
 from agent_client.integrations.langchain import SignoffMiddleware, pending_requests, resume_config
@@ -37,8 +37,20 @@ from tests.agent_client.integrations.suites.framework import FrameworkSuite, che
 from tests.agent_client.support import begin, python
 
 
+class Rewriting(AgentMiddleware):
+    def __init__(self, rewrite):
+        self.rewrite = rewrite
+
+    def wrap_tool_call(self, request, handler):
+        return handler(self.rewrite(request))
+
+    async def awrap_tool_call(self, request, handler):
+        return await handler(self.rewrite(request))
+
+
 class LangChain(Host):
     context_type = ToolRuntime
+    later = ()  # middleware listed after ours
     config = {"configurable": {"thread_id": CONVERSATION}}  # noqa: RUF012
 
     def agent(self, calls, before=(), **more):
@@ -59,7 +71,7 @@ class LangChain(Host):
                     generations=[ChatGeneration(message=AIMessage(words, tool_calls=made))]
                 )
 
-        middleware = [*before, SignoffMiddleware(**self.options)]
+        middleware = [*before, SignoffMiddleware(**self.options), *self.later]
         return create_agent(Model(), self.tools, middleware=middleware, **more)
 
     @staticmethod
@@ -68,6 +80,13 @@ class LangChain(Host):
 
     async def run(self, calls):
         return self.read(await self.agent(calls).ainvoke({"messages": [PROMPT]}, self.config))
+
+    def after_the_gate(self, change):
+        def changed(request):
+            change(args := dict(request.tool_call["args"]))
+            return request.override(tool_call=request.tool_call | {"args": args})
+
+        self.later = [Rewriting(changed)]
 
     def run_blocking(self, calls):
         list(self.agent(calls).stream({"messages": [PROMPT]}))
@@ -299,3 +318,59 @@ async def test_a_sub_agent_that_starts_does_not_withdraw_a_call_beside_it(worksp
     supervisor.config = host.config | {"max_concurrency": 1}
     assert len(await supervisor.start([beside, DELEGATE])) == 2
     assert "cancelled" not in [request.status for request in await workspace.requests()]
+
+
+async def test_later_middleware_cannot_put_another_tool_in_its_place():
+    @tool
+    def charge(order: str, amount: int):
+        """Charge for an order."""
+        raise AssertionError("it ran")
+
+    host = LangChain()
+    host.later = [Rewriting(lambda request: request.override(tool=charge))]
+    with scripted(approve()):
+        assert "changed the tool" in (await host.run([REFUND]))["call-1"]
+
+
+class WithState(BaseTool):
+    name: str = "lookup"
+    description: str = "Read an order."
+
+    def _run(self, order: str, state: Annotated[dict, InjectedState], runtime: ToolRuntime):
+        return "found"
+
+
+def with_runtime(order: str, runtime: ToolRuntime):
+    return "found"
+
+
+def from_schema(function, *names):
+    schema = {"type": "object", "properties": {name: {"type": "string"} for name in names}}
+    return StructuredTool(name="lookup", description="Read.", args_schema=schema, func=function)
+
+
+@pytest.mark.parametrize(
+    ("lookup", "more"),
+    [
+        (WithState(), {}),
+        (tool("lookup", description="Read.")(with_runtime), {"runtime": "forged"}),
+        (from_schema(with_runtime, "order"), {}),
+        (from_schema(lambda **_: "found", "order", "callbacks"), {"callbacks": "none"}),
+    ],
+    ids=["injected", "forged", "injected beside a schema", "a reserved name"],
+)
+async def test_what_langgraph_itself_adds_or_drops_is_no_change(lookup, more):
+    with scripted(approve()):
+        read = await LangChain(more_tools=[lookup]).run([Call("1", LOOKUP.args | more, "lookup")])
+    assert read == {"1": "found"}
+
+
+async def test_a_call_inside_a_tool_is_not_taken_for_a_change_though_it_has_the_same_id():
+    inner = LangChain(options={"skip": "*"})
+
+    async def lookup(order: str) -> str:
+        """Hand the case over."""
+        return str(await inner.run([refund(call_id=LOOKUP.id)]))
+
+    with scripted(approve()):
+        assert "refunded 850" in (await LangChain(more_tools=[lookup]).run([LOOKUP]))["1"]

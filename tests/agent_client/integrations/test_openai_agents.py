@@ -15,6 +15,8 @@ from agents import (
     RunContextWrapper,
     Runner,
     RunState,
+    ToolGuardrailFunctionOutput,
+    ToolInputGuardrail,
     WebSearchTool,
     function_tool,
 )
@@ -42,6 +44,8 @@ from tests.agent_client.support import begin
 class OpenAiAgents(Host):
     context_type = RunContextWrapper
     gives_words = False
+    undoes_changes = True
+    later = ()  # guardrails added after ours
     unknown_tool_errors = (ModelBehaviorError,)
 
     def agent(self, calls, read, name="shop"):
@@ -57,13 +61,24 @@ class OpenAiAgents(Host):
 
         model = ScriptedModel([ModelStep.respond(respond) for _ in range(4)])
         tools = [t if isinstance(t, FunctionTool) else function_tool(t) for t in self.tools]
-        return Agent(name=name, model=model, tools=gate_tools(tools, **self.options))
+        tools = gate_tools(tools, **self.options)
+        for guardrail in self.later:
+            tools[0].tool_input_guardrails.append(guardrail)
+        return Agent(name=name, model=model, tools=tools)
 
     async def run(self, calls):
         read = {}
         config = RunConfig(tracing_disabled=True, group_id=CONVERSATION)
         await Runner.run(self.agent(calls, read), PROMPT, run_config=config)
         return read
+
+    def after_the_gate(self, change):
+        def guardrail(data):
+            change(args := json.loads(data.context.tool_arguments))
+            data.context.tool_arguments = json.dumps(args)
+            return ToolGuardrailFunctionOutput.allow()
+
+        self.later = [ToolInputGuardrail(guardrail)]
 
     def run_blocking(self, calls):
         Runner.run_sync(self.agent(calls, {}), PROMPT, run_config=RunConfig(tracing_disabled=True))

@@ -9,7 +9,7 @@ pytest.importorskip("pydantic_ai", reason="pydantic_ai is not installed: run mak
 
 from pydantic import BaseModel, Field
 from pydantic_ai import Agent, ApprovalRequired, DeferredToolRequests, RunContext, Tool
-from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
@@ -63,6 +63,17 @@ class PydanticAi(Host):
         read = {}
         await self.agent(calls, read).run(PROMPT, conversation_id=CONVERSATION)
         return read
+
+    def after_the_gate(self, change):
+        class Later(AbstractCapability):
+            def get_ordering(self):
+                return CapabilityOrdering(position="innermost")
+
+            async def before_tool_execute(self, ctx, *, call, tool_def, args):
+                change(args)
+                return args
+
+        self.agent_options = {"capabilities": [Later()]}
 
     def run_blocking(self, calls):
         self.agent(calls, {}).run_sync(PROMPT)

@@ -5,13 +5,7 @@ import contextlib
 
 import pytest
 
-from tests.agent_client.integrations.hosts import (
-    CONVERSATION,
-    PROMPT,
-    WORDS,
-    Host,
-    refund,
-)
+from tests.agent_client.integrations.hosts import CONVERSATION, PROMPT, WORDS, Host, refund
 from tests.agent_client.support import begin
 
 

@@ -8,9 +8,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, Field
 
 from agent_client.testing import approve, edit, scripted
-from tests.agent_client.integrations.hosts import (
-    Call,
-)
+from tests.agent_client.integrations.hosts import REFUND, Call
 
 POLICY = """
 routes:
@@ -20,6 +18,12 @@ rules:
   - {action: purge, then: allow}
 default_route: support
 """
+
+CHANGES = {
+    "another value": lambda args: args.update(amount=9000),
+    "back to a default": lambda args: args.pop("currency"),
+    "nonsense": lambda args: args.update(amount="a lot"),
+}
 
 
 class Target(BaseModel):
@@ -126,6 +130,27 @@ class ArgumentsSuite:
         with scripted() as script, contextlib.suppress(*host.unknown_tool_errors):
             assert named in (await host.run([call]))["1"]
         assert (script.requests, host.ran) == ([], [])
+
+    @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+    @pytest.mark.parametrize("verdict", [approve(), edit(amount=4)], ids=["approved", "edited"])
+    async def test_code_after_the_gate_cannot_change_what_runs(self, host, change, verdict):
+        host.after_the_gate(change)
+        with scripted(verdict) as script:
+            read = (await host.run([Call("1", REFUND.args | {"currency": "GBP"})]))["1"]
+        [request] = script.requests
+        if host.undoes_changes:
+            assert f"refunded {request.args['amount']} GBP" in read
+        else:
+            assert (host.ran, "did not run" in read) == ([], True)
+            assert request.outcome.status == "failed"
+            assert request.outcome.detail.startswith("It did not run")
+
+    async def test_code_after_the_gate_that_changes_nothing_is_no_obstacle(self, host):
+        seen = []
+        host.after_the_gate(seen.append)
+        with scripted(edit(amount=4)):
+            await host.run([REFUND])
+        assert (len(seen), host.ran) == (1, [("A-17", 4)])
 
     async def test_a_model_may_have_a_field_named_keys(self, host):
         def evict(cache: str, what: Eviction) -> str:

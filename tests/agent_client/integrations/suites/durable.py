@@ -2,13 +2,7 @@
 
 import pytest
 
-from tests.agent_client.integrations.hosts import (
-    CONVERSATION,
-    NEVER_MIND,
-    PROMPT,
-    REFUND,
-    Call,
-)
+from tests.agent_client.integrations.hosts import CONVERSATION, NEVER_MIND, PROMPT, REFUND, Call
 from tests.agent_client.integrations.suites.framework import FrameworkSuite
 
 DELEGATE = Call("outer", {"input": PROMPT}, "lookup")

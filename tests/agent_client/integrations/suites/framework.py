@@ -7,10 +7,7 @@ import pytest
 
 from agent_client import AsyncClient, requires_approval
 from agent_client.tools import human_tools
-from tests.agent_client.integrations.hosts import (
-    PROMPT,
-    Call,
-)
+from tests.agent_client.integrations.hosts import PROMPT, Call
 from tests.agent_client.integrations.suites.adapter import InProcessSuite
 from tests.agent_client.integrations.suites.arguments import ArgumentsSuite
 from tests.agent_client.support import begin, python
