@@ -1,1 +1,1 @@
-"""The audit log: proving it whole, searching and exporting it, and keeping its head elsewhere."""
+"""The audit log and stored requests: verifying, searching, exporting and reporting on them."""

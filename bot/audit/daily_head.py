@@ -1,4 +1,4 @@
-"""Once a day the chain's head goes to Slack, where whoever holds the database cannot rewrite it."""
+"""Posts the chain's head to Slack once a day, out of reach of whoever can write the database."""
 
 from contextlib import suppress
 from functools import partial
@@ -9,7 +9,7 @@ from bot.request_store.store import RequestStore
 from bot.times import DAY
 from storage.batch import Batch
 
-_LOOK_SECONDS = 60
+_CHECK_SECONDS = 60
 _ENTRY = ("audit", "head_posted_on")
 
 
@@ -19,7 +19,7 @@ async def post_daily(store: RequestStore) -> None:
         if store.policy().audit_channel and store.registry().values.get(_ENTRY) != today:
             with suppress(Unavailable):
                 await store.write(partial(_post, store, today))
-        await store.clock.sleep(_LOOK_SECONDS)
+        await store.clock.sleep(_CHECK_SECONDS)
 
 
 def _post(store: RequestStore, today: str, batch: Batch) -> None:

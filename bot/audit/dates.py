@@ -1,4 +1,4 @@
-"""The ends of a span of time, as a person types them. Each raises ValueError with the remedy."""
+"""Reads `since` and `until` as a person types them. Each raises ValueError with the remedy."""
 
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -10,7 +10,7 @@ _LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 def read_since(text: str, now: float) -> float:
-    """Kept to the years that a report can write. No request lies beyond them."""
+    """Clamped to the years 1970 to 9999, which a report can print."""
     return min(max(_moment(text, now), 0), _LATEST)
 
 

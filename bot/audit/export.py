@@ -1,9 +1,9 @@
-"""The log, for someone who has no access to the database."""
+"""`signoff audit export`: the log's events as JSON Lines or CSV."""
 
 import csv
 import json
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from typing import Any, TextIO
 
 from bot.core.request import is_id
@@ -15,7 +15,7 @@ from storage.queries.events import read_head
 from storage.queries.history import History, Progress, Scope
 from storage.rows import EventRow
 
-__all__ = ["Scope", "as_csv", "as_lines", "as_text", "export", "records"]
+__all__ = ["Scope", "as_csv", "as_lines", "as_text", "export"]
 
 Record = dict[str, Any]
 
@@ -33,26 +33,15 @@ async def export(
     progress: Progress = lambda *_: None,
 ) -> int:
     """Write the events that there are now, oldest first, and return how many."""
-    count = 0
-    async for record in records(database, scope, request_id, progress):
-        write(record)
-        count += 1
-    return count
-
-
-async def records(
-    database: Database,
-    scope: Scope,
-    request_id: str | None = None,
-    progress: Progress = lambda *_: None,
-) -> AsyncIterator[Record]:
     if request_id is not None and not is_id(request_id):
         raise NotFound(request_id)
-    last = (await read_head(database)).seq
+    count, last = 0, (await read_head(database)).seq
     async for rows in History(database.read).linked_events(scope, last, request_id):
         for event, previous in rows:
-            yield _record(event, previous)
+            write(_record(event, previous))
+        count += len(rows)
         progress(rows[-1][0].seq, last)
+    return count
 
 
 def as_lines(file: TextIO) -> Callable[[Record], object]:
@@ -77,7 +66,9 @@ def as_text(cell: str) -> str:
     """On one line, and nothing that a spreadsheet would take for a formula."""
     if not cell.isprintable():
         cell = visible(cell).replace("\n", "\\n").replace("\t", "\\t")
-    return _FORMULA.sub(r"\1'", cell) if ";" in cell or not cell[:1].isalnum() else cell
+    if cell[:1].isalnum() and ";" not in cell:  # most cells, and quicker than the pattern
+        return cell
+    return _FORMULA.sub(r"\1'", cell)
 
 
 def _record(event: EventRow, previous: str) -> Record:

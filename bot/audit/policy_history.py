@@ -1,4 +1,4 @@
-"""The policies that have been in force."""
+"""Reads the stored versions of the policy, and who put each in force."""
 
 import json
 import re
@@ -11,12 +11,15 @@ from bot.policy.changes.document import Document, read_document
 from bot.policy.changes.model import Kind
 from bot.policy.changes.wording import describe
 from bot.registry.policies import text_digest
+from bot.request_store.store import RequestStore
 from bot.times import iso
 from storage.database import Database
 from storage.queries.policies import policy_history, policy_named
 from storage.rows import PolicyRow
 
 Record = dict[str, Any]
+
+NONE_YET = "No policy has been stored yet. `signoff serve` stores the first."
 
 
 async def history(database: Database, limit: int | None = None, skip: int = 0) -> list[Record]:
@@ -30,7 +33,8 @@ async def stored(database: Database, version: str) -> tuple[Record, str]:
     row = await policy_named(database, version) if re.fullmatch("[0-9a-f]+", version) else None
     if row is None:
         known = {each.version for each in await policy_history(database)}
-        if len(matches := [each for each in known if each.startswith(version)]) == 1:
+        matches = [each for each in known if each.startswith(version)]
+        if len(matches) == 1:
             return await stored(database, matches[0])
         which = "More than one version starts" if matches else "No stored version starts"
         raise Refusal("unknown", f"{which} with {version!r}. `signoff policy history` lists them.")
@@ -43,6 +47,12 @@ async def stored(database: Database, version: str) -> tuple[Record, str]:
 
 async def document(database: Database, version: str) -> Document:
     return read_document((await stored(database, version))[1])
+
+
+def version_in_force(store: RequestStore) -> str:
+    if state := store.registry().in_force:
+        return state.version
+    raise Refusal("unknown", NONE_YET)
 
 
 async def as_they_stood(database: Database, request: Request) -> list[Record]:

@@ -1,4 +1,4 @@
-"""All that is known of one request: who decided it, and what each of them saw.
+"""`signoff requests show`: a request, who decided it, and what each of them saw.
 
 Secrets are masked as they are in Slack. Personal data is whole, as it is in a card's Details.
 """
@@ -6,7 +6,7 @@ Secrets are masked as they are in Slack. Personal data is whole, as it is in a c
 from typing import Any
 
 from agent_client.models import digest
-from bot.audit.export import Record, Scope, records
+from bot.audit.export import Record, Scope, export
 from bot.audit.policy_history import as_they_stood
 from bot.core.request import PastLimit, Request, RunApproval, Vote
 from bot.redaction import redact_value
@@ -40,12 +40,12 @@ async def request_report(store: RequestStore, request_id: str) -> Record:
     request = await store.get(request_id)
     turns = await turns_of(store, request)
     sent = request.packet.model_dump(exclude=_NOT_BACKGROUND | _IN_EXCHANGE, exclude_defaults=True)
-    events = [event async for event in records(store.database, Scope(), request.id)]
-
     change = request.policy_change
+    events: list[Record] = []
+    await export(store.database, events.append, Scope(), request.id)
 
-    def told(vote: Vote) -> Record:
-        return {**_vote(vote), "saw": _saw(request, vote, events)}
+    def with_view(vote: Vote) -> Record:
+        return {**_vote(vote), "saw": _voter_view(request, vote, events)}
 
     return {
         **summary(request),
@@ -76,9 +76,10 @@ async def request_report(store: RequestStore, request_id: str) -> Record:
         "background": _masked(sent),
         "revisions": _revisions(request),
         "votes": [
-            {**told(vote), "counts": vote.revision == request.revision} for vote in request.votes
+            {**with_view(vote), "counts": vote.revision == request.revision}
+            for vote in request.votes
         ],
-        "hindsight": [told(vote) for vote in request.hindsight],
+        "hindsight": [with_view(vote) for vote in request.hindsight],
         "events": events,
     }
 
@@ -139,16 +140,20 @@ def _vote(vote: Vote) -> Record:
     }
 
 
-def _saw(request: Request, vote: Vote, events: list[Record]) -> Record:
-    """What a voter had before them. `masked` and `cut` tell of the card, if it was recorded."""
+def _voter_view(request: Request, vote: Vote, events: list[Record]) -> Record:
+    """What a voter saw. `masked` and `cut` describe the card, and are None if not recorded."""
     opened = {
         event["data"].get("revision")
         for event in events
         if (event["type"], event["actor"]) == ("viewed", vote.user) and event["at"] <= vote.at
     }
     edit = request.edits[vote.revision - 2] if vote.revision > 1 else None
-    is_editor = edit and edit.user == vote.user and vote not in request.hindsight
-    view = "edit form" if is_editor else "whole request" if vote.revision in opened else "card"
+    if edit and edit.user == vote.user and vote not in request.hindsight:
+        view = "edit form"
+    elif vote.revision in opened:
+        view = "whole request"
+    else:
+        view = "card"
     return {"view": view, "masked": vote.saw and vote.saw.masked, "cut": vote.saw and vote.saw.cut}
 
 

@@ -1,4 +1,4 @@
-"""Finding requests by what an auditor knows of them."""
+"""`signoff requests list`: finds requests by their action, status and argument values."""
 
 import json
 import re
@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, get_args
 
+from agent_client.models import Status
 from bot.core.request import Request
 from bot.request_store.serialization import from_row
 from storage.database import Database
@@ -20,8 +21,8 @@ _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 class Found:
     requests: list[Request] = field(default_factory=list)
     more: bool = False
-    pruned: int = 0  # whose arguments were asked about, and are gone
-    tampered: list[str] = field(default_factory=list)  # met on the way: they may have matched
+    pruned: int = 0  # could not be searched, because their arguments are erased
+    tampered: list[str] = field(default_factory=list)  # left out, though they may have matched
 
 
 async def search(
@@ -40,9 +41,11 @@ async def search(
                 found.tampered.append(row.id)
                 continue
             request = from_row(row)
-            fits = fnmatchcase(request.packet.action.lower(), action.lower())
-            found.pruned += bool(fits and tests and request.erased)
-            if fits and all(test(revisions_of(request)) for test in tests):
+            if not fnmatchcase(request.packet.action.lower(), action.lower()):
+                continue
+            if tests and request.erased:
+                found.pruned += 1
+            if all(test(revisions_of(request)) for test in tests):
                 if len(found.requests) == limit:
                     found.more = True
                     return found
@@ -50,26 +53,33 @@ async def search(
     return found
 
 
+def read_status(text: str) -> str:
+    status = text.strip().lower()
+    if status not in get_args(Status):
+        raise ValueError(f"use {', '.join(get_args(Status))}")
+    return status
+
+
 def revisions_of(request: Request) -> list[dict[str, Any]]:
     return [request.packet.args, *(edit.args for edit in request.edits)]
 
 
 def holds(wanted: str) -> Callable[[Sequence[Any]], bool]:
-    """`wanted` is a value, or `name=value`. A value can have an equals sign too, so both count."""
+    """A test for a value or `name=value`. A value may contain `=` too, so both readings count."""
     name, has_name, value = wanted.partition("=")
-    name, is_whole, is_value = name.strip().lower(), _is(wanted), _is(value.strip())
+    ending = f".{name.strip().lower()}."
+    is_whole, is_value = _matcher(wanted), _matcher(value.strip())
 
     def test(revisions: Sequence[Any]) -> bool:
         return any(
-            is_whole(leaf)
-            or (has_name and f"{path}.".lower().endswith(f".{name}.") and is_value(leaf))
+            is_whole(leaf) or (has_name and f"{path}.".lower().endswith(ending) and is_value(leaf))
             for path, leaf in _leaves(list(revisions), "")
         )
 
     return test
 
 
-def _is(wanted: str) -> Callable[[Any], bool]:
+def _matcher(wanted: str) -> Callable[[Any], bool]:
     """A number has to be equal. In text, whole words are found, in any letter case."""
     words = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)", re.IGNORECASE)
     number = Decimal(wanted) if _NUMBER.fullmatch(wanted) else None

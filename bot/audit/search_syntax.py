@@ -1,14 +1,13 @@
-"""What follows `/signoff find`: the options of `requests list`, and words that may be any."""
+"""Reads what follows `/signoff find`: filters such as `status:`, and free words."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, get_args
+from typing import Any
 
-from agent_client.models import Status
 from bot.audit.dates import read_since, read_until
-from bot.audit.search import holds
+from bot.audit.search import holds, read_status
 from bot.core.change import Refusal
 from bot.core.request import Request
 from storage.queries.history import Scope
@@ -22,7 +21,8 @@ USAGE = (
 _TERM = re.compile(r'(?:"[^"]*"|\S)+')
 _QUOTES = str.maketrans("“”", '""')  # as phones type them
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_SPELT_OTHERWISE = re.compile(r"-?(0[0-9.]*|[0-9]{16,}[0-9.]*)")  # numbers, once they are stored
+# Numbers that may be stored with other digits than were typed: 007, 0.00001, or a very long one.
+_SPELT_OTHERWISE = re.compile(r"-?(0[0-9.]*|[0-9]{16,}[0-9.]*)")
 
 
 @dataclass(slots=True)
@@ -47,9 +47,16 @@ class SearchWords:
     def stored_texts(self) -> list[str]:
         """Letters and digits that every match has in its row, for the database to look for."""
         values = [word.rpartition("=")[2].strip() for word in self.words] + [self.action]
-        plain = (each for each in values if "[" not in each and not _SPELT_OTHERWISE.match(each))
-        runs = (re.findall(r"[A-Za-z0-9]+", re.sub(r"\.[0-9]+$", "", each)) for each in plain)
-        return [max(found, key=len) for found in runs if found]
+        return [text for text in map(_stored_text, values) if text]
+
+
+def _stored_text(value: str) -> str:
+    """The longest run of letters and digits that is sure to be stored as it was typed."""
+    if "[" in value or _SPELT_OTHERWISE.match(value):  # a glob's [abc] is a choice
+        return ""
+    without_fraction = re.sub(r"\.[0-9]+$", "", value)  # 1.50 is stored as 1.5
+    runs: list[str] = re.findall(r"[A-Za-z0-9]+", without_fraction)
+    return max(runs, key=len, default="")
 
 
 def read_words(text: str, now: float) -> SearchWords:
@@ -76,15 +83,13 @@ def _add(search: SearchWords, term: str, now: float) -> None:
             search.action = value.lower()
         case "agent:":
             search.scope = search.scope._replace(agent=value)
-        case "status:" if value.lower() in get_args(Status):
-            search.statuses.append(value.lower())
         case "status:":
-            raise ValueError(f"use {', '.join(get_args(Status))}")
+            search.statuses.append(read_status(value))
         case "since:":
             search.scope = search.scope._replace(since=read_since(value, now))
         case "until:":
             search.scope = search.scope._replace(until=read_until(value, now))
-        case "today" | "yesterday":  # whose day? Taken for a value, it would find nothing
+        case "today" | "yesterday":  # these depend on a time zone
             raise ValueError("write since:1d, since:2d or a date in UTC, such as 2027-01-31")
         case day if _DATE.fullmatch(day):
             since, until = read_since(day, now), read_until(day, now)

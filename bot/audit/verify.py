@@ -1,22 +1,22 @@
-"""Proving that the log is whole, and that what is stored is what the log says."""
+"""`signoff audit verify`: checks the hash chain, and all that is stored against it."""
 
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bot.audit.verify_registry import Entries
+from bot.audit.verify_registry import LoggedRegistry
 from bot.core.attachments import is_intact
 from bot.core.request import Request
 from bot.request_store.serialization import from_row
 from storage.database import Database
-from storage.queries.history import History, Progress, Scope, frozen, is_sealed
+from storage.queries.history import History, Progress, Scope, is_sealed, snapshot
 from storage.rows import GENESIS, EventRow, PolicyRow, link
 
 MAX_LISTED = 100
 
 
-class Mark(NamedTuple):
+class ChainHead(NamedTuple):
     """A place in the chain. Its hash vouches for every event up to there."""
 
     seq: int
@@ -26,11 +26,11 @@ class Mark(NamedTuple):
         return f"{self.seq}:{self.hash}"
 
 
-def read_mark(text: str) -> Mark:
+def read_chain_head(text: str) -> ChainHead:
     found = re.fullmatch(r"([0-9]{1,18}):([0-9a-f]{64})", text.strip("`. \t\r\n").lower())
     if not found:
         raise ValueError("give it as SEQ:HASH, with all 64 digits of the hash")
-    return Mark(int(found[1]), found[2])
+    return ChainHead(int(found[1]), found[2])
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,7 @@ class Verification:
 
 
 async def verify(
-    database: Database, kept: Collection[Mark] = (), progress: Progress = lambda *_: None
+    database: Database, kept: Collection[ChainHead] = (), progress: Progress = lambda *_: None
 ) -> Verification:
     """Check one moment of the database. `kept` are heads that were noted down elsewhere."""
     verification, done = Verification(), 0
@@ -70,24 +70,24 @@ async def verify(
         done += count
         progress(done, verification.events + verification.requests)
 
-    async with frozen(database) as history:
+    async with snapshot(database) as history:
         verification.events, verification.requests = await history.count()
-        entries = await _check_chain(history, kept, verification, advance)
+        registry = await _check_chain(history, kept, verification, advance)
         await _check_requests(history, verification, advance)
-        await _check_policies(history, entries, verification)
-        for message in entries.differences(await history.registry()):
+        await _check_policies(history, registry, verification)
+        for message in registry.differences(await history.registry()):
             verification.add("entry_changed", message)
     return verification
 
 
 async def _check_chain(
     history: History,
-    kept: Collection[Mark],
+    kept: Collection[ChainHead],
     verification: Verification,
     advance: Callable[[int], None],
-) -> Entries:
-    entries, seq, previous = Entries(), 0, GENESIS
-    hashes = {mark.seq: None if mark.seq else GENESIS for mark in kept}
+) -> LoggedRegistry:
+    registry, seq, previous = LoggedRegistry(), 0, GENESIS
+    wanted, hashes = {given.seq for given in kept}, {0: GENESIS}
     async for rows in history.events():
         for event in map(EventRow._make, rows):
             if event.seq > seq + 1:
@@ -96,26 +96,38 @@ async def _check_chain(
                 message = f"Event {event.seq} was changed, moved or put in: its hash does not fit."
                 verification.add("event_changed", message, event.seq)
             if event.request_id is None:
-                entries.replay(event)
-            if event.seq in hashes:
+                registry.replay(event)
+            if event.seq in wanted:
                 hashes[event.seq] = event.hash
             if event.seq > seq:  # going on from the stored hash keeps one fault from being many
                 seq, previous = event.seq, event.hash
         advance(len(rows))
-    verification.head = str(Mark(seq, previous))
-    head = await history.head()
+    last = ChainHead(seq, previous)
+    verification.head = str(last)
+    await _check_stored_head(history, last, verification)
+    _check_kept_heads(kept, hashes, last.seq, verification)
+    return registry
+
+
+async def _check_stored_head(history: History, last: ChainHead, verification: Verification) -> None:
+    head, seq = await history.head(), last.seq
     if head and head.seq > seq:
         verification.add("truncated", f"The log was cut short. {_gap(seq + 1, head.seq)}", seq + 1)
-    elif not head or (head.seq, head.hash) != (seq, previous):
+    elif not head or (head.seq, head.hash) != last:
         verification.add("head_changed", f"The stored head is not the last event, {seq}.", seq)
-    for mark in kept:
-        if mark.seq > seq:
-            message = f"The log ends at event {seq}, but the given head is event {mark.seq}."
+
+
+def _check_kept_heads(
+    kept: Collection[ChainHead], hashes: dict[int, str], seq: int, verification: Verification
+) -> None:
+    """`hashes` are those that the log now has at the kept heads, and `seq` is where it ends."""
+    for given in kept:
+        if given.seq > seq:
+            message = f"The log ends at event {seq}, but the given head is event {given.seq}."
             verification.add("truncated", f"{message} It was cut short, or restored.", seq + 1)
-        elif hashes[mark.seq] != mark.hash:
-            message = f"Event {mark.seq} is not the given head: the log was rewritten up to there."
-            verification.add("rewritten", message, mark.seq)
-    return entries
+        elif hashes.get(given.seq) != given.hash:
+            message = f"Event {given.seq} is not the given head: the log was rewritten up to there."
+            verification.add("rewritten", message, given.seq)
 
 
 async def _check_requests(
@@ -147,13 +159,15 @@ async def _check_files(
             verification.add("attachment_changed", message, request=request.id)
 
 
-async def _check_policies(history: History, entries: Entries, verification: Verification) -> None:
+async def _check_policies(
+    history: History, registry: LoggedRegistry, verification: Verification
+) -> None:
     async for rows in history.policies():
         for row in map(PolicyRow._make, rows):
-            if not entries.vouches_for(row):
+            if not registry.vouches_for(row):
                 message = f"Policy {row.version} is not what its event says."
                 verification.add("policy_changed", message, row.seq)
-    for seq, (version, _, _) in entries.policies.items():
+    for seq, (version, _, _) in registry.policies.items():
         message = f"Policy {version} is in the log, but is no longer stored."
         verification.add("policy_missing", message, seq)
 

@@ -19,13 +19,13 @@ _NOUNS = {
 }
 
 
-class Entries:
+class LoggedRegistry:
     def __init__(self) -> None:
         self._logged: dict[tuple[str, str], Any] = {}
         self.policies: dict[int, tuple[str, float, str]] = {}  # by seq
 
     def replay(self, event: EventRow) -> None:
-        with suppress(ValueError, TypeError, KeyError):  # the chain tells of a mangled event
+        with suppress(ValueError, TypeError, KeyError):  # the chain check reports a bad event
             data = json.loads(event.data)
             match event.type:
                 case "key_created" | "key_revoked":
@@ -38,17 +38,18 @@ class Entries:
                     self._logged["paused", str(event.agent)] = True
                 case "resumed":
                     del self._logged["paused", str(event.agent)]
-                    self._logged["resumed", str(event.agent)] = event.at
-                    if "voids_before" in data:  # since format 2, which keeps no time
-                        del self._logged["resumed", str(event.agent)]
+                    if "voids_before" in data:
+                        self._logged.pop(("resumed", str(event.agent)), None)
                         self._logged["voided", str(event.agent)] = data["voids_before"]
+                    else:  # format 1 stored the time instead
+                        self._logged["resumed", str(event.agent)] = event.at
                 case "away":
                     self._logged["away", str(event.actor)] = data
                 case "back":
                     del self._logged["away", str(event.actor)]
 
     def vouches_for(self, row: PolicyRow) -> bool:
-        """Each event vouches for one row. What is left in `policies` afterwards has none."""
+        """Takes the row's event out of `policies`, so those left there have lost their rows."""
         if self.policies.pop(row.seq, None) != (row.version, row.at, row.data):
             return False
         digest = hashlib.sha256(str(row.text).encode()).hexdigest()

@@ -1,1 +1,1 @@
-"""What stored decisions say about the gate. Only `history` reads; all the rest is pure."""
+"""Reports on past decisions: stats, policy replay, threshold tuning and the export of evals."""

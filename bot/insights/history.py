@@ -1,4 +1,4 @@
-"""Stored requests, read a page at a time, beside a running server or within it."""
+"""Reads the stored requests of a time range for a report, a page at a time."""
 
 import asyncio
 import re
@@ -18,70 +18,66 @@ from storage.errors import Tampered
 from storage.queries import time_ranges as stored
 from storage.queries.history import Progress
 
-_OWN = (DOCTOR, POLICY)
-_LITERAL = re.compile(r"[\w.:/ -]+", re.ASCII)  # no glob, and the same once it is JSON
+# The doctor's tests and changes of policy say nothing about agents, so no report has them.
+_OWN_AGENTS = (DOCTOR, POLICY)
+_LITERAL = re.compile(r"[\w.:/ -]+", re.ASCII)  # no glob, and nothing that JSON would escape
+_PROGRESS_EVERY = 1000  # requests
 
 # One count at a time, or a few impatient admins would hold every connection that reads.
-_turns: WeakKeyDictionary[Database, asyncio.Lock] = WeakKeyDictionary()
+_stats_locks: WeakKeyDictionary[Database, asyncio.Lock] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
-class Excerpt:
-    """The history within a window."""
+class HistorySlice:
+    """The stored requests within a window."""
 
     database: Database
-    time_range: stored.TimeRange | None
+    time_range: stored.TimeRange | None  # None if there is no request
     span: Span
 
     async def requests(
-        self,
-        routed: bool = False,
-        action: str = "*",
-        progress: Progress | None = None,
+        self, routed: bool = False, action: str = "*", progress: Progress | None = None
     ) -> AsyncIterator[Request]:
         """Oldest first. With `routed`, only those that people were shown.
 
-        Naming an action skips most of the others unread, but not all.
+        `action` only saves time: it skips most other actions, and the caller must still filter.
         """
         if self.time_range is None:
             return
         first, last = self.time_range.first_number, self.time_range.last_number
-        reported, holding = first, f'"{action}"' if _LITERAL.fullmatch(action) else ""
-        async for row in stored.rows(self.database, self.time_range, routed, holding):
+        containing = f'"{action}"' if _LITERAL.fullmatch(action) else ""
+        reported = first
+        async for row in stored.rows(self.database, self.time_range, routed, containing):
             try:
                 request = from_row(row)
             except ValidationError:
                 raise Tampered(row.id) from None
-            if progress and row.number > reported + 1000:
+            if progress and row.number > reported + _PROGRESS_EVERY:
                 reported = row.number
                 progress(reported - first, last - first)
             yield request
 
 
-async def open_excerpt(database: Database, window: Window) -> Excerpt:
-    """The doctor's tests and changes of policy are left out: they say nothing about the gate."""
-    time_range = await stored.find_range(database, window.since, window.until, without=_OWN)
+async def open_excerpt(database: Database, window: Window) -> HistorySlice:
+    found = await stored.find_range(database, window.since, window.until, without=_OWN_AGENTS)
     end = min(window.until, window.now)
-    if time_range is None:
-        return Excerpt(
-            database, None, Span(end if window.since == -inf else window.since, end, end)
-        )
+    if found is None:
+        start = end if window.since == -inf else window.since
+        return HistorySlice(database, None, Span(start, end, end))
     # Days before the first request of all were not quiet days: Signoff was not there.
-    is_older = await stored.began_before(database, window.since, without=_OWN)
-    start = window.since if is_older else time_range.first_at
-    return Excerpt(
-        database, time_range, Span(start, max(end, time_range.last_at), time_range.last_at)
-    )
+    is_older = await stored.began_before(database, window.since, without=_OWN_AGENTS)
+    start = window.since if is_older else found.first_at
+    return HistorySlice(database, found, Span(start, max(end, found.last_at), found.last_at))
 
 
 async def gather_stats(database: Database, window: Window) -> Stats:
     """The database counts what nobody was shown, so that only the rest is read one by one."""
-    async with _turns.setdefault(database, asyncio.Lock()):
-        excerpt = await open_excerpt(database, window)
-        stats = Stats(excerpt.span)
-        if excerpt.time_range:
-            for counted in await stored.count_unrouted(database, excerpt.time_range, stats.step):
+    async with _stats_locks.setdefault(database, asyncio.Lock()):
+        history = await open_excerpt(database, window)
+        stats = Stats(history.span)
+        if history.time_range:
+            for counted in await stored.count_unrouted(database, history.time_range, stats.step):
                 stats.add_unrouted(*counted)
-        async for request in excerpt.requests(routed=True):
+        async for request in history.requests(routed=True):
             stats.add(request)
     return stats

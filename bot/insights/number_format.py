@@ -1,19 +1,21 @@
-"""Numbers as a report writes them."""
+"""How reports write numbers, and the tables that hold them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bot.times import DAY, HOUR
+
 NONE = "-"
 
 
-class Figures(NamedTuple):
+class Table(NamedTuple):
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
 def amount(value: float | None) -> str:
-    """Whole from 100 up, and else three digits, so that a small risk never reads as none."""
+    """A whole number from 100 up. Below that, three digits, so that a small risk is not 0."""
     if value is None:
         return NONE
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"
@@ -32,7 +34,7 @@ def percent(share: float | None) -> str:
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return NONE
-    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+    for unit, length in (("d", DAY), ("h", HOUR), ("m", 60)):
         if seconds >= length:
             return f"{seconds / length:.1f}".removesuffix(".0") + unit
     return f"{seconds:.0f}s"

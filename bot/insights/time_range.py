@@ -1,4 +1,4 @@
-"""The time range that a report is about, and its rates by the day."""
+"""The time range that a report is asked for, and the part of it that has history."""
 
 from dataclasses import dataclass
 from math import inf
@@ -10,7 +10,7 @@ from bot.times import DAY, iso, minute
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """What was asked for."""
+    """The time range that was asked for."""
 
     now: float
     since: float = -inf
@@ -27,14 +27,15 @@ class Span:
 
     @property
     def days(self) -> float:
-        """At least one, or a busy minute would pass for a whole day's pace."""
+        """At least one, so that a busy minute is not scaled up to a whole day."""
         return max((self.end - self.start) / DAY, 1.0)
 
     def as_json(self) -> dict[str, str | float]:
         return {"since": iso(self.start), "until": iso(self.end), "days": self.days}
 
-    def cautions(self) -> list[str]:
-        notes, length, quiet = [], self.end - self.start, self.end - self.last_request
+    def notes(self) -> list[str]:
+        notes = []
+        length, quiet = self.end - self.start, self.end - self.last_request
         if length < DAY:
             notes.append(
                 "This covers less than a day. Figures by the day are plain counts, not scaled "
@@ -48,6 +49,15 @@ class Span:
                 "by the day."
             )
         return notes
+
+
+def window_between(now: float, since: float | None, until: float | None) -> Window:
+    """None leaves that end open."""
+    window = Window(now, -inf if since is None else since, inf if until is None else until)
+    if window.since >= min(window.until, now):
+        message = f"The window starts at {minute(window.since)}, after its end."
+        raise Refusal("invalid", f"{message} Give an earlier --since.")
+    return window
 
 
 def read_window(now: float, age: str) -> Window:

@@ -1,1 +1,1 @@
-"""What an operator does to an install: back it up, move it, prune it, and resend what failed."""
+"""What an operator does and watches: doctor, backups, pruning, failed jobs, health and metrics."""

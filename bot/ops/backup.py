@@ -1,10 +1,11 @@
-"""Backing up, restoring, and moving to another database. Each copy is verified."""
+"""`signoff backup`, `restore` and `copy`. Each verifies the database that it writes."""
 
 import asyncio
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,7 @@ from bot.clock import Clock
 from bot.core import claims
 from bot.core.jobs import UpdateCards
 from bot.errors import StorageError
-from bot.ops.database_location import note_move, refuse_if_moved
+from bot.ops.database_location import mark_moved, refuse_if_moved
 from bot.request_store.serialization import from_row
 from bot.request_store.store import RequestStore, open_database, open_store
 from storage import maintenance
@@ -26,6 +27,19 @@ from storage.queries.history import History, Progress, Scope, is_sealed
 from storage.rows import CardRow
 
 RESTORED = "Signoff was restored from a backup, which cannot tell if this approval was used."
+
+
+def backup_file(place: str) -> Path:
+    """The file that was named or, in a folder, one named by the time."""
+    path = Path(place)
+    if not (path.is_dir() or place.endswith(("/", os.sep))):
+        return path
+    try:
+        path.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        message = f"Cannot make the folder {path}: {error.strerror}. Check the path."
+        raise StorageError(message) from None
+    return path / f"signoff-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
 
 
 async def back_up(source: Database, file: Path, progress: Progress) -> Verification:
@@ -45,7 +59,7 @@ async def back_up(source: Database, file: Path, progress: Progress) -> Verificat
     return verification
 
 
-async def move(file: Path, url: str, progress: Progress) -> Verification:
+async def copy_install(file: Path, url: str, progress: Progress) -> Verification:
     """Copy the database of a stopped SQLite install into an empty one, and retire the file."""
     async with open_store(_url(file)) as store, open_database(url, create=True) as target:
         refuse_if_moved(store)
@@ -61,7 +75,7 @@ async def move(file: Path, url: str, progress: Progress) -> Verification:
             )
         with source.sole_server():
             verification = await _fill(target, source, progress)
-            await note_move(store, target)
+            await mark_moved(store, target)
         return verification
 
 
@@ -78,7 +92,7 @@ async def restore(file: Path, url: str, progress: Progress) -> tuple[Verificatio
         try:
             async with open_database(_url(draft)) as backup:
                 store = RequestStore(backup, Clock())
-                await note_move(store, None)
+                await mark_moved(store, None)
                 withdrawn = await _withdraw_approvals(store)
                 await _redraw_pending(store)
                 async with open_database(url, create=True) as target:
@@ -124,6 +138,7 @@ async def _fill(target: Database, source: Database, progress: Progress) -> Verif
 
 @contextmanager
 def _draft(verb: str, file: Path, folder: Path | None) -> Iterator[Path]:
+    """A private, temporary database file. A failure is told as "Cannot `verb` `file`"."""
     try:
         with TemporaryDirectory(prefix=".signoff-", dir=folder) as scratch:
             draft = Path(scratch, "draft.db").absolute()

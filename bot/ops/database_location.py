@@ -1,4 +1,4 @@
-"""The database that the settings name may not be the install's: not made yet, or moved away."""
+"""Tells whether the database in the settings is missing, or was retired by `signoff copy`."""
 
 import json
 import os
@@ -12,12 +12,12 @@ from storage.database import Database
 _MOVED_TO = ("database", "moved_to")
 
 
-class Absent(NamedTuple):
+class MissingDatabase(NamedTuple):
     name: str
     can_be_made: bool
 
 
-async def absent(url: str) -> Absent | None:
+async def missing_database(url: str) -> MissingDatabase | None:
     """None if the database exists. Looking creates nothing."""
     database = Database(url)
     try:
@@ -25,10 +25,12 @@ async def absent(url: str) -> Absent | None:
             return None
     finally:
         await database.close()
-    return Absent(str(database), not database.path or os.access(database.path.parent, os.W_OK))
+    return MissingDatabase(
+        str(database), not database.path or os.access(database.path.parent, os.W_OK)
+    )
 
 
-async def note_move(store: RequestStore, target: Database | None) -> None:
+async def mark_moved(store: RequestStore, target: Database | None) -> None:
     """Mark a database as left behind, or with None as in use again."""
     value = json.dumps(str(target)) if target else None
     await store.write(lambda batch: batch.register(*_MOVED_TO, value))

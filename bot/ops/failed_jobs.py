@@ -1,7 +1,8 @@
-"""Callbacks, pages and messages that the outbox has given up on."""
+"""`signoff outbox`: lists, resends and drops the jobs that delivery has given up on."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 from bot.core.change import Refusal
 from bot.request_store.serialization import from_row
@@ -27,27 +28,25 @@ async def failed(store: RequestStore, agent: str | None = None) -> list[Failure]
     return [_failure(job) for job in await _chosen(store, (), agent)]
 
 
-async def settle(
+async def resend_or_drop(
     store: RequestStore, ids: Collection[str], agent: str | None, resend: bool
 ) -> list[Failure]:
-    """Send again, or else forget, the failures of these requests; without any, of all."""
+    """Acts on the failed jobs of these requests or, with no ids, on all."""
     jobs = await _chosen(store, ids, agent)
     if unknown := sorted(set(ids) - {job.request_id for job in jobs}):
         message = f"Nothing of {', '.join(unknown)} has failed. See `signoff outbox failed`."
         raise Refusal("invalid", message)
-    for start in range(0, len(jobs), _AT_ONCE):
-        await _settle(store, jobs[start : start + _AT_ONCE], resend)
-    return [_failure(job) for job in jobs]
 
-
-async def _settle(store: RequestStore, jobs: list[JobRow], resend: bool) -> None:
-    def write(batch: Batch) -> None:
-        again = [job for job in jobs if resend and _still_matters(job, batch)]
-        batch.finish(jobs)
+    def write(some: list[JobRow], batch: Batch) -> None:
+        again = [job for job in some if resend and _still_matters(job, batch)]
+        batch.finish(some)
         for job in again:  # a new job, so that the server notices it and tries for another day
             batch.enqueue(job._replace(created_at=store.clock.now(), failure=None))
 
-    await store.write(write, [job.request_id for job in jobs])
+    for start in range(0, len(jobs), _AT_ONCE):
+        some = jobs[start : start + _AT_ONCE]
+        await store.write(partial(write, some), [job.request_id for job in some])
+    return [_failure(job) for job in jobs]
 
 
 def _still_matters(job: JobRow, batch: Batch) -> bool:

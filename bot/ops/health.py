@@ -1,4 +1,4 @@
-"""Whether this server can do its job."""
+"""What `/readyz` and `/metrics` say of this server: its database, Slack and the policy file."""
 
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.single_flight import SingleFlight

@@ -1,4 +1,4 @@
-"""What the brokers say of the topics, for `/metrics` and `doctor`."""
+"""Asks Kafka's brokers about the topics and their lag, for `/metrics` and `doctor`."""
 
 import time
 from collections.abc import Collection
@@ -56,6 +56,7 @@ class Inspector:
         consumer, until = self._reader.consumer, time.monotonic() + self._seconds
 
         def offsets(which: int | None) -> dict[tuple[str, int], int]:
+            """Each partition's beginning or end or, with None, the group's committed offset."""
             ask = consumer.committed if which is None else consumer.offsets_for_times
             wanted = [TopicPartition(*place, which or 0) for place in places]
             found = ask(wanted, max(until - time.monotonic(), 0.1))

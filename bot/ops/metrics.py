@@ -64,7 +64,7 @@ class Metrics:
             for status in statuses:
                 self._outcomes.labels(status, decider)
         ProcessCollector(registry=self._registry)
-        self._present: list[Metric] = []
+        self._scraped: list[Metric] = []  # read by `render`, for `collect` to hand over
         self.sources: list[Callable[[], Awaitable[list[Metric]]]] = []  # of optional parts
         self._registry.register(self)
         store.on_change.append(self._changed)
@@ -74,14 +74,14 @@ class Metrics:
             self._decision.labels(route)
         try:
             stored = [*await self._queues(), *await self._outbox(), *await self._limits()]
-        except Unavailable:  # the rest is needed most just then
+        except Unavailable:  # the other metrics matter most while the database is away
             stored = []
         errors = CounterMetricFamily(
             "signoff_slack_errors", "Calls to Slack that failed", labels=["method", "error"]
         )
         for labels, number in self._slack.errors.items():
             errors.add_metric(labels, number)
-        self._present = [
+        self._scraped = [
             *stored,
             *[metric for source in self.sources for metric in await source()],
             errors,
@@ -92,7 +92,7 @@ class Metrics:
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        return iter(self._present)
+        return iter(self._scraped)
 
     async def _queues(self) -> list[Metric]:
         depth = _gauge("queue_depth", "Requests that wait on a route", "route")

@@ -1,4 +1,4 @@
-"""Erasing what agents sent long ago. The log holds only salted digests of it, so it stays whole."""
+"""`signoff prune`: erases old content. The log has only salted digests of it, so stays whole."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -47,18 +47,11 @@ async def prune(
         for row, seal in rows:
             if not is_sealed(row, seal):
                 pruned.tampered.append(row.id)
-            elif ((request := from_row(row)).resolved_at or 0) < before:
+                continue
+            request = from_row(row)
+            if (request.resolved_at or 0) < before:
                 old.append(request)
-        jobs = await maintenance.jobs_of(store.database, [request.id for request in old])
-        # A callback that went out after the erasure would approve an action without arguments.
-        owed = {job.request_id for job in jobs if job.failure is None}
-        ready = [request for request in old if request.id not in owed]
-        if dry_run:
-            changes = [decide(partial(deepcopy, r), erase, store.context()) for r in ready]
-        else:
-            work = partial(_erase, store, ready, jobs)
-            changes = await store.write(work, [request.id for request in ready])
-        erased = sum(change.request.erased for change in changes)
+        erased = await _erase_unused(store, old, dry_run)
         pruned.erased += erased
         pruned.in_use += len(old) - erased
         seen += len(rows)
@@ -66,9 +59,23 @@ async def prune(
     if not dry_run:
         await limit_totals.forget(store.database, min(before, store.clock.now() - LONGEST))
         await rejections.forget(store.database, store.clock.now())
-    if compact and not dry_run:
-        pruned.compacted = await maintenance.compact(store.database)
+        if compact:
+            pruned.compacted = await maintenance.compact(store.database)
     return pruned
+
+
+async def _erase_unused(store: RequestStore, requests: list[Request], dry_run: bool) -> int:
+    """Returns how many were erased. `erase` itself passes over one that can still be claimed."""
+    jobs = await maintenance.jobs_of(store.database, [request.id for request in requests])
+    # A callback that went out after the erasure would approve an action without arguments.
+    owed = {job.request_id for job in jobs if job.failure is None}
+    ready = [request for request in requests if request.id not in owed]
+    if dry_run:
+        changes = [decide(partial(deepcopy, each), erase, store.context()) for each in ready]
+    else:
+        work = partial(_erase, store, ready, jobs)
+        changes = await store.write(work, [request.id for request in ready])
+    return sum(change.request.erased for change in changes)
 
 
 def _erase(

@@ -1,4 +1,7 @@
-"""The `signoff` command. Each command imports what it needs itself, so that all start quickly."""
+"""The `signoff` command. Each file here is named after the command that it holds.
+
+A command imports the server's code inside its function, so that `--help` stays quick.
+"""
 
 import atexit
 import gc
@@ -11,22 +14,28 @@ import typer
 from agent_client._version import VERSION
 from handlers.cli import (
     audit,
+    backup,
+    copy,
     demo,
     doctor,
     export,
     init,
     keys,
-    maintenance,
     outbox,
     policy,
-    policy_tuning,
+    policy_replay,
+    policy_tune,
     policy_versions,
+    prune,
     requests,
+    restore,
     serve,
     stats,
 )
+from handlers.cli._running import Commands
 
 app = typer.Typer(
+    cls=Commands,
     help="Signoff stands between AI agents and their risky actions.",
     no_args_is_help=True,
     add_completion=False,
@@ -40,8 +49,8 @@ app.add_typer(keys.app, name="keys")
 app.add_typer(requests.app, name="requests")
 app.add_typer(audit.app, name="audit")
 app.add_typer(policy.app, name="policy")
-policy.app.command()(policy_tuning.replay)
-policy.app.command()(policy_tuning.tune)
+policy.app.command()(policy_replay.replay)
+policy.app.command()(policy_tune.tune)
 policy.app.command()(policy_versions.history)
 policy.app.command()(policy_versions.show)
 policy.app.command()(policy_versions.diff)
@@ -50,8 +59,10 @@ policy.app.command()(policy_versions.push)
 app.command()(stats.stats)
 app.add_typer(export.app, name="export")
 app.add_typer(outbox.app, name="outbox")
-for command in (maintenance.backup, maintenance.restore, maintenance.copy, maintenance.prune):
-    app.command()(command)
+app.command()(backup.backup)
+app.command()(restore.restore)
+app.command()(copy.copy)
+app.command()(prune.prune)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,4 +1,4 @@
-"""What every command prints with."""
+"""Printing for commands: JSON, text that cannot drive a terminal, failures and progress."""
 
 import json
 import os
@@ -6,15 +6,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, NoReturn, TextIO
-
-import typer
+from typing import Any, NoReturn, TextIO
 
 from bot.plurals import count
-
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
-
-_ID_LENGTH = 30
 
 
 def print_json(value: Any) -> None:
@@ -24,36 +18,21 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, default=to_jsonable_python))
 
 
+def note(message: str) -> None:
+    """Say something on standard error, where it stays out of a pipe."""
+    print(inert(message), file=sys.stderr)
+
+
 def fail(message: str) -> NoReturn:
     """Say what is wrong on standard error, and exit with status 1."""
-    print(inert(message), file=sys.stderr)
+    note(message)
     raise SystemExit(1)
 
 
-def print_table(
-    columns: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None
-) -> None:
-    """Print rows under headings. No cell is read as markup, and none is cut."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    def cell(value: Any) -> Text:
-        return Text("" if value is None else one_line(str(value)))
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    cells = [list(map(cell, row)) for row in rows]
-    has_ids = all(len(row[0]) <= _ID_LENGTH for row in cells)  # kept whole, to be copied
-    for index, column in enumerate(columns):
-        table.add_column(cell(column), overflow="fold", no_wrap=has_ids and index == 0)
-    for row in cells:
-        table.add_row(*row)
-    # In a pipe a row stays on one line, for grep.
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
-    if title:
-        console.print(cell(title), style="bold")
-    console.print(table)
+def print_lines(lines: Iterable[str], prefix: str = "") -> None:
+    """A paragraph, after an empty line."""
+    if text := "\n".join(prefix + one_line(line) for line in lines):
+        print(f"\n{text}")
 
 
 def inert(text: str) -> str:
@@ -69,7 +48,7 @@ def one_line(text: str) -> str:
 
 @contextmanager
 def progress_bar(label: str, shown: bool = True) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to call with how much is done, and of how much. Only a terminal sees it."""
+    """Gives a function to call with how much is done, and the total. Only a terminal sees it."""
     if not (shown and sys.stderr.isatty()):
         yield lambda done, total: None
         return

@@ -1,6 +1,7 @@
-"""`signoff audit`."""
+"""`signoff audit verify` and `export`."""
 
 import sys
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,8 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.plurals import count
-from handlers.cli._options import Agent, Since, Until
-from handlers.cli._output import JsonFlag, fail, inert, print_json, private_file, progress_bar
+from handlers.cli._options import Agent, JsonFlag, Since, Until, usage_errors
+from handlers.cli._output import (
+    fail,
+    inert,
+    note,
+    print_json,
+    private_file,
+    progress_bar,
+)
 from handlers.cli._running import with_store
 
 if TYPE_CHECKING:
@@ -32,12 +40,10 @@ def verify(
     as_json: JsonFlag = False,
 ) -> None:
     """Check the chain, and every stored request and key against it."""
-    from bot.audit.verify import read_mark, verify
+    from bot.audit.verify import read_chain_head, verify
 
-    try:
-        kept = [read_mark(each) for each in head or ()]
-    except ValueError as error:
-        raise typer.BadParameter(str(error), param_hint="--head") from None
+    with usage_errors("--head"):
+        kept = [read_chain_head(each) for each in head or ()]
     with progress_bar("Verifying") as progress:
         verification = with_store(lambda store: verify(store.database, kept, progress))
     if as_json:
@@ -67,14 +73,13 @@ def export(
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format jsonl.")] = False,
 ) -> None:
     """Write the events, oldest first. They hold digests, and never arguments or secrets."""
-    from contextlib import nullcontext
-
     from bot.audit.export import Scope, as_csv, as_lines, export
 
     if as_json and format is Format.CSV:
         raise typer.BadParameter("give either --json or --format csv")
-    named_csv = output and output.suffix.lower() == ".csv" and not as_json
-    writer = as_csv if format is Format.CSV or (named_csv and not format) else as_lines
+    if output and output.suffix.lower() == ".csv" and not (format or as_json):
+        format = Format.CSV
+    writer = as_csv if format is Format.CSV else as_lines
     scope = Scope(since, until, agent)
     with (
         private_file(output) if output else nullcontext(sys.stdout) as file,
@@ -86,7 +91,7 @@ def export(
     if request and not written:
         fail(f"No event of {request} matches. `signoff requests list` finds a request's id.")
     if output or not written:
-        print(f"Exported {count(written, 'event')}.", file=sys.stderr)
+        note(f"Exported {count(written, 'event')}.")
 
 
 def print_verification(verification: "Verification") -> None:

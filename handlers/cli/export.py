@@ -1,16 +1,16 @@
-"""`signoff export`."""
+"""`signoff export evals`. The audit log's export is in audit.py."""
 
-import json
 import sys
-from typing import TYPE_CHECKING, Annotated
+import time
+from typing import Annotated
 
 import typer
 
 from handlers.cli._options import Since, Until
-from handlers.cli._reporting import window, with_excerpt
-
-if TYPE_CHECKING:
-    from bot.insights.history import Excerpt
+from handlers.cli._output import (
+    note,
+)
+from handlers.cli._running import with_store
 
 app = typer.Typer(help="Take what people decided to other tools.", no_args_is_help=True)
 
@@ -27,20 +27,9 @@ def evals(
     ] = True,
 ) -> None:
     """Print each request that people judged as a line of JSON, redacted, oldest first."""
-    from bot.insights.examples import example
-    from bot.insights.verdicts import verdict_of
+    from bot.insights.evals import export_evals
+    from bot.insights.time_range import window_between
 
-    async def export(excerpt: "Excerpt") -> tuple[int, int]:
-        written = pruned = 0
-        async for request in excerpt.requests(routed=not unjudged):
-            if not (unjudged or verdict_of(request)):
-                continue
-            if request.erased:
-                pruned += 1
-            else:
-                print(json.dumps(example(request)))
-                written += 1
-        return written, pruned
-
-    written, pruned = with_excerpt(window(since, until), export)
-    print(f"Exported: {written:,}. Left out as pruned: {pruned:,}.", file=sys.stderr)
+    window = window_between(time.time(), since, until)
+    written, pruned = with_store(lambda it: export_evals(it.database, window, sys.stdout, unjudged))
+    note(f"Exported: {written:,}. Left out as pruned: {pruned:,}.")

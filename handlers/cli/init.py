@@ -8,8 +8,11 @@ from urllib.parse import quote, urlsplit
 
 import typer
 
-from handlers.cli._output import JsonFlag, fail, print_json
-from handlers.cli.manifest import manifest
+from handlers.cli._options import JsonFlag
+from handlers.cli._output import (
+    fail,
+    print_json,
+)
 
 EVENTS_PATH = "/slack/events"
 
@@ -44,6 +47,8 @@ def init(
     as_json: JsonFlag = False,
 ) -> None:
     """Write signoff.yml and .env, and print the link that creates the Slack app."""
+    from bot.ops.slack_manifest import manifest
+
     events_url = None if public_url is None else _events_url(public_url)
     app = manifest(events_url)
     link = "https://api.slack.com/apps?new_app=1&manifest_json=" + quote(
@@ -60,6 +65,12 @@ def init(
         return
     for name, is_new in written.items():
         print(f"Wrote {name}." if is_new else f"Kept {name}, which already exists.")
+    print()
+    for number, step in enumerate(_next_steps(link, events_url), 1):
+        print(f"{number}. {step}")
+
+
+def _next_steps(link: str, events_url: str | None) -> list[str]:
     credential = (
         "copy the Signing Secret into .env as SLACK_SIGNING_SECRET"
         if events_url
@@ -80,9 +91,7 @@ def init(
             f"Forward {events_url} to the server, and have Slack verify\n"
             "   that address under Event Subscriptions."
         )
-    print()
-    for number, step in enumerate(steps, 1):
-        print(f"{number}. {step}")
+    return steps
 
 
 def _events_url(public_url: str) -> str:

@@ -1,13 +1,18 @@
-"""`signoff keys`."""
+"""`signoff keys create`, `list` and `revoke`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.times import iso
-from handlers.cli._output import JsonFlag, fail, inert, print_json, print_table
+from handlers.cli._options import JsonFlag
+from handlers.cli._output import (
+    fail,
+    note,
+    print_json,
+)
 from handlers.cli._running import with_store
+from handlers.cli._tables import print_table
 
 if TYPE_CHECKING:
     from bot.registry.keys import Key
@@ -37,7 +42,7 @@ def create(
         key, token = await AdminService(store).create_key(
             name, callback, requests_topic, decisions_topic
         )
-        print(inert(f"The key is stored in {store.database}."), file=sys.stderr)
+        note(f"The key is stored in {store.database}.")
         return key, token
 
     key, token = with_store(add, create=True)

@@ -1,13 +1,16 @@
-"""`signoff outbox`."""
+"""`signoff outbox failed`, `resend` and `drop`."""
 
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handlers.cli._options import Agent
-from handlers.cli._output import JsonFlag, print_json, print_table
+from handlers.cli._options import Agent, JsonFlag
+from handlers.cli._output import (
+    print_json,
+)
 from handlers.cli._running import with_store
+from handlers.cli._tables import print_table
 
 if TYPE_CHECKING:
     from bot.ops.failed_jobs import Failure
@@ -33,7 +36,7 @@ def resend(
     ids: Ids = None, agent: Agent = None, every: Every = False, as_json: JsonFlag = False
 ) -> None:
     """Have the server try for another day. A callback keeps its webhook-id."""
-    _print(_settle(ids, agent, every, resend=True), "Handed back to the server", as_json)
+    _print(_resend_or_drop(ids, agent, every, resend=True), "Handed back to the server", as_json)
 
 
 @app.command()
@@ -41,15 +44,17 @@ def drop(
     ids: Ids = None, agent: Agent = None, every: Every = False, as_json: JsonFlag = False
 ) -> None:
     """Forget what was given up. The requests stay as they are."""
-    _print(_settle(ids, agent, every, resend=False), "Dropped", as_json)
+    _print(_resend_or_drop(ids, agent, every, resend=False), "Dropped", as_json)
 
 
-def _settle(ids: list[str] | None, agent: str | None, every: bool, resend: bool) -> list["Failure"]:
-    from bot.ops.failed_jobs import settle
+def _resend_or_drop(
+    ids: list[str] | None, agent: str | None, every: bool, resend: bool
+) -> list["Failure"]:
+    from bot.ops.failed_jobs import resend_or_drop
 
     if not (ids or agent or every):
         raise typer.BadParameter("give requests' ids, --agent or --all")
-    return with_store(lambda store: settle(store, set(ids or ()), agent, resend))
+    return with_store(lambda store: resend_or_drop(store, set(ids or ()), agent, resend))
 
 
 def _print(failures: list["Failure"], title: str, as_json: bool) -> None:

@@ -1,22 +1,28 @@
-"""`signoff policy`: check a policy and try requests on it, with no server and no Slack."""
+"""`signoff policy check`, `explain` and `schema`. They need no server and no Slack."""
 
 import json
 import sys
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from handlers.cli._output import JsonFlag, fail, inert, print_json, print_table
+from handlers.cli._options import JsonFlag
+from handlers.cli._output import (
+    fail,
+    inert,
+    note,
+    print_json,
+)
+from handlers.cli._running import run
+from handlers.cli._tables import print_table
 
 if TYPE_CHECKING:
     from agent_client.models import Packet
-    from bot.policy.changes.file_drift import InForce
-    from bot.policy.loading import Fault, Report
+    from bot.policy.loading import Fault
     from bot.policy.model import Policy
 
 app = typer.Typer(help="Check the policy, and see what it decides.", no_args_is_help=True)
@@ -30,26 +36,21 @@ def check(
     file: Annotated[Path | None, typer.Argument(help=FILE_HELP)] = None, as_json: JsonFlag = False
 ) -> None:
     """Find the faults in a policy, each with its line and remedy."""
-    from bot.policy.loading import PolicyError, check_policy
+    from bot.ops import policy_sync
+    from bot.policy.loading import PolicyError
 
     path = policy_path(file)
     try:
-        report = _beside_slack(path, check_policy(path))
+        report = run(policy_sync.check(path))
     except PolicyError as error:
         if not as_json:
-            fail(str(error))
+            raise
         print_json({"ok": False, "version": None, "errors": _plain(error.faults), "warnings": []})
         raise typer.Exit(1) from None
     policy = report.policy
     if as_json:
-        print_json(
-            {
-                "ok": True,
-                "version": policy.version,
-                "errors": [],
-                "warnings": _plain(report.warnings),
-            }
-        )
+        warnings = _plain(report.warnings)
+        print_json({"ok": True, "version": policy.version, "errors": [], "warnings": warnings})
         return
     for warning in report.warnings:
         print(inert(f"warning: {warning}"))
@@ -80,7 +81,6 @@ def explain(
 ) -> None:
     """Show which rule a sample request meets, and why. Exits 1 if a condition fails."""
     from bot.policy.explain import Explanation
-    from bot.policy.loading import parse_policy
 
     options = {
         "action": action,
@@ -93,11 +93,7 @@ def explain(
         "requested_by": requested_by,
     }
     packet = _packet(request, {key: value for key, value in options.items() if value is not None})
-    policy = open_policy(file)
-    state = _in_force(must_reach=True) if policy.policy_route and not file else None
-    if state and state.file_text and policy.version == state.file_version:
-        print(f"This is version {state.version}, with the changes from Slack.", file=sys.stderr)
-        policy = parse_policy(state.text)
+    policy = _policy_to_try(file)
     explanation = Explanation(policy, agent, packet, _moment(now))
     steps = explanation.steps
     if as_json:
@@ -120,38 +116,6 @@ def schema(as_json: JsonFlag = True) -> None:
     print_json(policy_schema())
 
 
-def _beside_slack(path: Path, report: "Report") -> "Report":
-    """Raises PolicyError if a server would not put the file in force."""
-    from bot.policy.changes.document import read_document
-    from bot.policy.changes.file_drift import is_behind, objection
-    from bot.policy.loading import Fault, PolicyError
-
-    if state := _in_force(must_reach=bool(report.policy.policy_route)):
-        file = read_document(report.text)
-        if why := objection(state, file):
-            raise PolicyError([Fault(str(path), None, why)])
-        if is_behind(state, file):
-            note = "Slack has changed the policy since: `signoff policy pull` writes that in"
-            return replace(report, warnings=(*report.warnings, Fault(str(path), None, note)))
-    return report
-
-
-def _in_force(must_reach: bool) -> "InForce | None":
-    """What the database holds, if there is one. Without `policy_route`, none is needed."""
-    import asyncio
-
-    from bot.errors import StorageError
-    from bot.ops.policy_sync import in_force
-    from bot.settings import SettingsError, load_settings
-
-    try:
-        return asyncio.run(in_force(load_settings().database_url))
-    except (SettingsError, StorageError) as error:
-        if must_reach:
-            fail(f"The file cannot be compared with the changes made in Slack. {error}")
-        return None
-
-
 def _plain(faults: "Iterable[Fault]") -> list[dict[str, Any]]:
     return [{"file": each.file, "line": each.line, "message": each.message} for each in faults]
 
@@ -172,22 +136,23 @@ def policy_path(file: Path | None) -> Path:
     """The file that a command was given, or else the one in the settings."""
     if file:
         return file
-    from bot.settings import SettingsError, load_settings
+    from bot.settings import load_settings
 
-    try:
-        return load_settings().policy
-    except SettingsError as error:
-        fail(str(error))
+    return load_settings().policy
 
 
-def open_policy(file: Path | None) -> "Policy":
-    """Load the policy for a command, or exit with its faults."""
-    from bot.policy.loading import PolicyError, load_policy
+def _policy_to_try(file: Path | None) -> "Policy":
+    """The file that was named, or else the server's own with any changes from Slack."""
+    from bot.policy.loading import load_policy
 
-    try:
-        return load_policy(policy_path(file))
-    except PolicyError as error:
-        fail(str(error))
+    policy = load_policy(policy_path(file))
+    if file or not policy.policy_route:
+        return policy
+    from bot.ops.policy_sync import with_changes_from_slack
+
+    if changed := run(with_changes_from_slack(policy)):
+        note(f"This is version {changed.version}, with the changes from Slack.")
+    return changed or policy
 
 
 def _packet(request: Path | None, options: dict[str, Any]) -> "Packet":

@@ -6,20 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from handlers.cli._output import JsonFlag, fail, inert, print_json, print_table
+from handlers.cli._options import JsonFlag
+from handlers.cli._output import (
+    inert,
+    print_json,
+)
 from handlers.cli._running import with_store
+from handlers.cli._tables import print_table
 from handlers.cli.policy import FILE_HELP, policy_path
 
 if TYPE_CHECKING:
     from bot.policy.changes.document import Document
-    from bot.request_store.store import RequestStore
 
 File = Annotated[Path | None, typer.Argument(help=FILE_HELP)]
 Version = Annotated[
     str | None,
     typer.Argument(metavar="[VERSION]", help="Or its start. By default, the one in force."),
 ]
-_NONE_YET = "No policy has been stored yet. `signoff serve` stores the first."
 
 
 def history(as_json: JsonFlag = False) -> None:
@@ -32,20 +35,20 @@ def history(as_json: JsonFlag = False) -> None:
     elif records:
         print_table(["Version", "UTC", "From", "By", "Approved by", "Where"], map(_row, records))
     else:
-        print(_NONE_YET)
+        print(policy_history.NONE_YET)
 
 
 def show(version: Version = None, as_json: JsonFlag = False) -> None:
     """Print a stored policy, as YAML."""
-    from bot.audit.policy_history import stored
+    from bot.audit.policy_history import stored, version_in_force
     from bot.policy.changes.file_rewriting import plain_lines
 
-    record, text = with_store(lambda store: stored(store.database, version or _current(store)))
+    record, text = with_store(lambda it: stored(it.database, version or version_in_force(it)))
     if as_json:
         print_json(record | {"text": text})
     else:
-        lines = plain_lines(text).rstrip("\n").split("\t")
-        print("\t".join(map(inert, lines)))
+        between_tabs = plain_lines(text).rstrip("\n").split("\t")  # `inert` would spell a tab out
+        print("\t".join(map(inert, between_tabs)))
 
 
 def diff(
@@ -56,14 +59,14 @@ def diff(
     as_json: JsonFlag = False,
 ) -> None:
     """Say in words how two policies differ."""
-    from bot.audit.policy_history import document
+    from bot.audit.policy_history import document, version_in_force
     from bot.policy.changes.edits import compare
     from bot.policy.changes.wording import as_diff, in_words
 
     def find(name: str | None) -> "Document":
         if name and (Path(name).is_file() or Path(name).suffix):
             return _open(Path(name))
-        return with_store(lambda store: document(store.database, name or _current(store)))
+        return with_store(lambda it: document(it.database, name or version_in_force(it)))
 
     before, after = find(old), find(new)
     edits = compare(before, after)
@@ -103,20 +106,9 @@ def push(file: File = None, as_json: JsonFlag = False) -> None:
 
 def _open(path: Path) -> "Document":
     from bot.policy.changes.document import read_document
-    from bot.policy.loading import PolicyError, check_policy
+    from bot.policy.loading import check_policy
 
-    try:
-        return read_document(check_policy(path).text)
-    except PolicyError as error:
-        fail(str(error))
-
-
-def _current(store: "RequestStore") -> str:
-    from bot.core.change import Refusal
-
-    if state := store.registry().in_force:
-        return state.version
-    raise Refusal("unknown", _NONE_YET)
+    return read_document(check_policy(path).text)
 
 
 def _row(record: dict[str, Any]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Reading the whole history, a page at a time, so that memory does not grow with it."""
+"""Reading the audit log and the requests that it seals, a page at a time to bound memory."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
@@ -12,7 +12,7 @@ from storage.rows import GENESIS, EventRow, Head, RequestRow
 from storage.tables import attachments, events, head, policies, registry, requests
 
 Read = Callable[[Executable], Awaitable[Sequence[Any]]]
-# Told how much is done, and of how much.
+# Called with how much is done, and the total.
 Progress = Callable[[int, int], None]
 
 EVENTS_A_PAGE = 2000
@@ -28,7 +28,7 @@ class Scope(NamedTuple):
 
 
 class History:
-    """Each page is read on its own, so a slow reader holds up nothing. `frozen` sees one moment."""
+    """Each page is its own query, so a slow reader holds up nothing."""
 
     def __init__(self, read: Read) -> None:
         self._read = read
@@ -103,7 +103,8 @@ class History:
 
 
 @asynccontextmanager
-async def frozen(database: Database) -> AsyncIterator[History]:
+async def snapshot(database: Database) -> AsyncIterator[History]:
+    """A History whose every page sees the same moment of the database."""
     async with database.snapshot() as connection:
 
         async def read(query: Executable) -> Sequence[Any]:
@@ -113,6 +114,7 @@ async def frozen(database: Database) -> AsyncIterator[History]:
 
 
 def is_sealed(row: RequestRow, seal: str | None) -> bool:
+    """Whether a row is still what its last event recorded."""
     try:
         return row.seal == seal
     except TypeError:  # SQLite lets any column hold bytes

@@ -1,4 +1,4 @@
-"""Reading a time range's requests, in short queries that hold no transaction open."""
+"""Reading a time range's requests for reports, in short queries that hold no transaction open."""
 
 from collections.abc import AsyncIterator
 from typing import NamedTuple
@@ -41,19 +41,19 @@ async def began_before(database: Database, moment: float, without: tuple[str, ..
 
 
 async def rows(
-    database: Database, time_range: TimeRange, routed: bool, holding: str
+    database: Database, time_range: TimeRange, routed: bool, containing: str
 ) -> AsyncIterator[RequestRow]:
     """Oldest first. With `routed`, only those that people were shown.
 
-    `holding` spares the reading of bodies that lack that text. Letter case may not count.
+    Bodies that lack the text `containing` are skipped. SQLite ignores its letter case.
     """
     *others, body = requests.c
     small_body = case((func.length(body) <= _SMALL, body))
     query = select(*others, small_body).order_by(_number).limit(_PAGE)
     if routed:
         query = query.where(requests.c.route.is_not(None))
-    if holding:
-        query = query.where(body.contains(holding, autoescape=True))
+    if containing:
+        query = query.where(body.contains(containing, autoescape=True))
     while page := await database.read(query.where(*_within(time_range))):
         for row in page:
             if row[-1] is None:

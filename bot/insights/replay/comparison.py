@@ -1,46 +1,43 @@
-"""Stored requests meet a candidate policy, and what it does is set against what happened."""
+"""Runs stored requests through a candidate policy, and compares its rulings with what happened."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
 from bot.core import limits
+from bot.core.change import Refusal
+from bot.core.intake import PAUSED
 from bot.core.request import Request
-from bot.insights.number_format import Figures, amount
+from bot.insights.history import open_excerpt
+from bot.insights.number_format import Table, amount
 from bot.insights.replay.limit_totals import SlidingTotals
-from bot.insights.time_range import Span
-from bot.insights.verdicts import BAD, Quorums, verdict_of, was_paused
+from bot.insights.replay.misses import Miss
+from bot.insights.review_counts import ReviewCounter
+from bot.insights.time_range import Span, Window
+from bot.insights.verdicts import BAD, verdict_of
 from bot.policy.engine import APPROVING, Ruling, judge
 from bot.policy.model import Effect, Policy
 from bot.times import minute
+from storage.database import Database
+from storage.queries.history import Progress
 
 _EFFECTS = get_args(Effect)
 _VERDICTS = ("approved", "rejected", "sent_back", "edited", "answered", "unjudged")
 _MOST_FAULTS = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Miss:
-    """A request that people rejected or edited, and that the candidate would let through."""
-
-    request: Request
-    ruling: Ruling
-
-    @property
-    def is_new(self) -> bool:
-        return self.request.effect not in APPROVING
-
-
 class Replay:
     def __init__(self, policy: Policy, span: Span) -> None:
         self.policy, self.span = policy, span
+        # The verdicts on the requests, by the effect that they had and the one they would have.
         self.moves: defaultdict[tuple[Effect, Effect], Counter[str]] = defaultdict(Counter)
         self.faults: Counter[str] = Counter()  # why the candidate would deny by accident
         self.requests = self.pruned = self.paused = self.rerouted = 0
         self.misses = self.new_misses = 0
         self.reviews_before = self.reviews_after = 0.0
-        self._quorums = Quorums()
+        self._counter = ReviewCounter()
         self._versions: set[str] = set()
         self._totals = SlidingTotals()
         self.past_limit: Counter[str] = Counter()  # by the limit's label
@@ -51,38 +48,39 @@ class Replay:
         if request.erased:
             self.pruned += 1
             return None
-        if was_paused(request):
+        if request.effect == "deny" and request.reason == PAUSED:
             self.paused += 1
             return None
-        if self.pruned and not self.requests:  # pruned days must not pass for quiet ones
+        if self.pruned and not self.requests:  # or pruned days would lower the daily rates
             self.span = replace(self.span, start=request.created_at)
         self.requests += 1
         self._versions.add(request.policy_version)
         ruling, verdict = self._rule_on(request), verdict_of(request)
         self.ruling = ruling
         self.moves[request.effect, ruling.effect][verdict or "unjudged"] += 1
-        if request.route and request.effect == ruling.effect == "ask":
-            self.rerouted += request.route != ruling.route
+        is_still_asked = request.effect == ruling.effect == "ask"
+        if is_still_asked and request.route and request.route != ruling.route:
+            self.rerouted += 1
         self._count_reviews(request, ruling)
         if verdict not in BAD or ruling.effect not in APPROVING:
             return None
         miss = Miss(request, ruling)
         self.misses += 1
-        self.new_misses += miss.is_new
+        if miss.is_new:
+            self.new_misses += 1
         return miss
 
     def _rule_on(self, request: Request) -> Ruling:
-        """As the agent sent it: under the candidate, nobody would have edited it first."""
-        ruling = self._within_limits(
-            request, judge(self.policy, request.agent, request.packet, request.created_at)
-        )
+        """On the request as the agent sent it, since nobody would have edited it first."""
+        packet = request.packet
+        ruling = judge(self.policy, request.agent, packet, request.created_at)
+        ruling = self._within_limits(request, ruling)
         route = self.policy.routes[ruling.route] if ruling.route else None
-        if route and _chooses(request) and not route.agent_may_choose:
+        is_fault = ruling.faulty
+        if route and (packet.channel or packet.reviewers) and not route.agent_may_choose:
             reason = f"Route {route.name} does not let an agent choose its channel or reviewers."
-            ruling = Ruling("deny", ruling.rule, reason=reason)
-        elif not ruling.faulty:
-            return ruling
-        if request.effect != "deny":
+            ruling, is_fault = Ruling("deny", ruling.rule, reason=reason), True
+        if is_fault and request.effect != "deny":
             self.faults[ruling.reason or ""] += 1
         return ruling
 
@@ -97,12 +95,12 @@ class Replay:
     def _count_reviews(self, request: Request, ruling: Ruling) -> None:
         if request.repeat_of and ruling.repeats:  # it took no review, and would take none
             return
-        self.reviews_before += self._quorums.taken_by(request)
+        self.reviews_before += self._counter.taken_by(request)
         routes = self.policy.routes
         if ruling.route and request.route and request.packet.reviewers:
             chosen = request.routes[request.route].reviewers
             routes = {**routes, ruling.route: replace(routes[ruling.route], reviewers=chosen)}
-        self.reviews_after += self._quorums.needed(
+        self.reviews_after += self._counter.needed(
             request, ruling.effect, ruling.sample, routes, ruling.route
         )
 
@@ -124,18 +122,14 @@ class Replay:
     def moved(self) -> int:
         return sum(counts.total() for was, would, counts in self._ordered if was != would)
 
-    def table(self) -> Figures:
+    def table(self) -> Table:
         rows = [
             (was, would, f"{counts.total():,}", *(f"{counts[each]:,}" for each in _VERDICTS))
             for was, would, counts in self._ordered
         ]
-        columns = (
-            "Was",
-            "Would be",
-            "Requests",
-            *(v.capitalize().replace("_", " ") for v in _VERDICTS),
-        )
-        return Figures(f"Requests since {minute(self.span.start)}", columns, rows)
+        verdicts = (each.capitalize().replace("_", " ") for each in _VERDICTS)
+        columns = ("Was", "Would be", "Requests", *verdicts)
+        return Table(f"Requests since {minute(self.span.start)}", columns, rows)
 
     def conclusion(self) -> list[str]:
         saved = self.reviews_saved
@@ -154,13 +148,14 @@ class Replay:
             for reason, number in self.faults.most_common(_MOST_FAULTS)
         ]
 
-    def cautions(self) -> list[str]:
-        notes = self.span.cautions() + self._quorums.cautions()
-        if unjudged := sum(
+    def notes(self) -> list[str]:
+        notes = self.span.notes() + self._counter.notes()
+        unjudged = sum(
             counts["unjudged"] + counts["sent_back"]
             for was, would, counts in self._ordered
             if would in APPROVING and was not in APPROVING
-        ):
+        )
+        if unjudged:
             notes.append(f"Newly let through, but never judged, so not known good: {unjudged:,}.")
         if len(self._versions) > 1:
             notes.append(
@@ -196,9 +191,23 @@ class Replay:
             "reviews_saved": self.reviews_saved,
             "reviews_saved_per_day": self.reviews_saved / self.span.days,
             "faults": [{"reason": why, "requests": n} for why, n in self.faults.most_common()],
-            "notes": self.cautions(),
+            "notes": self.notes(),
         }
 
 
-def _chooses(request: Request) -> bool:
-    return bool(request.packet.channel or request.packet.reviewers)
+async def replay(
+    database: Database,
+    window: Window,
+    policy: Policy,
+    on_miss: Callable[[Miss], object],
+    progress: Progress,
+) -> Replay:
+    """Each miss is handed over as it is found, since there may be more than fit in memory."""
+    history = await open_excerpt(database, window)
+    if history.time_range is None:
+        raise Refusal("no_history", "This window has no request to replay. Try an earlier --since.")
+    report = Replay(policy, history.span)
+    async for request in history.requests(progress=progress):
+        if miss := report.add(request):
+            on_miss(miss)
+    return report

@@ -1,11 +1,13 @@
 """What `policy replay` says of a change, in a few sentences for its card."""
 
+from collections import deque
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
 from bot.insights.history import open_excerpt
 from bot.insights.number_format import amount
-from bot.insights.replay.comparison import Miss, Replay
+from bot.insights.replay.comparison import Replay
+from bot.insights.replay.misses import Miss
 from bot.insights.time_range import Window
 from bot.plurals import count
 from bot.policy.engine import Ruling
@@ -20,20 +22,23 @@ _EXAMPLES = 3
 async def forecast(
     database: Database, current: Policy, policy: Policy, now: float, rules: Sequence[Rule]
 ) -> list[str]:
-    """Set against the policy in force, or an earlier change's effects would pass for this one's.
+    """Compares with the policy in force, so that earlier changes are not credited to this one.
 
     `rules` are those that the change writes. One that no request meets may be mistyped.
     """
-    excerpt = await open_excerpt(database, Window(now, now - DAYS * DAY))
-    before, replay = Replay(current, excerpt.span), Replay(policy, excerpt.span)
-    moved, misses, examples = 0, 0, list[Miss]()
+    history = await open_excerpt(database, Window(now, now - DAYS * DAY))
+    before, replay = Replay(current, history.span), Replay(policy, history.span)
+    moved = misses = 0
+    examples = deque[Miss](maxlen=_EXAMPLES)  # the newest first
     actions, agents, met = set[str](), set[str](), set[str | None]()
-    async for request in excerpt.requests():
+    async for request in history.requests():
         old_miss, miss = before.add(request), replay.add(request)
         if miss and not old_miss:
-            misses, examples = misses + 1, [miss, *examples][:_EXAMPLES]
+            misses += 1
+            examples.appendleft(miss)
         if before.ruling and replay.ruling:
-            moved += _way(before.ruling) != _way(replay.ruling)
+            if _destination(before.ruling) != _destination(replay.ruling):
+                moved += 1
             met.add(replay.ruling.rule)
             actions.add(request.packet.action)
             agents.add(request.agent)
@@ -57,7 +62,7 @@ async def forecast(
     return lines + [_unmet(rule, actions, agents) for rule in unmet[:_EXAMPLES]]
 
 
-def _way(ruling: Ruling) -> tuple[str, str | None]:
+def _destination(ruling: Ruling) -> tuple[str, str | None]:
     return ruling.effect, ruling.route if ruling.effect == "ask" else None
 
 
@@ -72,7 +77,7 @@ def _unmet(rule: Rule, actions: Collection[str], agents: Collection[str]) -> str
 
 
 def _example(miss: Miss) -> str:
-    """Only numbers: the request's own card may have been for fewer eyes than this one is."""
+    """Shows only numeric arguments, since this card's readers may not see the request itself."""
     request = miss.request
     numbers = [
         f"{name[:30]} {value}"

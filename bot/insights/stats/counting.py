@@ -1,14 +1,15 @@
 """How much was asked, what came of it, how long it took, and who did the work."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import Any
 
-from bot.core.request import Request
+from bot.core.request import Request, Vote
 from bot.insights.time_range import Span
 from bot.times import DAY, HOUR, iso
 
+GROUPINGS = ("rule", "route", "agent")
 # What was asked ends in exactly one of these. The rest of the counts overlap them.
 ENDINGS = (
     *("approved", "rejected", "sent_back", "answered", "expired"),
@@ -18,13 +19,13 @@ _COUNTS = (
     *("requests", "allowed", "denied", "informed", "asked", *ENDINGS, "edited", "escalated"),
     *("sampled", "agreed_afterwards", "objected_afterwards"),
 )
-_DEEDS = ("reviews", "approve", "reject", "send_back", "edit", "answer", "afterwards")
+_REVIEW_KINDS = ("reviews", "approve", "reject", "send_back", "edit", "answer", "afterwards")
 
 
 @dataclass(slots=True)
 class Tally:
     counts: Counter[str] = field(default_factory=Counter)
-    waits: Counter[float] = field(default_factory=Counter)  # to three digits, which bounds it
+    waits: Counter[float] = field(default_factory=Counter)  # rounded, so that there are few
 
     @property
     def policy_share(self) -> float | None:
@@ -32,10 +33,13 @@ class Tally:
         return (counts["allowed"] + counts["denied"]) / counts["requests"] if counts else None
 
     def wait(self, percent: int) -> float | None:
-        """The seconds within which people decided this many in a hundred of those they decided."""
-        waits, total = sorted(self.waits), self.waits.total()
-        reached = zip(waits, accumulate(map(self.waits.__getitem__, waits)), strict=True)
-        return next((wait for wait, so_far in reached if so_far * 100 >= total * percent), None)
+        """A percentile of the seconds that people took to decide."""
+        total, so_far = self.waits.total(), 0
+        for wait in sorted(self.waits):
+            so_far += self.waits[wait]
+            if so_far * 100 >= total * percent:
+                return wait
+        return None
 
     def as_json(self) -> dict[str, Any]:
         return {name: self.counts[name] for name in _COUNTS} | {
@@ -47,10 +51,10 @@ class Tally:
 class Stats:
     def __init__(self, span: Span) -> None:
         self.span = span
-        length = span.end - span.start
-        self.step = HOUR if length <= 3 * DAY else DAY if length <= 120 * DAY else 7 * DAY
+        self.step = _step(span.end - span.start)
         self.names: dict[str, str] = {}
         self.loads: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        # By rule, route and agent together.
         self._cells: defaultdict[tuple[str | None, ...], Tally] = defaultdict(Tally)
         self._periods: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
@@ -63,33 +67,34 @@ class Stats:
 
     def add(self, request: Request) -> None:
         """Count a request that has a route."""
-        tally, facts = self._cells[request.rule, request.route, request.agent], _facts(request)
-        tally.counts.update(facts)
-        self._periods[int(request.created_at // self.step)].update(facts)
+        tally, names = self._cells[request.rule, request.route, request.agent], _counts_of(request)
+        tally.counts.update(names)
+        self._periods[int(request.created_at // self.step)].update(names)
         if request.decided_by == "reviewers" and request.resolved_at is not None:
             tally.waits[float(f"{max(request.resolved_at - request.created_at, 0):.3g}")] += 1
         # An edit comes with its author's approval of the next revision: one review, not two.
         editors = {(edit.user, revision) for revision, edit in enumerate(request.edits, 2)}
         for vote in request.votes:
-            is_edit = (vote.user, vote.revision) in editors
-            deed = "send_back" if vote.asks else "edit" if is_edit else vote.choice
-            self._credit(vote.user, vote.name, deed)
+            if vote.asks:
+                self._credit(vote, "send_back")
+            elif (vote.user, vote.revision) in editors:
+                self._credit(vote, "edit")
+            else:
+                self._credit(vote, vote.choice)
         for vote in request.hindsight:
-            self._credit(vote.user, vote.name, "afterwards")
+            self._credit(vote, "afterwards")
 
-    def _credit(self, user: str, name: str, deed: str) -> None:
-        self.names[user] = name
-        load = self.loads[user]
-        load["reviews"] += 1
-        load[deed] += 1
+    def _credit(self, vote: Vote, kind: str) -> None:
+        self.names[vote.user] = vote.name
+        self.loads[vote.user].update(("reviews", kind))
 
     @property
     def total(self) -> Tally:
-        return _sum(list(self._cells.values()))
+        return _sum(self._cells.values())
 
-    def by(self, what: str) -> list[tuple[str | None, Tally]]:
+    def by(self, grouping: str) -> list[tuple[str | None, Tally]]:
         """By "rule", "route" or "agent": those that ask the most of people first."""
-        place, groups = ("rule", "route", "agent").index(what), defaultdict(list)
+        place, groups = GROUPINGS.index(grouping), defaultdict(list)
         for key, tally in self._cells.items():
             groups[key[place]].append(tally)
         return sorted(
@@ -112,12 +117,14 @@ class Stats:
             **self.span.as_json(),
             "total": self.total.as_json(),
             **{
-                f"{what}s": [{what: name, **tally.as_json()} for name, tally in self.by(what)]
-                for what in ("rule", "route", "agent")
+                f"{grouping}s": [
+                    {grouping: name, **tally.as_json()} for name, tally in self.by(grouping)
+                ]
+                for grouping in GROUPINGS
             },
             "reviewers": [
                 {"user": user, "name": self.names[user]}
-                | {deed: load[deed] for deed in _DEEDS}
+                | {kind: load[kind] for kind in _REVIEW_KINDS}
                 | {"reviews_per_day": load["reviews"] / self.span.days}
                 for user, load in self.reviewers
             ],
@@ -125,32 +132,40 @@ class Stats:
                 {"start": iso(start), **{name: counts[name] for name in _COUNTS}}
                 for start, counts in self.timeline
             ],
-            "notes": self.span.cautions(),
+            "notes": self.span.notes(),
         }
 
 
-def _facts(request: Request) -> list[str]:
-    facts = ["requests"]
+def _step(length: float) -> int:
+    """The length of one period of the timeline."""
+    if length <= 3 * DAY:
+        return HOUR
+    return DAY if length <= 120 * DAY else 7 * DAY
+
+
+def _counts_of(request: Request) -> list[str]:
+    """The names of the counts that a request adds one to."""
+    names = ["requests"]
     if request.effect != "ask":
-        facts += ["allowed", "sampled"] if request.effect == "review" else ["allowed"]
+        names += ["allowed", "sampled"] if request.effect == "review" else ["allowed"]
     elif request.packet.kind == "inform":
-        facts.append("informed")
+        names.append("informed")
     elif request.sent_back:
-        facts += "asked", "sent_back"
+        names += "asked", "sent_back"
     else:
         by_silence = request.status == "approved" and request.decided_by == "timeout"
-        facts += "asked", "approved_by_timeout" if by_silence else request.status
+        names += "asked", "approved_by_timeout" if by_silence else request.status
     if request.edits:
-        facts.append("edited")
+        names.append("edited")
     if any(round.cause for stage in request.stages for round in stage.rounds):
-        facts.append("escalated")
+        names.append("escalated")
     if request.hindsight:
         objected = any(vote.choice == "reject" for vote in request.hindsight)
-        facts.append("objected_afterwards" if objected else "agreed_afterwards")
-    return facts
+        names.append("objected_afterwards" if objected else "agreed_afterwards")
+    return names
 
 
-def _sum(tallies: list[Tally]) -> Tally:
+def _sum(tallies: Iterable[Tally]) -> Tally:
     total = Tally()
     for tally in tallies:
         total.counts.update(tally.counts)

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from html import escape
 from importlib.resources import files
 
-from bot.insights.number_format import Figures, amount, duration, percent
+from bot.insights.number_format import Table, amount, duration, percent
 from bot.insights.stats.counting import Stats, Tally
-from bot.insights.stats.summary import breakdown, headlines, load
+from bot.insights.stats.summary import headlines, tables
 from bot.redaction import visible
 from bot.times import DAY, HOUR, minute
 
@@ -30,11 +30,9 @@ def page(stats: Stats) -> str:
         *(_tag("p", line) for line in headlines(total)),
     ]
     if total.counts:
-        parts += [_tag("p", note, "note") for note in span.cautions()]
+        parts += [_tag("p", note, "note") for note in span.notes()]
         parts.append(f'<div class="charts">{"".join(_charts(stats, total))}</div>')
-        parts += [_table(breakdown(stats, what)) for what in ("rule", "route", "agent")]
-    if stats.loads:
-        parts.append(_table(load(stats)))
+        parts += map(_table, tables(stats))
     style = files(__package__).joinpath("html.css").read_text()
     body = "\n".join(parts)
     html = (
@@ -61,7 +59,8 @@ def _tiles(total: Tally) -> str:
 
 
 def _charts(stats: Stats, total: Tally) -> Iterable[str]:
-    period, layout = _PERIODS[stats.step], "%d %b %H:%M" if stats.step == HOUR else "%d %b"
+    period = _PERIODS[stats.step]
+    layout = "%d %b %H:%M" if stats.step == HOUR else "%d %b"
     timeline = [
         (datetime.fromtimestamp(start, UTC).strftime(layout), counts)
         for start, counts in stats.timeline
@@ -119,7 +118,7 @@ def _bars(title: str, bars: Sequence[tuple[str, int]]) -> str:
     return f'<figure>{_tag("figcaption", title)}<div class="bars">{"".join(rows)}</div></figure>'
 
 
-def _table(table: Figures) -> str:
+def _table(table: Table) -> str:
     head = "".join(_tag("th", column) for column in table.columns)
     rows = "\n".join(f"<tr>{''.join(_tag('td', cell) for cell in row)}</tr>" for row in table.rows)
     return (

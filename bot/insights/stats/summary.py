@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from bot.insights.number_format import Figures, amount, duration, percent
-from bot.insights.stats.counting import Stats, Tally
+from bot.insights.number_format import Table, amount, duration, percent
+from bot.insights.stats.counting import GROUPINGS, Stats, Tally
 
 _USUAL = ("approved", "rejected", "expired")
 _SELDOM = {
@@ -16,12 +16,12 @@ _SELDOM = {
 }
 
 
-def label(what: str, name: str | None) -> str:
-    return f"(no {what})" if name is None else name
+def label(grouping: str, name: str | None) -> str:
+    return f"(no {grouping})" if name is None else name
 
 
 def headlines(total: Tally) -> list[str]:
-    """Only our own words and figures."""
+    """They hold no text from an agent or a policy, so they are safe as Slack markup."""
     counts = total.counts
     if not counts:
         return ["No requests in this window."]
@@ -54,40 +54,47 @@ def endings_of(counts: Counter[str]) -> dict[str, str]:
     return {name: name for name in _USUAL} | {n: words for n, words in _SELDOM.items() if counts[n]}
 
 
-def breakdown(stats: Stats, what: str) -> Figures:
+def tables(stats: Stats) -> list[Table]:
+    """Those that have rows."""
+    every = [*(breakdown(stats, grouping) for grouping in GROUPINGS), _by_reviewer(stats)]
+    return [table for table in every if table.rows]
+
+
+def breakdown(stats: Stats, grouping: str) -> Table:
     """Requests are allowed, denied, informed or asked, and those asked are the endings' sum."""
     total = stats.total.counts
-    starts = ["requests", "allowed", "denied", *["informed"] * bool(total["informed"]), "asked"]
+    informed = ["informed"] if total["informed"] else []
+    starts = ["requests", "allowed", "denied", *informed, "asked"]
     counted = {name: name for name in starts} | endings_of(total)
-    columns = what, *counted.values(), "median", "90%", "with edits", "by policy"
+    columns = grouping, *counted.values(), "median", "90%", "with edits", "by policy"
     rows = [
         (
-            label(what, name),
+            label(grouping, name),
             *(f"{tally.counts[each]:,}" for each in counted),
             duration(tally.wait(50)),
             duration(tally.wait(90)),
             f"{tally.counts['edited']:,}",
             percent(tally.policy_share),
         )
-        for name, tally in stats.by(what)
+        for name, tally in stats.by(grouping)
     ]
-    return Figures(f"By {what}", [column.capitalize() for column in columns], rows)
+    return Table(f"By {grouping}", [column.capitalize() for column in columns], rows)
 
 
-def load(stats: Stats) -> Figures:
+def _by_reviewer(stats: Stats) -> Table:
     total = sum(each["reviews"] for each in stats.loads.values())
-    deeds = {"approve": "Approved", "reject": "Rejected", "edit": "Edited", "answer": "Answered"}
+    kinds = {"approve": "Approved", "reject": "Rejected", "edit": "Edited", "answer": "Answered"}
     if stats.total.counts["sent_back"]:
-        deeds["send_back"] = "Sent back"
-    deeds["afterwards"] = "Afterwards"
+        kinds["send_back"] = "Sent back"
+    kinds["afterwards"] = "Afterwards"
     rows = [
         (
             f"{stats.names[user]} ({user})",
             f"{done['reviews']:,}",
             amount(done["reviews"] / stats.span.days),
             percent(done["reviews"] / total),
-            *(f"{done[deed]:,}" for deed in deeds),
+            *(f"{done[kind]:,}" for kind in kinds),
         )
         for user, done in stats.reviewers
     ]
-    return Figures("By reviewer", ("Reviewer", "Reviews", "A day", "Share", *deeds.values()), rows)
+    return Table("By reviewer", ("Reviewer", "Reviews", "A day", "Share", *kinds.values()), rows)

@@ -1,10 +1,10 @@
-"""How common a thing may be, given how often it was seen."""
+"""The upper confidence bound on a share, from how often something was seen in a sample."""
 
 from math import exp, lgamma, log, log1p
 
 
-def highest_share(seen: int, tried: int, doubt: float) -> float:
-    """Clopper and Pearson's upper bound, which is too low with a chance of at most `doubt`.
+def upper_bound(seen: int, tried: int, alpha: float) -> float:
+    """Clopper and Pearson's upper bound, which is too low with a chance of at most `alpha`.
 
     It is exact, so it holds for few trials and for none seen, where a normal curve gives zero.
     """
@@ -13,7 +13,7 @@ def highest_share(seen: int, tried: int, doubt: float) -> float:
     low, high = seen / tried, 1.0
     while high - low > 1e-9 * high:
         middle = (low + high) / 2
-        if _chance_of_at_most(seen, tried, middle) > doubt:
+        if _chance_of_at_most(seen, tried, middle) > alpha:
             low = middle
         else:
             high = middle
@@ -21,7 +21,7 @@ def highest_share(seen: int, tried: int, doubt: float) -> float:
 
 
 def _chance_of_at_most(seen: int, tried: int, share: float) -> float:
-    """The binomial tail, for a share above seen / tried, where its terms only shrink."""
+    """The binomial tail, for a share above seen / tried, where its assumptions only shrink."""
     ways = lgamma(tried + 1) - lgamma(seen + 1) - lgamma(tried - seen + 1)
     total = term = exp(ways + seen * log(share) + (tried - seen) * log1p(-share))
     while term > total * 1e-15:

@@ -5,48 +5,51 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from bot.core.change import Refusal
-from bot.insights.number_format import Figures, amount, percent
-from bot.insights.time_range import Span
-from bot.insights.tuning.sweep import DOUBT, ENOUGH, Row, Sweep, Terms, cheapest
+from bot.insights.history import open_excerpt
+from bot.insights.number_format import Table, amount, percent
+from bot.insights.time_range import Span, Window
+from bot.insights.tuning.sweep import ALPHA, ENOUGH, Assumptions, Row, Sweep, cheapest
 from bot.times import minute
+from storage.database import Database
+from storage.queries.history import Progress
 
 _COLUMNS = ("Let through", "Asked", "Reviews", "People", "Bad", "At most + unjudged", "Verdicts")
 SAMPLE = 0.05
 
 
-class Advice:
-    def __init__(self, sweep: Sweep, span: Span, terms: Terms) -> None:
+class TuningReport:
+    def __init__(self, sweep: Sweep, span: Span, assumptions: Assumptions) -> None:
         _check_history(sweep)
-        if sweep.first_at is not None and sweep.pruned:  # pruned days must not pass for quiet ones
+        if (
+            sweep.first_at is not None and sweep.pruned
+        ):  # or pruned days would lower the daily rates
             span = replace(span, start=sweep.first_at)
-        self.sweep, self.span, self.terms = sweep, span, terms
-        self.rows = sweep.rows(span.days, terms)
+        self.sweep, self.span, self.assumptions = sweep, span, assumptions
+        self.rows = sweep.rows(span.days, assumptions)
         self.cheapest = cheapest(self.rows)
 
     @property
     def condition(self) -> str | None:
         threshold = self.cheapest.threshold if self.cheapest else None
-        return None if threshold is None else self.sweep.measure.condition(threshold)
+        return None if threshold is None else self.sweep.field.condition(threshold)
 
-    def table(self) -> Figures:
-        pace = amount(self.terms.volume or self.sweep.requests / self.span.days)
+    def table(self) -> Table:
+        pace = amount(self.assumptions.volume or self.sweep.requests / self.span.days)
         title = (
-            f"{self.sweep.measure.name} in {self.sweep.requests:,} requests since "
+            f"{self.sweep.field.name} in {self.sweep.requests:,} requests since "
             f"{minute(self.span.start)}, at {pace} a day"
         )
-        cost = [] if self.terms.error_cost is None else ["Cost"]
-        return Figures(
-            title, [*_COLUMNS, *cost, "Evidence"], [self._cells(row) for row in self.rows]
-        )
+        cost = [] if self.assumptions.error_cost is None else ["Cost"]
+        return Table(title, [*_COLUMNS, *cost, "Evidence"], [self._cells(row) for row in self.rows])
 
     def _cells(self, row: Row) -> list[str]:
         return [
-            "nothing" if row.threshold is None else self.sweep.measure.comparison(row.threshold),
+            "nothing" if row.threshold is None else self.sweep.field.comparison(row.threshold),
             percent(row.asked_share),
             amount(row.reviews_per_day),
             f"{row.reviewers:,}",
             "unknown" if row.bad_per_day is None else amount(row.bad_per_day),
-            f"{amount(_beside_unjudged(row))} + {amount(row.unjudged_per_day)}",
+            f"{amount(_bound_without_unjudged(row))} + {amount(row.unjudged_per_day)}",
             f"{row.judged:,}",
             *([] if row.cost_per_day is None else [amount(row.cost_per_day)]),
             ("cheapest, " if row is self.cheapest else "") + row.evidence,
@@ -54,11 +57,11 @@ class Advice:
 
     def conclusion(self) -> list[str]:
         lines = [
-            f"Figures are by the day, at {amount(self.terms.per_reviewer)} reviews a person.",
-            f'With {percent(1 - DOUBT)} confidence, no row lets through more bad actions than "At '
+            f"Figures are by the day, at {amount(self.assumptions.per_reviewer)} reviews a person.",
+            f'With {percent(1 - ALPHA)} confidence, no row lets through more bad actions than "At '
             'most + unjudged".',
         ]
-        if self.terms.error_cost is None:
+        if self.assumptions.error_cost is None:
             return [*lines, "To mark the cheapest, give --review-cost and --error-cost."]
         if self.cheapest is None:
             return [*lines, f"None is marked cheapest: no threshold has {ENOUGH} verdicts' worth."]
@@ -67,7 +70,7 @@ class Advice:
         return [*lines, f"Cheapest: {self.condition}", *self._rule()]
 
     def _rule(self) -> list[str]:
-        """A sample goes on to people, or no more verdicts would come in."""
+        """The rule to paste. It still sends people a sample, so that verdicts keep coming."""
         sweep = self.sweep
         texts = {"action": sweep.action, "agent": sweep.agent, "when": self.condition}
         texts = {key: text for key, text in texts.items() if text != "*"}
@@ -79,43 +82,45 @@ class Advice:
             *(f"    {line}" for line in rest),
         ]
 
-    def cautions(self) -> list[str]:
+    def notes(self) -> list[str]:
         sweep = self.sweep
-        notes = [] if self.terms.volume else self.span.cautions()
-        notes += sweep.measure.cautions() + sweep.quorums.cautions()
+        notes = [] if self.assumptions.volume else self.span.notes()
+        notes += sweep.field.notes() + sweep.review_counter.notes()
         if sweep.denied:
             notes.append(f"Left out, because policy denied them: {sweep.denied:,}.")
         if sweep.pruned:
             notes.append(f"Left out, because they were pruned: {sweep.pruned:,}.")
         if self.rows[-1].unjudged_per_day:
-            priced = "" if self.terms.error_cost is None else " Cost counts no saving on them."
+            priced = (
+                "" if self.assumptions.error_cost is None else " Cost counts no saving on them."
+            )
             notes.append(
                 "The unjudged are not known to be good: policy allowed them, or no verdict came."
                 f"{priced} A rule with `then: review` gathers verdicts."
             )
         if self.cheapest and self.cheapest.threshold is not None:
-            notes += self._doubts(self.cheapest, self.cheapest.threshold)
-            if sweep.measure.admits_negatives:
-                name = sweep.measure.name
+            notes += self._warnings(self.cheapest, self.cheapest.threshold)
+            if sweep.field.admits_negatives:
+                name = sweep.field.name
                 notes.append(
                     f"The condition also lets a negative {name} through. If that would do harm, "
                     "add a lower bound."
                 )
         return notes
 
-    def _doubts(self, row: Row, threshold: float) -> list[str]:
+    def _warnings(self, row: Row, threshold: float) -> list[str]:
         notes = []
         before = self.rows[self.rows.index(row) - 1]
-        if before.threshold is not None and (new := row.judged - before.judged) < ENOUGH:
-            few = {0: "No verdict separates", 1: "Only 1 verdict separates"}
-            name = self.sweep.measure.comparison
-            notes.append(
-                f"{few.get(new, f'Only {new} verdicts separate')} {name(threshold)} from "
-                f"{name(before.threshold)}."
-            )
-        margin = _beside_unjudged(row) - (row.bad_per_day or 0)
-        worst = (row.cost_per_day or 0) + margin * (self.terms.error_cost or 0)
-        if worst > (asking := self.rows[0].cost_per_day or 0):
+        between = row.judged - before.judged
+        if before.threshold is not None and between < ENOUGH:
+            singular = {0: "No verdict separates", 1: "Only 1 verdict separates"}
+            few = singular.get(between, f"Only {between} verdicts separate")
+            name = self.sweep.field.comparison
+            notes.append(f"{few} {name(threshold)} from {name(before.threshold)}.")
+        margin = _bound_without_unjudged(row) - (row.bad_per_day or 0)
+        worst = (row.cost_per_day or 0) + margin * (self.assumptions.error_cost or 0)
+        asking = self.rows[0].cost_per_day or 0
+        if worst > asking:
             notes.append(
                 f"At its bound the cheapest would cost {amount(worst)} a day, which is more than "
                 f"the {amount(asking)} of asking about everything."
@@ -128,22 +133,31 @@ class Advice:
             **self.span.as_json(),
             "action": sweep.action,
             "agent": sweep.agent,
-            "on": sweep.measure.name,
-            "lets_through": "at or above" if sweep.measure.above else "at or below",
-            **asdict(self.terms),
-            "confidence_level": 1 - DOUBT,
+            "on": sweep.field.name,
+            "lets_through": "at or above" if sweep.field.above else "at or below",
+            **asdict(self.assumptions),
+            "confidence_level": 1 - ALPHA,
             "requests": sweep.requests,
-            "missing": sweep.measure.missing,
+            "missing": sweep.field.missing,
             "denied": sweep.denied,
             "pruned": sweep.pruned,
             "thresholds": [asdict(row) | {"cheapest": row is self.cheapest} for row in self.rows],
             "condition": self.condition,
-            "notes": self.cautions(),
+            "notes": self.notes(),
         }
 
 
-def _beside_unjudged(row: Row) -> float:
-    return round(row.bad_per_day_at_most - row.unjudged_per_day, 9) + 0.0
+async def tune(
+    database: Database, window: Window, sweep: Sweep, assumptions: Assumptions, progress: Progress
+) -> TuningReport:
+    history = await open_excerpt(database, window)
+    async for request in history.requests(action=sweep.action, progress=progress):
+        sweep.add(request)
+    return TuningReport(sweep, history.span, assumptions)
+
+
+def _bound_without_unjudged(row: Row) -> float:
+    return round(row.bad_per_day_at_most - row.unjudged_per_day, 9) + 0.0  # never a negative zero
 
 
 def _check_history(sweep: Sweep) -> None:
@@ -154,9 +168,9 @@ def _check_history(sweep: Sweep) -> None:
             f"{sweep.agent!r} (denied: {sweep.denied:,}, pruned: {sweep.pruned:,}). Check the "
             "names and their letter case, or try an earlier --since.",
         )
-    if sweep.measure.missing == sweep.requests:
+    if sweep.field.missing == sweep.requests:
         raise Refusal(
             "no_history",
-            f"None of the {sweep.requests:,} requests has a number at {sweep.measure.name}. Check "
+            f"None of the {sweep.requests:,} requests has a number at {sweep.field.name}. Check "
             "the name and its letter case, or have the agent send it.",
         )

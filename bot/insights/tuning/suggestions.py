@@ -1,4 +1,4 @@
-"""What `policy tune` finds with no costs to go by, as rules that are ready to be proposed."""
+"""The rules that Slack's Policy page suggests: ranges in which people approved everything."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from typing import Any
 
 from bot.core.request import Request
 from bot.insights.tuning.report import SAMPLE
-from bot.insights.tuning.sweep import Row, Sweep, Terms
-from bot.insights.tuning.thresholds import Measure
+from bot.insights.tuning.sweep import Assumptions, Row, Sweep
+from bot.insights.tuning.threshold_field import ThresholdField
 from bot.policy.engine import judge
 from bot.policy.model import Policy, Rule
 from bot.policy.simple_conditions import field_of, path_of, read_condition
@@ -29,43 +29,41 @@ class Suggestion:
     reviews_saved: float
 
 
-class _Trial:
+class _FieldSweep:
     """One field's sweep, with how much came each day at each level."""
 
-    def __init__(self, field: str) -> None:
-        self.sweep = Sweep(Measure(field))
-        self.is_amount = field == "args.amount"
+    def __init__(self, name: str) -> None:
+        self.field = ThresholdField(name)
+        self.sweep = Sweep(self.field)
         self.daily: defaultdict[int, Counter[float]] = defaultdict(Counter)
 
     def add(self, request: Request) -> None:
-        measure = self.sweep.measure
-        self.sweep.add(request)
-        missing = measure.missing
-        self.daily[int(request.created_at // DAY)][measure.level(request.packet)] += 1
-        measure.missing = missing  # the sweep has counted it
+        if (level := self.sweep.add(request)) is not None:
+            self.daily[int(request.created_at // DAY)][level] += 1
 
     def widest(self, days: float) -> Row | None:
         """The widest threshold with enough verdicts, of which none is against."""
-        if self.sweep.measure.missing * 2 > self.sweep.requests:
+        if self.field.missing * 2 > self.sweep.requests:
             return None
-        rows = self.sweep.rows(days, Terms())[1:]
+        rows = self.sweep.rows(days, Assumptions())[1:]
         clean = [row for row in rows if row.evidence == "enough" and not row.judged_bad]
         return max(clean, key=lambda row: row.judged, default=None)
 
     def limit(self, threshold: float) -> dict[str, str]:
-        """What the busiest day would have used, rounded up."""
-        top = -threshold if self.sweep.measure.above else threshold
-        most = max(
-            sum(
-                n * (max(level, 0) if self.is_amount else 1)
-                for level, n in day.items()
-                if level <= top
-            )
-            for day in self.daily.values()
-        )
+        """A daily limit: what the busiest day would have used, rounded up to one digit."""
+        top = -threshold if self.field.above else threshold
+        is_amount = self.field.name == "args.amount"  # which is summed. The others are counted.
+
+        def used(day: Counter[float]) -> float:
+            through = {level: n for level, n in day.items() if level <= top}
+            if is_amount:
+                return sum(n * max(level, 0) for level, n in through.items())
+            return sum(through.values())
+
+        most = max(map(used, self.daily.values()))
         step = 10 ** floor(log10(max(most, 1)))
         limit = {"max": str(max(ceil(most / step), 1) * step), "per": "1d"}
-        return {"sum": "args.amount"} | limit if self.is_amount else limit
+        return {"sum": "args.amount"} | limit if is_amount else limit
 
 
 class Suggester:
@@ -73,7 +71,7 @@ class Suggester:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self._trials: dict[tuple[str, str | None], list[_Trial]] = {}
+        self._sweeps: dict[tuple[str, str | None], list[_FieldSweep]] = {}
 
     def add(self, request: Request) -> None:
         packet = request.packet
@@ -83,13 +81,13 @@ class Suggester:
         if ruling.effect != "ask":
             return
         key = packet.action, ruling.rule
-        if key not in self._trials and len(self._trials) < _MOST_GROUPS:
-            self._trials[key] = [_Trial(field) for field in self._fields(packet.action)]
-        for trial in self._trials.get(key, ()):
-            trial.add(request)
+        if key not in self._sweeps and len(self._sweeps) < _MOST_GROUPS:
+            self._sweeps[key] = [_FieldSweep(field) for field in self._fields(packet.action)]
+        for sweep in self._sweeps.get(key, ()):
+            sweep.add(request)
 
     def _fields(self, action: str) -> list[str]:
-        """The usual ones, and those that a rule bounds already. An order's number is no measure."""
+        """The usual ones, and those that a rule bounds already. Any other number may be an id."""
         rules = (rule for rule in self._policy.rules if fnmatchcase(action, rule.action))
         compared = (each for rule in rules for each in read_condition(rule.when or "") or ())
         paths = (path_of(each.field) for each in compared if each.sign not in ("==", "!="))
@@ -98,29 +96,30 @@ class Suggester:
     def suggestions(self, days: float) -> list[Suggestion]:
         found = [
             max(options, key=lambda each: each.reviews_saved)
-            for key in self._trials
+            for key in self._sweeps
             if (options := list(self._options(*key, days)))
         ]
         return sorted(found, key=lambda each: -each.reviews_saved)[:_MOST_OFFERED]
 
-    def _options(self, action: str, asker: str | None, days: float) -> Iterator[Suggestion]:
+    def _options(self, action: str, rule_name: str | None, days: float) -> Iterator[Suggestion]:
         rules = self._policy.rules
-        at = next((at for at, rule in enumerate(rules) if rule.name == asker), len(rules))
-        asking = rules[at] if asker else Rule("")
-        for trial in self._trials[action, asker]:
-            if not (row := trial.widest(days)) or row.threshold is None:
+        at = next((at for at, rule in enumerate(rules) if rule.name == rule_name), len(rules))
+        asking = rules[at] if rule_name else Rule("")
+        for sweep in self._sweeps[action, rule_name]:
+            row = sweep.widest(days)
+            if row is None or row.threshold is None:
                 continue
-            measure = trial.sweep.measure
-            name = f"{action} with {field_of(measure.name)} {measure.comparison(row.threshold)}"
+            field = sweep.field
+            name = f"{action} with {field_of(field.name)} {field.comparison(row.threshold)}"
             rule = {
                 "name": name,
                 "action": action,
                 "agent": None if asking.agent == "*" else asking.agent,
-                "when": _within(asking, measure.above_zero(row.threshold)),
+                "when": _narrowed(asking, field.condition(row.threshold, positive=True)),
                 "then": "review",
                 "route": asking.route,
                 "sample": f"{SAMPLE:.0%}",
-                "limits": [trial.limit(row.threshold)],
+                "limits": [sweep.limit(row.threshold)],
             }
             evidence = f"People approved all {row.judged:,} of these that they judged in 30 days."
             if all(each.name != name for each in rules):
@@ -128,18 +127,15 @@ class Suggester:
                 yield Suggestion(written, at, evidence, row.judged)
 
 
-def _within(asking: Rule, condition: str) -> str:
-    """The new rule must take nothing from the rules below the one that asks."""
+def _narrowed(asking: Rule, condition: str) -> str:
+    """Adds the asking rule's own condition, so that later rules keep their requests."""
     if not asking.when:
         return condition
-    old = (
-        asking.when
-        if read_condition(asking.when) and "//" not in asking.when
-        else f"({asking.when}\n)"
-    )
-    return f"{old} && {condition}"
+    if read_condition(asking.when) and "//" not in asking.when:
+        return f"{asking.when} && {condition}"
+    return f"({asking.when}\n) && {condition}"  # the line break ends a comment
 
 
 def _is_plain(action: str) -> bool:
-    """An agent names its actions, and one that is a glob would match others."""
+    """Whether it can go into a rule. An agent could name its action `*`, which matches all."""
     return len(action) < 80 and action.replace("-", "_").replace(".", "_").isidentifier()

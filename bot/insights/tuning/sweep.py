@@ -5,30 +5,36 @@ Requests are kept apart by the chance that they had of being put to people: all 
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from heapq import nlargest
 from math import ceil, inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bot.core.request import Request
-from bot.insights.tuning.confidence import highest_share
-from bot.insights.tuning.thresholds import Measure
-from bot.insights.verdicts import BAD, Quorums, sample_of, verdict_of
+from bot.insights.review_counts import ReviewCounter
+from bot.insights.tuning.confidence import upper_bound
+from bot.insights.tuning.threshold_field import ThresholdField
+from bot.insights.verdicts import BAD, sample_of, verdict_of
 
-DOUBT = 0.05  # that any bound in a report is too low
+ALPHA = 0.05  # the chance that any bound in a report is too low
 ENOUGH = 30  # verdicts
 _MOST_UNJUDGED = 0.1
+_ASKED = inf  # the key of the stratum under `ask`. Any other key is a sample, which may be 1.
 
 Evidence = Literal["enough", "partial", "too little"]
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class Assumptions:
     per_reviewer: float = 720  # reviews a day
     review_cost: float | None = None
     error_cost: float | None = None
     volume: float | None = None  # requests a day to plan for, in place of history's
+
+    def cost(self, reviews: float, bad: float) -> float | None:
+        if self.review_cost is None or self.error_cost is None:
+            return None
+        return reviews * self.review_cost + bad * self.error_cost
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +55,8 @@ class Row:
 
 @dataclass(slots=True)
 class _Stratum:
+    """Requests that had the same chance of being put to people."""
+
     requests: int = 0
     shown: int = 0
     judged: int = 0
@@ -62,16 +70,20 @@ class _Stratum:
         return self.requests * (self.shown - self.judged) / self.shown
 
 
-@dataclass(slots=True)
 class _Band:
     """The requests between two thresholds."""
 
-    strata: defaultdict[float, _Stratum] = field(default_factory=lambda: defaultdict(_Stratum))
-    reviews: float = 0  # that the asked ones called for
+    def __init__(self) -> None:
+        self.strata: defaultdict[float, _Stratum] = defaultdict(_Stratum)
+        self.reviews = 0.0  # that the asked ones called for
 
     @property
     def requests(self) -> int:
         return sum(stratum.requests for stratum in self.strata.values())
+
+    @property
+    def judged(self) -> int:
+        return sum(stratum.judged for stratum in self.strata.values())
 
     def absorb(self, other: "_Band") -> None:
         self.reviews += other.reviews
@@ -83,33 +95,41 @@ class _Band:
             mine.bad += theirs.bad
 
 
-_ASKED = inf  # the key of that stratum. The others' is their sample, which may be 1.
+class _Estimate(NamedTuple):
+    """How many of a band's requests are bad, and how far to trust that."""
+
+    bad: float
+    bad_at_most: float
+    unjudged: float
+    evidence: Evidence
 
 
 class Sweep:
-    def __init__(self, measure: Measure, action: str = "*", agent: str = "*") -> None:
-        self.measure, self.action, self.agent = measure, action, agent
-        self.quorums = Quorums()
+    def __init__(self, field: ThresholdField, action: str = "*", agent: str = "*") -> None:
+        self.field, self.action, self.agent = field, action, agent
+        self.review_counter = ReviewCounter()
         self.requests = self.denied = self.pruned = 0
         self.first_at: float | None = None
         self.route: str | None = None  # of the latest request that people judged
         self._bands: defaultdict[float, _Band] = defaultdict(_Band)
 
-    def add(self, request: Request) -> None:
+    def add(self, request: Request) -> float | None:
+        """Returns the request's level, or None if it is left out."""
         packet = request.packet
         if packet.kind != "approval":  # policy never answers a question
-            return
+            return None
         if not (fnmatchcase(packet.action, self.action) and fnmatchcase(request.agent, self.agent)):
-            return
+            return None
         if request.effect == "deny":
             self.denied += 1
-            return
+            return None
         if request.erased:
             self.pruned += 1
-            return
+            return None
         self.requests += 1
         self.first_at = self.first_at or request.created_at
-        band, verdict = self._bands[self.measure.level(packet)], verdict_of(request)
+        level, verdict = self.field.level(packet), verdict_of(request)
+        band = self._bands[level]
         stratum = band.strata[_ASKED if request.effect == "ask" else sample_of(request)]
         stratum.requests += 1
         stratum.shown += request.effect in ("ask", "review") and request.route is not None
@@ -118,59 +138,67 @@ class Sweep:
         if verdict:
             self.route = request.route
         if request.effect == "ask":
-            band.reviews += self.quorums.taken_by(request)
+            band.reviews += self.review_counter.taken_by(request)
+        return level
 
-    def _rungs(self) -> list[float]:
-        bands = self._bands.items()
-        judged = {level for level, band in bands if any(s.judged for s in band.strata.values())}
-        rungs = self.measure.rungs(self._bands, judged)
-        # The thresholds in force lie, as a rule, just short of where sampling and asking begin.
-        asked = {level for level, band in bands if band.reviews}
-        for begun in () if self.measure.is_given else filter(None, (judged, asked)):
-            first = min(begun)
-            rungs.update(nlargest(1, (level for level in self._bands if -inf < level < first)))
-        return sorted(rungs)
+    def _candidates(self) -> list[float]:
+        """The levels to try as thresholds, from the strictest."""
+        judged = {level for level, band in self._bands.items() if band.judged}
+        asked = {level for level, band in self._bands.items() if band.reviews}
+        candidates = self.field.candidates(self._bands, judged)
+        if not self.field.is_given:
+            # The thresholds in force usually lie just below where sampling and asking begin.
+            for first in (min(levels) for levels in (judged, asked) if levels):
+                if below := [level for level in self._bands if -inf < level < first]:
+                    candidates.add(max(below))
+        return sorted(candidates)
 
-    def rows(self, days: float, terms: Terms) -> list[Row]:
-        """From asking about everything to letting the most through."""
-        rungs = self._rungs()
-        bands = {rung: _Band() for rung in (-inf, *rungs, inf)}
+    def _bands_between(self, candidates: list[float]) -> dict[float, _Band]:
+        """Each band by its upper end. The first is empty, and the last is never let through."""
+        ends = (*candidates, inf)
+        bands = {end: _Band() for end in (-inf, *ends)}
         for level, band in self._bands.items():
-            bands[next(rung for rung in bands if rung >= level and rung > -inf)].absorb(band)
-        quorums = dict(zip(bands, _reviews_each(list(bands.values())), strict=True))
-        scale = terms.volume / self.requests if terms.volume else 1 / days
-        through, unproven, rows = _Band(), 0.0, []
-        for rung in (-inf, *rungs):
-            through.absorb(bands[rung])
-            unproven += quorums[rung] * sum(s.unjudged for s in bands[rung].strata.values())
-            reviews = sum(quorums[up] * band.requests for up, band in bands.items() if up > rung)
-            bad, at_most, unjudged, evidence = _weigh(through, DOUBT / max(len(rungs), 1))
-            judged = sum(stratum.judged for stratum in through.strata.values())
-            cost = None
-            if terms.review_cost is not None and terms.error_cost is not None:
-                # Letting the unjudged through earns no saving, or ignorance would come cheapest.
-                cost = ((reviews + unproven) * terms.review_cost + bad * terms.error_cost) * scale
+            bands[next(end for end in ends if end >= level)].absorb(band)
+        return bands
+
+    def rows(self, days: float, assumptions: Assumptions) -> list[Row]:
+        """From asking about everything to letting the most through."""
+        candidates = self._candidates()
+        bands = self._bands_between(candidates)
+        reviews_each = dict(zip(bands, _reviews_each(list(bands.values())), strict=True))
+        scale = assumptions.volume / self.requests if assumptions.volume else 1 / days
+        alpha = ALPHA / max(len(candidates), 1)  # Bonferroni's correction
+        through, unjudged_reviews, rows = _Band(), 0.0, []
+        for level in (-inf, *candidates):
+            through.absorb(bands[level])
+            estimate = _estimate(through, alpha)
+            reviews = sum(reviews_each[end] * bands[end].requests for end in bands if end > level)
+            # The unjudged cost as if they were still reviewed, or ignorance would come cheapest.
+            unjudged = sum(stratum.unjudged for stratum in bands[level].strata.values())
+            unjudged_reviews += reviews_each[level] * unjudged
+            cost = assumptions.cost(reviews + unjudged_reviews, estimate.bad)
+            is_known = through.judged or not through.requests
             rows.append(
                 Row(
-                    threshold=None if rung == -inf else self.measure.threshold(rung),
+                    threshold=None if level == -inf else self.field.threshold(level),
                     asked_share=1 - through.requests / self.requests,
                     reviews_per_day=reviews * scale,
-                    reviewers=ceil(round(reviews * scale / terms.per_reviewer, 9)),
+                    reviewers=ceil(round(reviews * scale / assumptions.per_reviewer, 9)),
                     let_through_per_day=through.requests * scale,
-                    bad_per_day=bad * scale if judged or not through.requests else None,
-                    bad_per_day_at_most=at_most * scale,
-                    unjudged_per_day=unjudged * scale,
-                    judged=judged,
+                    bad_per_day=estimate.bad * scale if is_known else None,
+                    bad_per_day_at_most=estimate.bad_at_most * scale,
+                    unjudged_per_day=estimate.unjudged * scale,
+                    judged=through.judged,
                     judged_bad=sum(stratum.bad for stratum in through.strata.values()),
-                    evidence=evidence,
-                    cost_per_day=cost,
+                    evidence=estimate.evidence,
+                    cost_per_day=None if cost is None else cost * scale,
                 )
             )
         return rows
 
 
 def cheapest(rows: list[Row]) -> Row | None:
-    """Of those with evidence, and the strictest of equals. None if there is nothing to compare."""
+    """The cheapest row that has evidence, and the strictest if several cost the same."""
     priced = [row for row in rows if row.cost_per_day is not None and row.evidence != "too little"]
     if not any(row.judged for row in priced):
         return None
@@ -178,7 +206,10 @@ def cheapest(rows: list[Row]) -> Row | None:
 
 
 def _reviews_each(bands: list[_Band]) -> list[float]:
-    """The reviews that a request takes in each band, or else in the next one up that was asked."""
+    """The reviews that one request takes in each band.
+
+    A band in which nobody was asked takes the figure of the nearest one above it, or else below.
+    """
     known = [band.reviews / band.strata[_ASKED].requests if band.reviews else 0 for band in bands]
     return [
         next(filter(None, (*known[place:], *reversed(known[:place]))), 1.0)
@@ -186,8 +217,7 @@ def _reviews_each(bands: list[_Band]) -> list[float]:
     ]
 
 
-def _weigh(band: _Band, doubt: float) -> tuple[float, float, float, Evidence]:
-    """The bad requests in a band: an estimate, a bound, the unjudged, and how far to trust it."""
+def _estimate(band: _Band, alpha: float) -> _Estimate:
     sampled = sum(stratum.shown > 0 for stratum in band.strata.values())
     bad = at_most = unjudged = squares = 0.0
     for key, stratum in band.strata.items():
@@ -198,13 +228,13 @@ def _weigh(band: _Band, doubt: float) -> tuple[float, float, float, Evidence]:
             continue
         estimate = min(stratum.bad / min(key, 1), covered)
         not_known_good = stratum.shown - stratum.judged + stratum.bad
-        bound = stratum.requests * highest_share(not_known_good, stratum.shown, doubt / sampled)
+        bound = stratum.requests * upper_bound(not_known_good, stratum.shown, alpha / sampled)
         bad += estimate
         at_most += max(bound, estimate + stratum.unjudged)
         squares += covered**2 / stratum.judged
     # Kish's effective size: a few verdicts that each stand for many are worth less than they seem.
-    worth = (band.requests - unjudged) ** 2 / squares if squares else 0
-    if band.requests and round(worth, 6) < ENOUGH:
-        return bad, at_most, unjudged, "too little"
+    effective_size = (band.requests - unjudged) ** 2 / squares if squares else 0
+    if band.requests and round(effective_size, 6) < ENOUGH:
+        return _Estimate(bad, at_most, unjudged, "too little")
     is_partial = unjudged > _MOST_UNJUDGED * band.requests
-    return bad, at_most, unjudged, "partial" if is_partial else "enough"
+    return _Estimate(bad, at_most, unjudged, "partial" if is_partial else "enough")

@@ -1,1 +1,1 @@
-"""Looking an install over before agents depend on it. Every fault comes with its remedy."""
+"""`signoff doctor`: checks an install, and gives the remedy for each fault."""

@@ -11,7 +11,7 @@ from bot.slack.api import SlackApi
 
 CHECK = "cards and modals"
 _REFUSALS = ("invalid_blocks", "invalid_view")
-_PATIENCE = 90  # seconds. Slack does not publish this method's rate limit.
+_TIMEOUT = 90  # seconds. Slack does not publish this method's rate limit.
 _MOST_NAMED = 5
 
 
@@ -19,7 +19,7 @@ async def validate(slack: SlackApi) -> Finding:
     drawn = list(samples(time.time()))
     refused, checked, stopped = [], 0, None
     try:
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT):
             for sample in drawn:
                 if why := await _refusal(slack, sample):
                     refused.append(f"{sample.name}: {why}")

@@ -1,6 +1,6 @@
-"""The checks, in order. One that fails holds back only those that depend on it."""
+"""Runs the doctor's checks in order. One that fails holds back only those that depend on it."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 
 import aiohttp
 
@@ -9,34 +9,27 @@ from bot.errors import NETWORK_REMEDIES, SlackFault
 from bot.ops.doctor import block_kit, local
 from bot.ops.doctor.findings import Finding, fault, ok, warning
 from bot.ops.doctor.slack_names import Names
-from bot.policy.loading import PolicyError, check_policy
+from bot.ops.slack_manifest import manifest
+from bot.policy.model import Policy
 from bot.settings import ENV_FILE, Settings
 from bot.slack.api import SlackApi
 
 SLACK_TIMEOUT = aiohttp.ClientTimeout(total=20, sock_connect=5)
 
 
-async def examine(settings: Settings, scopes: Collection[str]) -> AsyncIterator[Finding]:
-    """`scopes` are those that the app's manifest asks for."""
-    for finding in local.privacy(ENV_FILE):
+async def run_checks(settings: Settings) -> AsyncIterator[Finding]:
+    for finding in local.permissions(ENV_FILE):
         yield finding
     async for finding in local.install(settings):
         yield finding
-    policy = None
-    try:
-        report = check_policy(settings.policy)
-    except PolicyError as error:
-        yield fault("policy", str(error))
-    else:
-        policy = report.policy
-        yield ok("policy", f"{settings.policy}, version {policy.version}")
-        for finding in (warning("policy", str(each)) for each in report.warnings):
-            yield finding
-        policy, note = await local.policy_in_force(report, settings)
-        if note:
-            yield note
-        for finding in local.routing_keys(policy, settings):
-            yield finding
+    policy, findings = await local.policy(settings)
+    for finding in findings:
+        yield finding
+    async for finding in _slack(settings, policy):
+        yield finding
+
+
+async def _slack(settings: Settings, policy: Policy | None) -> AsyncIterator[Finding]:
     if not settings.slack_bot_token:
         yield fault("bot token", "SLACK_BOT_TOKEN is not set. `signoff init` shows where it is.")
         return
@@ -49,7 +42,7 @@ async def examine(settings: Settings, scopes: Collection[str]) -> AsyncIterator[
             yield fault("bot token", _remedy(error))
             return
         yield ok("bot token", f"{identity.get('user')} in workspace {identity.get('team')}")
-        yield _scopes(identity["scopes"], scopes)
+        yield _scopes(identity["scopes"])
         yield await _clicks(slack, settings)
         yield await block_kit.validate(slack)
         if policy:
@@ -60,7 +53,8 @@ async def examine(settings: Settings, scopes: Collection[str]) -> AsyncIterator[
                 yield fault("names", _remedy(error))
 
 
-def _scopes(granted: str | None, needed: Collection[str]) -> Finding:
+def _scopes(granted: str | None) -> Finding:
+    needed = manifest()["oauth_config"]["scopes"]["bot"]
     if granted is None:
         return warning("scopes", "Slack did not list them. Compare them with manifest.yml.")
     if lacking := sorted(set(needed) - {scope.strip() for scope in granted.split(",")}):

@@ -1,4 +1,4 @@
-"""What a check says."""
+"""The result of one of the doctor's checks."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 class Finding:
     status: Literal["ok", "warning", "fault"]
     check: str
-    detail: str  # what was found and, unless it is well, how to mend that
+    detail: str  # what was found and, for a warning or a fault, the remedy
 
 
 def ok(check: str, detail: str) -> Finding:

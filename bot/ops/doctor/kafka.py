@@ -1,4 +1,4 @@
-"""The brokers, and each key's topics. Nothing is written to a topic."""
+"""Checks Kafka's brokers, and each key's topics. Nothing is written to a topic."""
 
 from collections.abc import AsyncIterator, Mapping
 

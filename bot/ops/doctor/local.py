@@ -1,4 +1,4 @@
-"""The checks that need no Slack."""
+"""The doctor's checks that need no Slack: files, database, keys, address and policy."""
 
 import asyncio
 import re
@@ -8,20 +8,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.errors import StorageError
-from bot.ops.database_location import Absent, absent, refuse_if_moved
+from bot.ops.database_location import MissingDatabase, missing_database, refuse_if_moved
 from bot.ops.doctor.findings import Finding, fault, ok, warning
 from bot.ops.policy_sync import in_force
 from bot.policy.changes.document import read_document
 from bot.policy.changes.file_drift import is_behind, objection
-from bot.policy.loading import Report
+from bot.policy.loading import PolicyError, check_policy
 from bot.policy.model import Policy
 from bot.request_store.store import RequestStore, open_store
 from bot.settings import Settings
 from storage import maintenance
-from storage.queries.history import frozen
+from storage.queries.history import snapshot
 
 
-def privacy(*paths: Path) -> Iterator[Finding]:
+def permissions(*paths: Path) -> Iterator[Finding]:
     for path in filter(Path.is_file, paths):
         if path.stat().st_mode & 0o077:
             remedy = f"Run: chmod 600 {shlex.quote(str(path))}"
@@ -32,8 +32,8 @@ async def install(settings: Settings) -> AsyncIterator[Finding]:
     """The database and, unless a server is running on it, the address that one would need."""
     is_served, topics = False, {}
     try:
-        if missing := await absent(settings.database_url):
-            yield _absence(missing)
+        if missing := await missing_database(settings.database_url):
+            yield _missing(missing)
         else:
             async with open_store(settings.database_url) as store:
                 is_served = await maintenance.is_served(store.database)
@@ -55,19 +55,27 @@ async def install(settings: Settings) -> AsyncIterator[Finding]:
         yield fault("Kafka", f"Nothing reads {', '.join(sorted(topics))}. {remedy}")
 
 
-async def policy_in_force(report: Report, settings: Settings) -> tuple[Policy, Finding | None]:
-    """The file's policy, unless a server would keep the one with changes from Slack."""
-    state, file = None, read_document(report.text)
-    with suppress(StorageError):  # the check of the database tells of it
+async def policy(settings: Settings) -> tuple[Policy | None, list[Finding]]:
+    """The policy that a server would apply: the file's, with any changes from Slack."""
+    try:
+        report = check_policy(settings.policy)
+    except PolicyError as error:
+        return None, [fault("policy", str(error))]
+    applied, file, state = report.policy, read_document(report.text), None
+    findings = [ok("policy", f"{settings.policy}, version {applied.version}")]
+    findings += [warning("policy", str(each)) for each in report.warnings]
+    with suppress(StorageError):  # the check of the database reports it
         state = await in_force(settings.database_url)
     if state and is_behind(state, file):
+        applied = read_document(state.text).policy
         note = f"Slack has changed it to version {state.version}. Run `signoff policy pull`."
-        return read_document(state.text).policy, warning("policy", note)
-    why = objection(state, file)
-    return report.policy, fault("policy", f"{settings.policy}: {why}.") if why else None
+        findings.append(warning("policy", note))
+    elif why := objection(state, file):
+        findings.append(fault("policy", f"{settings.policy}: {why}."))
+    return applied, [*findings, *_routing_keys(applied, settings)]
 
 
-def routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:
+def _routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:
     """PagerDuty has no way to try a key without waking someone, so only its form is checked."""
     routes = policy.routes.values()
     for name in sorted({route.page for route in routes if route.enabled and route.page}):
@@ -81,7 +89,7 @@ def routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:
             yield ok(check, "has the form of a routing key")
 
 
-def _absence(missing: Absent) -> Finding:
+def _missing(missing: MissingDatabase) -> Finding:
     if not missing.can_be_made:
         remedy = "Make its folder, and let this user write there."
         return fault("database", f"{missing.name} cannot be created. {remedy}")
@@ -107,7 +115,7 @@ async def _database(store: RequestStore) -> AsyncIterator[Finding]:
     if store.database.warning:
         yield warning("database", store.database.warning)
     if path := store.database.path:
-        for finding in privacy(path, Path(f"{path}-wal")):
+        for finding in permissions(path, Path(f"{path}-wal")):
             yield finding
     yield await _storage(store)
     yield _keys(store)
@@ -119,7 +127,7 @@ async def _storage(store: RequestStore) -> Finding:
     if damage := await maintenance.damage(store.database):
         return fault("database", f"{store.database} is damaged ({damage}). Restore a backup.")
     await maintenance.try_writing(store.database)
-    async with frozen(store.database) as history:
+    async with snapshot(store.database) as history:
         head, last = await history.head(), await history.last()
     if not head or (head.seq, head.hash) != last:
         return fault("database", "The audit log does not end at its head: `signoff audit verify`.")

@@ -1,4 +1,4 @@
-"""The policy's channels, people and groups, as the server would find them in Slack."""
+"""Checks the policy's channels, people, groups and quorums against Slack."""
 
 from collections.abc import AsyncIterator, Collection
 from functools import partial
@@ -19,7 +19,7 @@ _LONGEST_CHAIN = 10
 class Names:
     def __init__(self, slack: SlackApi, policy: Policy, directory: Directory | None = None) -> None:
         self._slack, self._policy = slack, policy
-        self._counts_everyone = directory is None  # a form has no time to count a crowd
+        self._counts_everyone = directory is None  # a form cannot wait for a large group
         self._directory = directory or Directory(slack, Clock())
         self._routes = [route for route in policy.routes.values() if route.enabled]
 
@@ -35,21 +35,20 @@ class Names:
         people = tuple(name for name in names if not name.startswith("@"))
         await self._roster(Route("", people))  # all at once takes far fewer calls
         for name in names:
-            yield await (self._person(name) if name in people else self._group(name))
+            yield await self._reviewer(name)
         for route in routes:
             yield await self._quorum(route)
         if not policy.audit_channel:
             yield warning("audit head", "It is kept nowhere else. Set the policy's audit_channel.")
 
     async def faults_of(self, names: Collection[str]) -> dict[str, str]:
-        """What is wrong with some "people" and "groups", for a form."""
+        """For a form: what is wrong with these names, by its input, "people" or "groups"."""
         await self._roster(Route("", tuple(names)))
         faults = {}
         for name in names:
-            key = "groups" if name.startswith("@") else "people"
-            finding = await (self._group(name) if key == "groups" else self._person(name))
+            finding = await self._reviewer(name)
             if finding.status == "fault":
-                faults[key] = f"{name}: {finding.detail}"
+                faults["groups" if name.startswith("@") else "people"] = f"{name}: {finding.detail}"
         return faults
 
     async def faults_of_route(self, route: Route, before: Route | None) -> dict[str, str]:
@@ -77,6 +76,9 @@ class Names:
             return warning(check, "Another organisation can read its cards. Use one of your own.")
         return ok(check, f"{roster.channel}, and the bot is in it")
 
+    async def _reviewer(self, name: str) -> Finding:
+        return await (self._group(name) if name.startswith("@") else self._person(name))
+
     async def _person(self, name: str) -> Finding:
         check, roster = f"person {name}", await self._roster(Route(name, (name,)))
         if person := await self._directory.with_lookups(partial(self._directory.find, name)):
@@ -101,15 +103,15 @@ class Names:
         counts = f"needs {needed}, and {'at least ' if roster.is_partial else ''}{able} can vote"
         if able < needed:
             return fault(check, f"It {counts}. Add reviewers to it, or lower its quorum.")
-        if clash := await self._clash(route):
-            return fault(check, clash)
+        if why := await self._stage_fault(route):
+            return fault(check, why)
         if roster.audience is not None and (outside := roster.members - roster.audience):
             found = fault if able - len(outside) < needed else warning
             who = ", ".join(sorted(outside))
             return found(check, f"{who} cannot see its cards. Invite them to {route.channel}.")
         return ok(check, counts)
 
-    async def _clash(self, route: Route) -> str | None:
+    async def _stage_fault(self, route: Route) -> str | None:
         """Nobody votes in two stages, so every set of stages needs enough people between them."""
         chain = [route]
         while (name := chain[-1].next) and len(chain) < _LONGEST_CHAIN:

@@ -1,10 +1,12 @@
-"""A real request that approves nothing, to prove that cards go out and clicks come back.
+"""`signoff doctor --send-test`: a real request, to prove that cards go out and clicks come back.
 
 It is written to the database and left to a server. Slack gives each click to just one of an app's
 connections, so a listener of the doctor's own would take real clicks from that server.
 """
 
 import secrets
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 
 import aiohttp
 
@@ -13,15 +15,16 @@ from bot.clock import Clock
 from bot.core import claims, intake
 from bot.core.change import Refusal
 from bot.core.request import DOCTOR, Request
-from bot.errors import SlackFault
+from bot.errors import SlackFault, StorageError
 from bot.network import proxy_for
-from bot.ops.database_location import absent
+from bot.ops.database_location import missing_database
 from bot.ops.doctor.checks import SLACK_TIMEOUT
 from bot.ops.doctor.findings import Finding, fault, ok
 from bot.policy.engine import Ruling
+from bot.policy.loading import PolicyError, load_policy
 from bot.policy.model import Policy, Route
-from bot.request_store.store import RequestStore, open_database
-from bot.settings import Settings
+from bot.request_store.store import RequestStore, open_database, open_store
+from bot.settings import Settings, SettingsError
 from bot.slack.api import SlackApi
 from storage import maintenance
 from storage.batch import Batch
@@ -36,10 +39,35 @@ _PACKET = Packet(
 )
 
 
-def route_for(policy: Policy, name: str | None, seconds: float) -> Route:
-    """The place and the people of a route. One click ends it, and it leads nowhere."""
+async def send_test(
+    settings: Settings,
+    route_name: str | None,
+    seconds: float,
+    serve: Callable[[Settings], AbstractAsyncContextManager[object]],
+    tell: Callable[[str], None],
+) -> Finding:
+    """`serve` runs a server, if none is running. `tell` speaks to the operator."""
+    try:
+        route = _test_route(load_policy(settings.policy), route_name, seconds)
+        async with AsyncExitStack() as stack:
+            if not await _is_served(settings.database_url):
+                if reason := await why_not_listen(settings):
+                    return fault(CHECK, reason)
+                tell("No server is running, so one runs until the test ends.")
+                await stack.enter_async_context(serve(settings))
+            store = await stack.enter_async_context(open_store(settings.database_url))
+            place = route.channel or "a reviewer's direct messages"
+            tell(f"Click Approve on the card in {place}.")
+            return await _wait_for_click(store, route)
+    except (PolicyError, Refusal, SettingsError, StorageError) as error:
+        return fault(CHECK, str(error))
+
+
+def _test_route(policy: Policy, name: str | None, seconds: float) -> Route:
+    """A route's channel and reviewers, with a quorum of one and no escalation."""
     enabled = [route.name for route in policy.routes.values() if route.enabled]
-    name = name or next((each for each in (policy.default_route, *enabled) if each in enabled), "")
+    if not name:
+        name = policy.default_route if policy.default_route in enabled else next(iter(enabled), "")
     if name not in enabled:
         choice = f"Give --route one of: {', '.join(enabled)}." if enabled else "Add one."
         raise Refusal("invalid", f"The policy has no such route to test. {choice}")
@@ -47,15 +75,15 @@ def route_for(policy: Policy, name: str | None, seconds: float) -> Route:
     return Route(DOCTOR, route.reviewers, route.channel, require_reason="never", timeout=seconds)
 
 
-async def is_served(url: str) -> bool:
-    if await absent(url):
+async def _is_served(url: str) -> bool:
+    if await missing_database(url):
         return False
     async with open_database(url) as database:
         return await maintenance.is_served(database)
 
 
 async def why_not_listen(settings: Settings) -> str | None:
-    """Why no server may be started for the test: another database's would lose clicks to it."""
+    """Why no server may be started for the test, such as that it would take another's clicks."""
     if not (settings.slack_bot_token and settings.slack_app_token):
         return None
     async with aiohttp.ClientSession(timeout=SLACK_TIMEOUT) as http:
@@ -75,7 +103,7 @@ async def why_not_listen(settings: Settings) -> str | None:
     return None
 
 
-async def send_test(store: RequestStore, route: Route) -> Finding:
+async def _wait_for_click(store: RequestStore, route: Route) -> Finding:
     """Needs a server on the store's database."""
     request_id = await store.write(lambda batch: _submit(store, route, batch))
     try:

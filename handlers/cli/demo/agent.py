@@ -22,7 +22,7 @@ _ORDERS = count(1300)
 @dataclass(frozen=True, slots=True)
 class Agent:
     client: AsyncClient
-    waits: Callable[[str], None]  # tells the visitor what for
+    waits: Callable[[str], None]  # tells the visitor what the agent is waiting for
     new_policy: Callable[[], Awaitable[None]]  # waits until the policy changes
 
 

@@ -1,4 +1,4 @@
-"""The demo in a terminal, from start to Ctrl-C."""
+"""Runs the demo until Ctrl-C or, with `--auto`, until every scenario is played."""
 
 import asyncio
 import signal

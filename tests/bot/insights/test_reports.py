@@ -12,12 +12,12 @@ import pytest
 
 from bot.core.intake import PAUSED
 from bot.insights import history as reading
-from bot.insights.number_format import Figures
+from bot.insights.number_format import Table
 from bot.insights.stats.counting import ENDINGS
 from bot.insights.time_range import Window
 from bot.request_store.store import open_database
 from bot.times import DAY, HOUR
-from handlers.cli._reporting import print_figures
+from handlers.cli._tables import print_figures
 from tests.bot.insights.histories import START, SUPPORT, made, store
 from tests.browser import PHONE, open_page
 
@@ -165,7 +165,7 @@ def test_a_narrow_terminal_breaks_no_number(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "24")
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     rows = [("払戻", "1,000,000", "8%", "80,000"), ("a\x1b", "1", "0%", "0")]
-    print_figures(Figures("By rule", ("Rule", "Requests", "Share", "Asked"), rows))
+    print_figures(Table("By rule", ("Rule", "Requests", "Share", "Asked"), rows))
     assert capsys.readouterr().out.splitlines() == [
         "By rule",
         "Rule    Requests  Share",

@@ -9,23 +9,23 @@ from pytest import approx  # noqa: PT013
 
 from bot.core.change import Refusal
 from bot.insights.time_range import Span
-from bot.insights.tuning.confidence import highest_share
-from bot.insights.tuning.report import Advice
-from bot.insights.tuning.sweep import Sweep, Terms
-from bot.insights.tuning.thresholds import Measure
+from bot.insights.tuning.confidence import upper_bound
+from bot.insights.tuning.report import TuningReport
+from bot.insights.tuning.sweep import Assumptions, Sweep
+from bot.insights.tuning.threshold_field import ThresholdField
 from bot.policy.engine import judge
 from bot.policy.model import Policy, Route, Rule
 from bot.times import DAY, HOUR
 from tests.bot.insights.histories import ONE_DAY, START, SUPPORT, made
 
 
-def advise(history, on="args.amount", span=ONE_DAY, at=(), above=None, **terms):
+def advise(history, on="args.amount", span=ONE_DAY, at=(), above=None, **assumptions):
     """`history` has (how many, request)."""
-    sweep = Sweep(Measure(on, above, at), "refund")
+    sweep = Sweep(ThresholdField(on, above, at), "refund")
     for number, request in history:
         for _ in range(number):
             sweep.add(request)
-    return Advice(sweep, span, Terms(**terms))
+    return TuningReport(sweep, span, Assumptions(**assumptions))
 
 
 def rows(*history, **options):
@@ -56,11 +56,11 @@ def test_quorums_and_stages_multiply_reviews():
 
 def test_the_quorum_of_a_group_is_learnt_or_else_flagged():
     request = refund("approved", 90, route=Route("team", ("@team",), quorum="all"))
-    assert "size of a group" in " ".join(advise([(1, request)]).cautions())
+    assert "size of a group" in " ".join(advise([(1, request)]).notes())
     request.rounds[0].needed = 7
     advice = advise([(1, request)])
     assert advice.rows[0].reviews_per_day == 7
-    assert "size of a group" not in " ".join(advice.cautions())
+    assert "size of a group" not in " ".join(advice.notes())
 
 
 def test_sampled_verdicts_are_weighted_by_their_rate():
@@ -103,15 +103,15 @@ def test_the_cheapest_is_where_an_error_starts_to_cost_more_than_its_reviews():
     advice = advise(history, review_cost=2, error_cost=40)
     assert [row.cost_per_day for row in advice.rows] == [1000, 800, 640, 600, 640, 1640]
     assert advice.condition == "args.amount <= 200"
-    assert "At its bound" not in " ".join(advice.cautions())
+    assert "At its bound" not in " ".join(advice.notes())
 
 
 def test_a_cheapest_that_the_evidence_cannot_vouch_for_says_so():
     history = (40, refund("approved", 20)), (3, refund("approved", 9000))
     advice = advise(history, review_cost=1, error_cost=500)
     assert advice.cheapest.threshold == 9000
-    assert "At its bound" in " ".join(advice.cautions())
-    assert "Only 3 verdicts separate <= 9000 from <= 20." in " ".join(advice.cautions())
+    assert "At its bound" in " ".join(advice.notes())
+    assert "Only 3 verdicts separate <= 9000 from <= 20." in " ".join(advice.notes())
 
 
 def test_ignorance_earns_no_saving():
@@ -168,7 +168,7 @@ def test_each_row_lets_through_just_what_its_condition_does_at_the_gate(on, abov
     advice = advise([(1, each) for each in history], on, above=above)
     assert 5 < len(advice.rows) < 30
     for row in advice.rows[1:]:
-        rule = Rule("tuned", when=advice.sweep.measure.condition(row.threshold), then="allow")
+        rule = Rule("tuned", when=advice.sweep.field.condition(row.threshold), then="allow")
         policy = Policy("", {"support": SUPPORT}, (rule,), {}, "support")
         effects = [judge(policy, "shop", each.packet, each.created_at).effect for each in history]
         assert (effects.count("allow"), effects.count("deny")) == (row.let_through_per_day, 0)
@@ -187,10 +187,10 @@ def test_rates_are_not_scaled_up_from_less_than_a_day():
     history = [(100, refund("approved", 20))]
     short = advise(history, span=Span(START, START + HOUR, START + HOUR))
     assert short.rows[0].reviews_per_day == 100
-    assert "less than a day" in short.cautions()[0]
+    assert "less than a day" in short.notes()[0]
     stale = advise(history, span=Span(START, START + 10 * DAY, START + DAY))
     assert stale.rows[0].reviews_per_day == 10
-    assert "No request came after" in stale.cautions()[0]
+    assert "No request came after" in stale.notes()[0]
 
 
 def test_denied_pruned_and_unrelated_requests_are_left_out():
@@ -210,14 +210,14 @@ def test_a_field_that_is_never_a_number_is_refused(value):
 
 @pytest.mark.parametrize(("seen", "tried"), [(0, 1), (0, 300), (1, 10), (9, 10), (40, 900)])
 def test_the_bound_is_the_exact_binomial_one(seen, tried):
-    share = highest_share(seen, tried, 0.05)
+    share = upper_bound(seen, tried, 0.05)
     tail = sum(comb(tried, k) * share**k * (1 - share) ** (tried - k) for k in range(seen + 1))
     assert tail == approx(0.05)
 
 
 def test_the_bound_holds_for_large_counts():
-    assert highest_share(0, 10**7, 0.05) == approx(2.9957e-7, rel=1e-4)
-    assert highest_share(10**6, 10**7, 0.05) == approx(0.1 + 1.645 * 0.3 / 10**3.5, rel=1e-5)
+    assert upper_bound(0, 10**7, 0.05) == approx(2.9957e-7, rel=1e-4)
+    assert upper_bound(10**6, 10**7, 0.05) == approx(0.1 + 1.645 * 0.3 / 10**3.5, rel=1e-5)
 
 
 def test_bounds_cover_the_truth_even_when_reviewers_dodge_the_bad():

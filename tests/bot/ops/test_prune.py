@@ -14,7 +14,7 @@ from standardwebhooks import Webhook
 from bot.clock import Clock
 from bot.request_store.store import open_database
 from storage import maintenance
-from storage.queries.history import frozen
+from storage.queries.history import snapshot
 
 DAY = 86400
 
@@ -120,7 +120,7 @@ async def test_erased_text_is_gone_from_the_files(signoff, cli, tmp_path, monkey
     await asyncio.gather(*map(run, [3000, *random.Random(1).choices(range(1, 40), k=249)]))
     await signoff.advance(DAY)
     assert await holding()
-    async with open_database(signoff.database_url) as other, frozen(other) as reader:
+    async with open_database(signoff.database_url) as other, snapshot(other) as reader:
         await reader.count()
         with monkeypatch.context() as patch:
             patch.setattr(maintenance, "CHECKPOINT_TRIES", 1)

@@ -8,22 +8,19 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from bot.policy.loading import check_policy, parse_policy
 from bot.settings import Settings, load_settings
-from handlers.cli import init, policy
-from handlers.cli._output import fail, print_json, print_table
+from handlers.cli import app
+from handlers.cli._output import fail, print_json
+from handlers.cli._tables import print_table
 from tests.bot.policy.samples import FULL, POLICY, edited
 
 pytestmark = pytest.mark.usefixtures("folder")
 
 
 def signoff(*words, **options):
-    app = typer.Typer()
-    app.add_typer(policy.app, name="policy")
-    app.command()(init.init)
     return CliRunner().invoke(app, words, catch_exceptions=False, **options)
 
 

@@ -1,21 +1,22 @@
-"""A request and what people made of it, redacted, for an evaluation or a report."""
+"""`signoff export evals`: each request with people's verdict on it, redacted."""
 
 import json
-from typing import Any
+from typing import Any, TextIO
 
 from bot.core.request import Request, Vote
-from bot.insights.replay.comparison import Miss
+from bot.insights.history import open_excerpt
+from bot.insights.time_range import Window
 from bot.insights.verdicts import Timing, hindsight_timing, timing_of, verdict_of, weight_of
 from bot.redaction import redact, redact_value
-from bot.times import iso, minute
+from bot.times import iso
+from storage.database import Database
 
-# A list of what goes out, so that a new field stays in until someone has thought about it.
+# Listed by name, so that a new field is not exported until someone has decided that it may be.
 _PACKET = (
     *("action", "kind", "args", "question", "goal", "risk", "consequence", "rollback"),
     *("evidence", "alternatives", "context", "risk_score", "confidence", "blast_radius"),
     *("revises", "reply"),
 )
-_LONGEST = 300  # characters of one line in a report
 
 
 def example(request: Request) -> dict[str, Any]:
@@ -60,27 +61,18 @@ def _vote(vote: Vote, timing: Timing) -> dict[str, Any]:
     }
 
 
-def miss_as_json(miss: Miss) -> dict[str, Any]:
-    would = {"new": miss.is_new, "new_effect": miss.ruling.effect, "new_rule": miss.ruling.rule}
-    return example(miss.request) | would
-
-
-def miss_as_lines(miss: Miss) -> list[str]:
-    """Others' text is quoted, so that none of it can pass for a line of the report."""
-    request, shown = miss.request, example(miss.request)
-    when = "" if shown["timing"] == "before" else f" {shown['timing'].replace('_', ' ')}"
-    lines = [
-        f"{request.id}  {minute(request.created_at)}  {request.agent}",
-        f"  {_quoted(shown['request']['action'])} {_quoted(shown['request']['args'])}",
-        f"  was {request.effect}, and {shown['verdict']}{when}; "
-        f"would be {miss.ruling.effect} by {_quoted(miss.ruling.rule)}",
-    ]
-    if shown["weight"] > 1:
-        lines.append(f"  sampled, so it stands for about {shown['weight']:,.0f}")
-    lines += [f"  edited to {_quoted(edit['args'])}" for edit in shown["edits"][-1:]]
-    return lines + [f"  reason: {_quoted(reason)}" for reason in shown["reasons"]]
-
-
-def _quoted(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}… (--json has it whole)"
+async def export_evals(
+    database: Database, window: Window, file: TextIO, unjudged: bool = False
+) -> tuple[int, int]:
+    """Write a line of JSON for each request. Returns how many were written, and how many pruned."""
+    history = await open_excerpt(database, window)
+    written = pruned = 0
+    async for request in history.requests(routed=not unjudged):
+        if not (unjudged or verdict_of(request)):
+            continue
+        if request.erased:
+            pruned += 1
+        else:
+            print(json.dumps(example(request)), file=file)
+            written += 1
+    return written, pruned

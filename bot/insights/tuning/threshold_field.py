@@ -1,4 +1,4 @@
-"""The number that a threshold is set on, and the thresholds worth trying."""
+"""The field that a threshold is set on: its values, the thresholds worth trying, and their CEL."""
 
 import json
 from bisect import bisect_left
@@ -15,18 +15,19 @@ _MOST_ROWS = 24
 _KEYWORDS = ("in", "true", "false", "null")
 
 
-def _ladder(*steps: int) -> list[float]:
-    rungs = [float(f"{step}e{power}") for power in range(-4, 18) for step in steps]
-    return sorted([0.0, *rungs, *(-rung for rung in rungs)])
+def _grid(*digits: int) -> list[float]:
+    """Zero, and these leading digits at every power of ten, with either sign."""
+    points = [float(f"{each}e{power}") for power in range(-4, 18) for each in digits]
+    return sorted([0.0, *points, *(-point for point in points)])
 
 
-# From fine to coarse, each a part of the first. A report takes the first that is short enough.
+# Grids of round numbers, from fine to coarse. A report uses the finest that gives few enough rows.
 _AMOUNTS = (
-    _ladder(*range(10, 100)),
-    _ladder(10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90),
-    _ladder(10, 20, 30, 50, 75),
-    _ladder(10, 20, 50),
-    _ladder(10),
+    _grid(*range(10, 100)),
+    _grid(10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90),
+    _grid(10, 20, 30, 50, 75),
+    _grid(10, 20, 50),
+    _grid(10),
 )
 _SCORES = (
     [step / 1000 for step in range(1001)],
@@ -35,9 +36,11 @@ _SCORES = (
 )
 
 
-class Measure:
-    """Turns values into levels, on which lower is always safer: a threshold lets through its own
-    level and all below. Levels are rungs of a ladder, so that any history fits in memory.
+class ThresholdField:
+    """Turns a request's number into a level, on which lower is always safer.
+
+    A level is the number, negated if high values are let through, and rounded up to a grid so that
+    any history fits in memory. A threshold lets through its own level and all below it.
     """
 
     def __init__(self, name: str, above: bool | None = None, at: Sequence[float] = ()) -> None:
@@ -57,9 +60,10 @@ class Measure:
             raise Refusal("invalid", f"A threshold on {self.name} has to be {kind}.")
         self.above = self._source == "confidence" if above is None else above
         self._sign = -1 if self.above else 1
-        ladders = [at] if at else _SCORES if is_score else _AMOUNTS
-        self._ladders = [sorted({self._sign * rung for rung in each}) for each in ladders]
-        self.is_given = bool(at)
+        usual = _SCORES if is_score else _AMOUNTS
+        grids = [at] if at else usual
+        self._grids = [sorted({self._sign * point for point in grid}) for grid in grids]
+        self.is_given = bool(at)  # the user has named the thresholds
         self.missing = 0  # requests that have no such number
         self._saw_text = False
 
@@ -68,7 +72,7 @@ class Measure:
         return bool(self._path) and not self.above
 
     def level(self, packet: Packet) -> float:
-        """Infinite for a request that no threshold lets through."""
+        """Counts a missing number too. Infinite for a request that no threshold lets through."""
         value = getattr(packet, self._source)
         for step in self._path:
             value = value.get(step) if isinstance(value, dict) else None
@@ -78,32 +82,29 @@ class Measure:
             if self._path:
                 return inf
             number = WORST[self._source]
-        return _rung(self._ladders[0], self._sign * number)
+        return _round_up(self._grids[0], self._sign * number)
 
     def _number(self, value: Any) -> float | None:
-        # A Decimal travels as text. Python reads some text that the gate's double() does not.
-        if (
-            isinstance(value, str)
-            and value.isascii()
-            and "_" not in value
-            and value == value.strip()
-        ):
+        if not isinstance(value, str):
+            return value if type(value) in (int, float) else None
+        # A Decimal travels as text. Python's float() reads some text that CEL's double() does not.
+        if value.isascii() and "_" not in value and value == value.strip():
             with suppress(ValueError):
                 if isfinite(number := float(value)):
                     self._saw_text = True
                     return number
-        return value if type(value) in (int, float) else None
+        return None
 
-    def rungs(self, levels: Collection[float], judged: Collection[float]) -> set[float]:
-        """The levels to report on. They lie closest where there are verdicts."""
+    def candidates(self, levels: Collection[float], judged: Collection[float]) -> set[float]:
+        """The levels to try as thresholds: on a fine grid where there are verdicts."""
         if self.is_given:
-            return set(self._ladders[0])
-        for ladder in self._ladders:
-            coarse = ladder if len(levels) <= _MOST_ROWS or not judged else self._ladders[-1]
-            rungs = {_rung(ladder if level in judged else coarse, level) for level in levels}
-            if len(rungs) <= _MOST_ROWS:
+            return set(self._grids[0])
+        for grid in self._grids:
+            coarse = grid if len(levels) <= _MOST_ROWS or not judged else self._grids[-1]
+            found = {_round_up(grid if level in judged else coarse, level) for level in levels}
+            if len(found) <= _MOST_ROWS:
                 break
-        return rungs - {inf}
+        return found - {inf}
 
     def threshold(self, level: float) -> float:
         return self._sign * level + 0.0  # never a negative zero
@@ -111,8 +112,11 @@ class Measure:
     def comparison(self, threshold: float) -> str:
         return f"{'>=' if self.above else '<='} {str(threshold).removesuffix('.0')}"
 
-    def condition(self, threshold: float) -> str:
-        """A rule's `when` that lets just these through, and passes the others to the next rule."""
+    def condition(self, threshold: float, positive: bool = False) -> str:
+        """A rule's `when` that lets just these through, and passes the others to the next rule.
+
+        With `positive`, a field that could be negative must also be above zero.
+        """
         value, guards = self._source, []
         for step in self._path:
             if step.isascii() and step.isidentifier() and step not in _KEYWORDS:
@@ -121,19 +125,13 @@ class Measure:
             else:
                 guards.append(f"{json.dumps(step)} in {value}")
                 value += f"[{json.dumps(step)}]"
-        if guards and self.missing:
-            guards.append(f"{value} != null")
-        test = f"{f'double({value})' if self._saw_text else value} {self.comparison(threshold)}"
-        return " && ".join([*guards, test] if self.missing else [test])
+        tests = [*guards, f"{value} != null"] if guards and self.missing else []
+        number = f"double({value})" if self._saw_text else value
+        if positive and self.admits_negatives:
+            tests.append(f"{number} > 0")
+        return " && ".join([*tests, f"{number} {self.comparison(threshold)}"])
 
-    def above_zero(self, threshold: float) -> str:
-        """The same condition, which lets no negative amount through."""
-        condition = self.condition(threshold)
-        *guards, test = condition.split(" && ")
-        lower = f"{test.rpartition(' <= ')[0]} > 0"
-        return " && ".join([*guards, lower, test]) if self.admits_negatives else condition
-
-    def cautions(self) -> list[str]:
+    def notes(self) -> list[str]:
         if not self.missing:
             return []
         worst = WORST.get(self._source, inf)
@@ -141,6 +139,6 @@ class Measure:
         return [f"Requests with no number at {self.name}: {self.missing:,}. {fate}."]
 
 
-def _rung(ladder: list[float], level: float) -> float:
-    place = bisect_left(ladder, level)
-    return ladder[place] if place < len(ladder) else inf
+def _round_up(grid: list[float], level: float) -> float:
+    place = bisect_left(grid, level)
+    return grid[place] if place < len(grid) else inf

@@ -1,13 +1,13 @@
-"""The Slack app's manifest."""
+"""The Slack app's manifest, for `signoff init` and for the scopes that `doctor` expects."""
 
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 
 def manifest(events_url: str | None = None) -> dict[str, Any]:
     """For Socket Mode or, given the address of the events, for HTTP."""
-    import yaml
-
     path = Path(__file__).parents[2] / "manifest.yml"
     app: dict[str, Any] = yaml.safe_load(path.read_bytes())
     if events_url:
