@@ -48,7 +48,7 @@ from handlers.slack.socket_mode import Socket
 _SLACK_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5, sock_read=15)
 _START_SECONDS = 3  # to wait for Slack before starting without it
 
-Duty = Callable[[], Coroutine[Any, Any, None]]  # runs for as long as the server does
+BackgroundLoop = Callable[[], Coroutine[Any, Any, None]]  # runs for as long as the server does
 
 log = structlog.get_logger()
 
@@ -116,7 +116,7 @@ async def running(
         metrics = Metrics(store, slack)
         app = application(agents, metrics)
         app.add_routes(probes(Health(store, feed, policy_file), metrics))
-        duties: list[Duty] = [
+        loops: list[BackgroundLoop] = [
             connectivity.run,
             lambda: follow_gaps(store),
             feed.follow,
@@ -127,17 +127,17 @@ async def running(
             lambda: post_daily(store),
         ]
         if kafka:
-            duties.append(kafka.consumer.run)
+            loops.append(kafka.consumer.run)
             metrics.sources.append(kafka.metrics.collect)
         await _check("SLACK_BOT_TOKEN", directory.lookups.identity())
         if app_token:
             socket = Socket(build_app(context, None), slack, app_token, connectivity.set_connected)
             await _check("SLACK_APP_TOKEN", socket.address())
-            duties.append(socket.run)
+            loops.append(socket.run)
         else:
             app.router.add_post("/slack/events", http_handler(build_app(context, signing_secret)))
         await stack.enter_async_context(connectivity.joined(socket))
-        crashed = await stack.enter_async_context(_supervised(duties))
+        crashed = await stack.enter_async_context(_supervised(loops))
         stack.push_async_callback(context.drain)
         if socket:
             stack.push_async_callback(socket.drain)
@@ -196,8 +196,8 @@ async def _check(setting: str, call: Coroutine[Any, Any, object]) -> None:
 
 
 @asynccontextmanager
-async def _supervised(duties: list[Duty]) -> AsyncIterator[asyncio.Future[None]]:
-    tasks = [asyncio.create_task(duty(), name=duty.__qualname__) for duty in duties]
+async def _supervised(loops: list[BackgroundLoop]) -> AsyncIterator[asyncio.Future[None]]:
+    tasks = [asyncio.create_task(loop(), name=loop.__qualname__) for loop in loops]
 
     async def watch() -> None:
         (task, *_), _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -59,7 +59,7 @@ def obstacle_in(state: RoundState) -> str | None:
     return obstacle(state.request, state.round) or (None if can_object else _UNSEEN)
 
 
-def doubt(change: Change, user: str) -> None:
+def note_objection(change: Change, user: str) -> None:
     """A reviewer has begun to reject or edit. The deadline must not approve while they type."""
     request = change.request
     if not request.doubted and any(r.on_timeout == "approve" for r in request.routes.values()):

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from bot.core import events
-from bot.core.approval_by_silence import doubt
+from bot.core.approval_by_silence import note_objection
 from bot.core.change import Change, Refusal
 from bot.core.eligibility import RoundState
 from bot.core.rejected_before import rejection_of
@@ -16,7 +16,7 @@ from bot.core.votes import add_vote, require_seat
 def begin_question(change: Change, user: str, revision: int) -> None:
     """Open the form. The deadline must not approve while the reviewer types."""
     _require_asker(change, user, revision)
-    doubt(change, user)
+    note_objection(change, user)
 
 
 def send_back(change: Change, user: str, revision: int, question: str | None) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent_client.models import digest
 from bot.core import events, jobs
-from bot.core.approval_by_silence import doubt
+from bot.core.approval_by_silence import note_objection
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext
@@ -31,7 +31,7 @@ def begin_edit(change: Change, user: str, revision: int) -> None:
     """Open the form, which shows personal data whole."""
     _require_editor(change.request, change.context, user, revision)
     read(change, user)
-    doubt(change, user)
+    note_objection(change, user)
 
 
 def edit(

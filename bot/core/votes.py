@@ -7,7 +7,7 @@ from typing import Literal
 
 from agent_client.models import Choice
 from bot.core import events
-from bot.core.approval_by_silence import doubt
+from bot.core.approval_by_silence import note_objection
 from bot.core.card_limits import must_open
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
@@ -65,7 +65,7 @@ def cast(
     if (needs_reason(states, choice) and not reason) or must_read or (may_pick and not in_form):
         change.needs_form = True
         if choice == "reject" and request.pending:
-            doubt(change, user)
+            note_objection(change, user)
         if must_read:
             read(change, user)
     elif request.effect == "review":

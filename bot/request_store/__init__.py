@@ -1,1 +1,1 @@
-"""Stored requests and the registry, and the transactions that change them."""
+"""Runs the core's commands on stored requests, each in a transaction. The SQL is in `storage`."""

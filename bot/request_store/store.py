@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import structlog
 
@@ -12,7 +12,7 @@ from agent_client import models as wire
 from bot.clock import Clock
 from bot.core.attachments import is_intact, positions
 from bot.core.change import Change
-from bot.core.context import DecisionContext, People, Person, Role, Roster, Unknown
+from bot.core.context import DecisionContext, People, Unknown
 from bot.core.eligibility import pools
 from bot.core.jobs import ClickedMessage, Job, NoteRejections
 from bot.core.pauses import is_voided
@@ -53,17 +53,10 @@ log = structlog.get_logger()
 class _NoDirectory:
     """A directory without Slack. What needs one is left to a running server."""
 
-    def roster(self, route: Route) -> Roster:
+    def _unknown(self, *args: object, **named: object) -> NoReturn:
         raise Unknown
 
-    def confirm(self, route: Route) -> None:
-        raise Unknown
-
-    def role(self, user: str, route: Route) -> Role:
-        raise Unknown
-
-    def find(self, name: str) -> Person | None:
-        raise Unknown
+    roster = confirm = role = find = _unknown
 
 
 class RequestStore:

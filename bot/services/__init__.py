@@ -1,1 +1,1 @@
-"""What handlers call: one service each for agents, reviews, admin and queries."""
+"""What handlers call. Only a service or a delivery job runs a command."""

@@ -14,7 +14,7 @@ from bot.request_store.store import RequestStore
 from bot.services.queries import QueryService
 from bot.slack.cards.blocks import Block
 from bot.slack.cards.card import shown_fields
-from bot.slack.cards.search_results import results, story
+from bot.slack.cards.search_results import masked_timeline, results
 from storage.queries.search import candidates
 
 MAX_RESULTS = 10
@@ -36,7 +36,7 @@ class FindService:
 
     async def timeline(self, user: str, request_id: str) -> list[Block]:
         request = await self._queries.visible_to(user, request_id)
-        return await self._queries.draw(user, [request], partial(story, request))
+        return await self._queries.draw(user, [request], partial(masked_timeline, request))
 
     async def _search(self, user: str, search: SearchWords) -> tuple[list[Request], float | None]:
         """The newest matches, and how far back it has looked unless that is all the way."""

@@ -1,4 +1,4 @@
-"""How Slack reaches Bolt: signed HTTP, or Socket Mode.
+"""Socket Mode: the connections through which Slack reaches Bolt.
 
 The SDK's own socket client closes a connection before it opens the next, and retries a bad token
 for ever. This one overlaps them, and knows since when no click can have been missed.

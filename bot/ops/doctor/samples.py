@@ -80,7 +80,9 @@ def _modals(made: Samples) -> Iterator[tuple[str, Block]]:
     yield "Request", modals.modal("Request", card(refund, context, Copy(private=True)), state)
     yield (
         "Timeline",
-        modals.modal("Timeline", search_results.story(requests["approved"], context), state),
+        modals.modal(
+            "Timeline", search_results.masked_timeline(requests["approved"], context), state
+        ),
     )
     yield "private notice", modals.notice("You are not one of this request's reviewers.")
     several = [(refund, rounds), (requests["code"], [])]

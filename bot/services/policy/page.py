@@ -33,7 +33,7 @@ _QUICK = 0.25  # seconds: what takes less is worked out for every page
 _KEPT_FOR = 100  # times as long as it took
 
 
-class _Figure(Generic[T]):
+class _CachedScan(Generic[T]):
     """The result of a pass over the history. A long pass is not waited for, nor soon redone."""
 
     def __init__(self, work: Callable[[Document], Coroutine[Any, Any, T]]) -> None:
@@ -68,7 +68,7 @@ class _Figure(Generic[T]):
 class PolicyPages:
     def __init__(self, store: RequestStore, changes: PolicyChanges, file: FileFollower) -> None:
         self._store, self._changes, self._file = store, changes, file
-        self._volume, self._suggestions = _Figure(self._count), _Figure(self._suggest)
+        self._volume, self._suggestions = _CachedScan(self._count), _CachedScan(self._suggest)
 
     def close(self) -> None:
         self._volume.close()

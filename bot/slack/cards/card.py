@@ -1,4 +1,4 @@
-"""A request as a card, and several as a batch message."""
+"""A request as a card: its parts, in order."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple

@@ -45,7 +45,7 @@ def results(text: str, found: Sequence[Request], back_to: float | None) -> list[
     return [*blocks, footnote(plain(_SEEN))]
 
 
-def story(request: Request, context: DecisionContext) -> list[Block]:
+def masked_timeline(request: Request, context: DecisionContext) -> list[Block]:
     """A timeline for anyone who can read the card, so with a card's masks."""
     masked = (
         entry._replace(note=entry.note and show_text(entry.note))

@@ -12,7 +12,7 @@ from bot.slack.directory.lookups import Account, Question, Subject
 RECHECK_SECONDS = 5  # how long a refusal or a missing name is believed
 
 
-class Fact(NamedTuple):
+class Cached(NamedTuple):
     value: Any
     at: float
 
@@ -21,26 +21,26 @@ class Cache:
     def __init__(self, clock: Clock) -> None:
         self.version = 0  # rises whenever a roster may have changed
         self._clock = clock
-        self._known: dict[Subject, dict[str, Fact]] = defaultdict(dict)
-        self._refused: dict[Question, Fact] = {}
+        self._known: dict[Subject, dict[str, Cached]] = defaultdict(dict)
+        self._refused: dict[Question, Cached] = {}
 
-    def about(self, subject: Subject) -> Mapping[str, Fact]:
+    def about(self, subject: Subject) -> Mapping[str, Cached]:
         """All answers of one kind, however old."""
         return self._known[subject]
 
-    def get(self, question: Question, max_age: float) -> Fact:
+    def get(self, question: Question, max_age: float) -> Cached:
         """Raises Unknown if there is no answer that young, or Slack's lasting refusal."""
         if refusal := self._refused.get(question):
             if self._clock.now() - refusal.at < RECHECK_SECONDS:
                 raise SlackFault(refusal.value.method, refusal.value.code)
             raise Unknown(question)
-        fact = self._known[question[0]].get(question[1])
-        if fact is None or self._clock.now() - fact.at >= max_age:
+        cached = self._known[question[0]].get(question[1])
+        if cached is None or self._clock.now() - cached.at >= max_age:
             raise Unknown(question)
-        return fact
+        return cached
 
     def put(self, question: Question, value: Any) -> None:
-        self._known[question[0]][question[1]] = Fact(value, self._clock.now())
+        self._known[question[0]][question[1]] = Cached(value, self._clock.now())
         self._refused.pop(question, None)
         self.version += 1
 
@@ -56,20 +56,20 @@ class Cache:
             was_refused = self._refused.pop(("person", each), None)
             if was_refused or each not in people or people[each].value != account:
                 self.version += 1
-            people[each] = Fact(account, at)
+            people[each] = Cached(account, at)
         return names
 
     def refuse(self, question: Question, fault: SlackFault) -> None:
-        self._refused[question] = Fact(fault, self._clock.now())
+        self._refused[question] = Cached(fault, self._clock.now())
         self.version += 1
 
     def forget(self, older_than: float, but: Container[str]) -> None:
         since = self._clock.now() - older_than
-        for subject, facts in self._known.items():
+        for subject, answers in self._known.items():
             self._known[subject] = {
-                name: fact
-                for name, fact in facts.items()
-                if fact.at > since or (subject == "person" and name in but)
+                name: cached
+                for name, cached in answers.items()
+                if cached.at > since or (subject == "person" and name in but)
             }
-        self._refused = {key: fact for key, fact in self._refused.items() if fact.at > since}
+        self._refused = {key: cached for key, cached in self._refused.items() if cached.at > since}
         self.version += 1

@@ -34,7 +34,7 @@ _FORGET_SECONDS = 3600
 log = structlog.get_logger()
 
 
-class _Kept(NamedTuple):
+class _CachedRoster(NamedTuple):
     roster: Roster
     version: int
     valid_until: float
@@ -47,16 +47,16 @@ class Directory:
         self._clock = clock
         self._cache = Cache(clock)
         self._fetcher = Fetcher(self.lookups, self._cache, clock)
-        self._rosters: dict[Route, _Kept] = {}
+        self._rosters: dict[Route, _CachedRoster] = {}
         self._ids: dict[str, str] = {}  # of the people whom rosters have needed, by name
         self._saved: dict[str, str] = {}
         self._warned: dict[str, str] = {}
 
     def roster(self, route: Route) -> Roster:
-        return self._kept(route).roster
+        return self._cached_roster(route).roster
 
     def confirm(self, route: Route) -> None:
-        kept = self._kept(route)
+        kept = self._cached_roster(route)
         if self._clock.now() >= kept.confirmed_until:
             resolver = self._resolver()
             resolver.confirm(route, needs_everyone(route))
@@ -166,9 +166,9 @@ class Directory:
         own = {name for route in _own_routes(policy) for name in route.reviewers + route.delegates}
         people = self._cache.about("person")
         self._ids = {
-            name: fact.value.person.id
+            name: cached.value.person.id
             for name in self._ids
-            if (name in own or is_person(name)) and (fact := people.get(name)) and fact.value
+            if (name in own or is_person(name)) and (cached := people.get(name)) and cached.value
         }
         if (ids := dict(self._ids)) != self._saved:
             with suppress(Unavailable):  # the next round tries again
@@ -176,12 +176,12 @@ class Directory:
                 await change_ids(database, new, self._saved.keys() - ids.keys())
                 self._saved = ids
 
-    def _kept(self, route: Route) -> _Kept:
+    def _cached_roster(self, route: Route) -> _CachedRoster:
         kept, version = self._rosters.get(route), self._cache.version
         if kept is None or kept.version != version or self._clock.now() >= kept.valid_until:
             resolver = self._resolver()
             roster = resolver.roster(route)
-            kept = self._rosters[route] = _Kept(roster, version, resolver.valid_until)
+            kept = self._rosters[route] = _CachedRoster(roster, version, resolver.valid_until)
             self._ids |= resolver.found
         return kept
 

@@ -18,7 +18,7 @@ _AT_ONCE = 40  # questions; more would stand in the way of other cards
 _LIST_SECONDS = 20  # at least, between two readings of that list
 
 
-class _Flight(NamedTuple):
+class _Lookup(NamedTuple):
     task: asyncio.Task[SlackFault | None]
     since: float
 
@@ -26,10 +26,10 @@ class _Flight(NamedTuple):
 class Fetcher:
     def __init__(self, lookups: Lookups, cache: Cache, clock: Clock) -> None:
         self._lookups, self._cache, self._clock = lookups, cache, clock
-        # A question has a flight for each urgency, so that nobody waits in a slower queue.
-        self._flights: dict[Question, dict[Urgency, _Flight]] = {}
+        # A question has a look-up for each urgency, so that nobody waits in a slower queue.
+        self._running: dict[Question, dict[Urgency, _Lookup]] = {}
         self._failed: dict[Question, tuple[SlackFault, float]] = {}
-        self._listing: _Flight | None = None
+        self._listing: _Lookup | None = None
         self._pages_worth = 0.0  # for those who wait on that list alone
         self._listed_at = -math.inf
         self._pages = 1  # the list of people has at least so many
@@ -54,32 +54,32 @@ class Fetcher:
             raise SlackFault("look-up", "request_timeout")
 
     def close(self) -> None:
-        for question in list(self._flights):
+        for question in list(self._running):
             self._end(question)
         if self._listing:
             self._listing.task.cancel()
 
-    def _start(self, questions: Sequence[Question], urgency: Urgency) -> list[_Flight]:
+    def _start(self, questions: Sequence[Question], urgency: Urgency) -> list[_Lookup]:
         """Ask about people singly or through the workspace's list, whichever is quicker."""
         worth_a_list = _PEOPLE_A_PAGE * self._pages
         if len(questions) > max(_AT_ONCE, worth_a_list) and (listing := self._list(urgency)):
             self._pages_worth = max(self._pages_worth, len(questions) / _PEOPLE_A_PAGE)
             return [listing]
-        flights = [self._flight(each, urgency) for each in questions[:_AT_ONCE]]
+        running = [self._join_or_start(each, urgency) for each in questions[:_AT_ONCE]]
         if self._people_wanted() > worth_a_list:  # for many routes at once: both ways run
             self._list(urgency)
-        return flights
+        return running
 
-    def _flight(self, question: Question, urgency: Urgency) -> _Flight:
-        flights = self._flights.setdefault(question, {})
-        if not flights or min(flights) > urgency:
+    def _join_or_start(self, question: Question, urgency: Urgency) -> _Lookup:
+        running = self._running.setdefault(question, {})
+        if not running or min(running) > urgency:
             task = asyncio.create_task(self._ask(question, urgency))
-            flights[urgency] = _Flight(task, self._clock.now())
-        return flights[min(flights)]
+            running[urgency] = _Lookup(task, self._clock.now())
+        return running[min(running)]
 
     def _end(self, question: Question) -> None:
         """Release all who wait for a question."""
-        for task, _ in self._flights.pop(question, {}).values():
+        for task, _ in self._running.pop(question, {}).values():
             if task is not asyncio.current_task():
                 task.cancel()
 
@@ -95,8 +95,8 @@ class Fetcher:
                 return fault
             self._cache.refuse(question, fault)
         finally:
-            flights = self._flights.get(question, {}).values()
-            if any(task is asyncio.current_task() for task, _ in flights):
+            running = self._running.get(question, {}).values()
+            if any(task is asyncio.current_task() for task, _ in running):
                 self._end(question)
         return None
 
@@ -110,11 +110,11 @@ class Fetcher:
         for each in self._cache.put_account(name, account, self._clock.now()):
             self._end(("person", each))
 
-    def _list(self, urgency: Urgency) -> _Flight | None:
+    def _list(self, urgency: Urgency) -> _Lookup | None:
         """The reading that is under way, or a new one unless the last has only just ended."""
         now = self._clock.now()
         if not self._listing and now >= self._listed_at + _LIST_SECONDS:
-            self._listing = _Flight(asyncio.create_task(self._read_list(urgency)), now)
+            self._listing = _Lookup(asyncio.create_task(self._read_list(urgency)), now)
             self._pages_worth = 0
         return self._listing
 
@@ -134,4 +134,4 @@ class Fetcher:
             self._listing, self._listed_at = None, self._clock.now()
 
     def _people_wanted(self) -> int:
-        return sum(subject == "person" for subject, _ in self._flights)
+        return sum(subject == "person" for subject, _ in self._running)

@@ -19,11 +19,12 @@ from bot.policy.quorum import BY_SIZE, approvals_needed
 from bot.slack.directory.cache import RECHECK_SECONDS, Cache
 from bot.slack.directory.lookups import Account, Channel, Group, Members, Question
 
-_CROWD = 20  # a card names up to so many; of more, each counts until Slack says otherwise
-_SPARE = 4  # a crowd is confirmed by so many of its people more than the quorum
-_CHANNEL_AGES = 3  # times the age allowed to a membership
-_LONGEST_AGES = 10  # for what takes Slack minutes to tell
-_MEMBERS_AN_AGE = 1000
+_FEW = 20  # a card names up to so many people. In a larger group, each counts until ruled out.
+_SPARE = 4  # to confirm a larger group, Slack is asked about the quorum and so many more
+# How old other answers may be, as multiples of `max_age`.
+_CHANNEL_AGES = 3  # about a channel itself
+_LONGEST_AGES = 10  # about so many people that Slack takes minutes to tell
+_MEMBERS_AN_AGE = 1000  # a channel's list of members may be one more for each so many
 
 
 class RosterResolver:
@@ -71,20 +72,20 @@ class RosterResolver:
     def confirm(self, route: Route, everyone: bool) -> None:
         """Raises Unknown unless all that the route's roster depends on is current.
 
-        Of a crowd that takes only a few people, unless `everyone`.
+        Of a large group it checks only a sample, unless `everyone`.
         """
         names = {name for name in _listed(route) + route.delegates if not name.startswith("@")}
         with suppress(SlackFault):  # the roster tells of it
             for listed in (_listed(route), route.delegates):
-                crowd = _members_of(self._groups(listed).values())
-                names.update(crowd if everyone else self._witnesses(route, crowd))
+                group_ids = _members_of(self._groups(listed).values())
+                names.update(group_ids if everyone else self._sample(route, group_ids))
             if (channel := self._channel(route)) and _needs_members(route, channel):
                 size = len(self._get(_members(channel), math.inf).ids)
                 self._get(_members(channel), min(1 + size // _MEMBERS_AN_AGE, _LONGEST_AGES))
                 if route.reviewers == (ANYONE,):
-                    crowd = self._inside(channel)
-                    names.update(crowd if everyone else self._witnesses(route, crowd))
-        ages = min(1 + len(names) // (_CROWD + 1), _LONGEST_AGES)
+                    group_ids = self._inside(channel)
+                    names.update(group_ids if everyone else self._sample(route, group_ids))
+        ages = min(1 + len(names) // (_FEW + 1), _LONGEST_AGES)
         _ask_together(partial(self._get, ("person", name), ages) for name in names)
 
     def account(self, name: str) -> Account | None:
@@ -121,7 +122,7 @@ class RosterResolver:
         return accounts
 
     def _full_members(self, ids: frozenset[str]) -> frozenset[str]:
-        if len(ids) <= _CROWD:
+        if len(ids) <= _FEW:
             self._last_known(ids)
         return self._not_ruled_out(ids)
 
@@ -130,15 +131,15 @@ class RosterResolver:
         return frozenset(
             each
             for each in ids
-            if not (fact := people.get(each)) or (fact.value and not fact.value.person.guest)
+            if not (cached := people.get(each)) or (cached.value and not cached.value.person.guest)
         )
 
-    def _witnesses(self, route: Route, crowd: frozenset[str]) -> Collection[str]:
-        """Enough of a crowd to show that the quorum can be met. Others replace any who fail."""
-        if len(crowd) <= _CROWD:
-            return crowd
-        wanted = approvals_needed(route.quorum, len(crowd)) + _SPARE
-        return nsmallest(wanted, self._not_ruled_out(crowd))
+    def _sample(self, route: Route, group_ids: frozenset[str]) -> Collection[str]:
+        """Enough of a group to show that the quorum can be met. Others replace any who fail."""
+        if len(group_ids) <= _FEW:
+            return group_ids
+        wanted = approvals_needed(route.quorum, len(group_ids)) + _SPARE
+        return nsmallest(wanted, self._not_ruled_out(group_ids))
 
     def _is_among(self, account: Account, names: tuple[str, ...]) -> bool:
         person = account.person
@@ -147,7 +148,11 @@ class RosterResolver:
         # Slack may know an address that the account does not show.
         people = self._cache.about("person")
         for name in names:
-            if (fact := people.get(name)) and fact.value and fact.value.person.id == person.id:
+            if (
+                (cached := people.get(name))
+                and cached.value
+                and cached.value.person.id == person.id
+            ):
                 return self.account(name) == account
         groups = self._groups(names).values()
         return not person.guest and any(person.id in group.members for group in groups)
@@ -203,9 +208,9 @@ class RosterResolver:
         return self._get(question, RECHECK_SECONDS / self._max_age)
 
     def _get(self, question: Question, ages: float = 1) -> Any:
-        fact = self._cache.get(question, self._max_age * ages)
-        self.valid_until = min(self.valid_until, fact.at + self._max_age * ages)
-        return fact.value
+        cached = self._cache.get(question, self._max_age * ages)
+        self.valid_until = min(self.valid_until, cached.at + self._max_age * ages)
+        return cached.value
 
 
 def needs_everyone(route: Route) -> bool:
