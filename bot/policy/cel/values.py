@@ -87,7 +87,9 @@ def equal(one: Any, other: Any) -> bool:
     if type(one) is type(other) is list:
         return len(one) == len(other) and all(map(equal, one, other))
     if type(one) is type(other) is dict:
-        return one.keys() == other.keys() and all(equal(one[key], other[key]) for key in one)
+        # Python's own comparison of keys would take true for 1.
+        same_keys = len(one) == len(other) and all(among(key, other) for key in one)
+        return same_keys and all(equal(one[key], other[key]) for key in one)
     return bool(one == other)
 
 
