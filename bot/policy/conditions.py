@@ -18,26 +18,26 @@ _VARIABLES: dict[str, Collection[type]] = {
     "blast_radius": (float, int),
     "now": (Timestamp,),
 }
-_NOT_A_TRUTH = "its result is not true or false: compare it with something"
+_NOT_BOOLEAN = "its result is not true or false: compare it with something"
 
 
 @lru_cache(maxsize=8192)
 def compiled(source: str, decimal: bool = False) -> Program:
-    """Loading a policy compiles its expressions, so no request or reload pays for it again."""
+    """Cached, so that what loading a policy has compiled costs no request or reload again."""
     return Program(source, _VARIABLES, decimal)
 
 
 def condition(source: str) -> Program:
     program = compiled(source)
     if bool not in program.types:
-        raise CelError(_NOT_A_TRUTH)
+        raise CelError(_NOT_BOOLEAN)
     return program
 
 
 def holds(condition: Program, variables: dict[str, Any]) -> bool:
     result = condition.evaluate(variables)
     if type(result) is not bool:
-        raise CelError(_NOT_A_TRUTH)
+        raise CelError(_NOT_BOOLEAN)
     return result
 
 

@@ -1,4 +1,4 @@
-"""The gate: which rule a request meets, and so whether it runs, is denied or goes to people."""
+"""Finds the rule that a request meets, and so whether it runs, is denied or goes to people."""
 
 import re
 from dataclasses import dataclass, replace
@@ -17,6 +17,8 @@ APPROVING = ("allow", "notify", "review")
 
 @dataclass(frozen=True, slots=True)
 class Ruling:
+    """What the policy says of one request."""
+
     effect: Effect
     rule: str | None = None
     route: str | None = None
@@ -39,45 +41,45 @@ class Step:
 
 def judge(policy: Policy, agent: str, packet: Packet, now: float) -> Ruling:
     """Rule on a request by the first rule that it meets."""
-    return _gate(policy).decide(agent, packet, now)[0]
+    return _compiled(policy).decide(agent, packet, now)[0]
 
 
 def explain(
     policy: Policy, agent: str, packet: Packet, now: float
 ) -> tuple[Ruling, tuple[Step, ...]]:
     """The ruling that `judge` gives, with what became of each rule."""
-    gate = _gate(policy)
-    ruling, last = gate.decide(agent, packet, now)
+    compiled = _compiled(policy)
+    ruling, decider = compiled.decide(agent, packet, now)
     steps = []
-    for check in gate.checks:
-        name, when = check.rule.name, check.rule.when
-        if check is last and not ruling.faulty:
+    for each in compiled.rules:
+        name, when = each.rule.name, each.rule.when
+        if each is decider and not ruling.faulty:
             steps.append(Step(name, "matched", f"{when} is true" if when else "no condition"))
-        elif check is last:
+        elif each is decider:
             steps.append(Step(name, "failed", ruling.reason or ""))
-        elif last and check.position > last.position:
+        elif decider and each.position > decider.position:
             steps.append(Step(name, "not reached", "an earlier rule decided"))
         else:
-            misfit = check.misfit(agent, packet.action, packet.kind)
-            steps.append(Step(name, "skipped", misfit or f"{when} is false"))
+            why = each.why_skipped(agent, packet.action, packet.kind)
+            steps.append(Step(name, "skipped", why or f"{when} is false"))
     return ruling, tuple(steps)
 
 
-class _Check:
-    """A rule, compiled, with the ruling that it gives."""
+class _CompiledRule:
+    """A rule with its globs and expressions compiled, and the ruling that it gives."""
 
     def __init__(self, policy: Policy, position: int, rule: Rule) -> None:
         self.rule = rule
         self.position = position
         self.ruling = _ruling(policy, rule)
         self.condition = None if rule.when is None else condition(rule.when)
-        self._meters = [Meter(limit) for limit in rule.limits if self.ruling.past_limit]
+        self._meters = [Meter(limit) for limit in rule.limits] if self.ruling.past_limit else []
         self.variables = {name for meter in self._meters for name in meter.variables}
         self.variables |= self.condition.variables if self.condition else set()
         self._action = re.compile(translate(rule.action)).match
         self._agent = re.compile(translate(rule.agent)).match
 
-    def misfit(self, agent: str, action: str, kind: str) -> str | None:
+    def why_skipped(self, agent: str, action: str, kind: str) -> str | None:
         """Why the rule is not for such a request, whatever its condition says."""
         rule = self.rule
         if not rule.enabled:
@@ -113,11 +115,9 @@ class _Check:
         return Ruling("deny", self.rule.name, reason=reason, faulty=True)
 
 
-class _Gate:
-    """A policy, compiled."""
-
+class _CompiledPolicy:
     def __init__(self, policy: Policy) -> None:
-        self.checks = [_Check(policy, at, rule) for at, rule in enumerate(policy.rules)]
+        self.rules = [_CompiledRule(policy, at, rule) for at, rule in enumerate(policy.rules)]
         self._otherwise = (
             _routed(policy, "ask", None, policy.default_route)
             if policy.default_route
@@ -125,26 +125,28 @@ class _Gate:
         )
         self._shortlist = lru_cache(maxsize=1024)(self._candidates)
 
-    def _candidates(self, agent: str, action: str, kind: str) -> tuple[list[_Check], set[str]]:
+    def _candidates(
+        self, agent: str, action: str, kind: str
+    ) -> tuple[list[_CompiledRule], set[str]]:
         """The rules that could decide such a request, and the variables that they use."""
-        checks = []
-        for check in self.checks:
-            if not check.misfit(agent, action, kind):
-                checks.append(check)
-                if check.condition is None:
+        rules = []
+        for each in self.rules:
+            if not each.why_skipped(agent, action, kind):
+                rules.append(each)
+                if each.condition is None:
                     break
-        return checks, {name for check in checks for name in check.variables}
+        return rules, {name for each in rules for name in each.variables}
 
-    def decide(self, agent: str, packet: Packet, now: float) -> tuple[Ruling, _Check | None]:
-        checks, used = self._shortlist(agent, packet.action, packet.kind)
+    def decide(self, agent: str, packet: Packet, now: float) -> tuple[Ruling, _CompiledRule | None]:
+        rules, used = self._shortlist(agent, packet.action, packet.kind)
         variables = variables_of(agent, packet, now, used) if used else {}
-        for check in checks:
-            if ruling := check.apply(variables):
-                return ruling, check
+        for each in rules:
+            if ruling := each.apply(variables):
+                return ruling, each
         return self._otherwise, None
 
 
-_gate = lru_cache(maxsize=8)(_Gate)
+_compiled = lru_cache(maxsize=8)(_CompiledPolicy)
 
 
 def _ruling(policy: Policy, rule: Rule) -> Ruling:
@@ -164,6 +166,7 @@ def _ruling(policy: Policy, rule: Rule) -> Ruling:
 def _routed(
     policy: Policy, effect: Effect, rule: str | None, route: str | None, sample: float = 1.0
 ) -> Ruling:
+    """The effect on a route, or a denial if that route is missing or disabled."""
     if route is None:
         return Ruling("deny", rule, reason=f'"{rule}" has no route, and there is no default_route.')
     if not policy.routes[route].enabled:

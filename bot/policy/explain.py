@@ -50,6 +50,7 @@ class Explanation:
 
     def as_json(self) -> dict[str, Any]:
         ruling, past, repeats = self._ruling, self._ruling.past_limit, self._ruling.repeats
+        terms = repeats and {"for": repeats.duration, "max": repeats.max, "vary": repeats.vary}
         basics = ("effect", "rule", "route", "reason", "sample", "faulty")
         return {key: getattr(ruling, key) for key in basics} | {
             "asked": self._asked and self._asked.name,
@@ -61,8 +62,7 @@ class Explanation:
                 for limit, _, amount in ruling.charges
             ],
             "past_limit": past and {"effect": past.effect, "route": past.route},
-            "repeats": repeats
-            and {"for": repeats.duration, "max": repeats.max, "vary": repeats.vary},
+            "repeats": terms,
             "policy_version": self._policy.version,
             "steps": self.steps,
         }

@@ -24,7 +24,8 @@ def read_host(text: str) -> str:
 def allowed_host(url: str, hosts: Collection[str]) -> str | None:
     """The host of an https address, if it is exactly one of these."""
     found = _URL.fullmatch(url)
-    return host if found and (host := _normalise(found[1])) in hosts else None
+    host = _normalise(found[1]) if found else None
+    return host if host in hosts else None
 
 
 def _normalise(host: str) -> str:

@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 from bot.policy.working_hours import Hours
+from bot.times import HOUR as HOUR
 
 ANYONE = "anyone"
-HOUR = 3600.0
 
 Effect = Literal["allow", "deny", "notify", "review", "ask"]
 Quorum = Literal["any", "all", "majority"] | int
 
-# A route's option is read from the policy file by its type.
+# The type of a route's field decides how its key is read: see loading/schema.py.
 People = Annotated[tuple[str, ...], "lower-case e-mails, user ids and @groups, with roles expanded"]
 Arguments = Annotated[tuple[str, ...], "names of a request's arguments"]
 Channel = Annotated[str, "a lower-case #name, or an id"]
@@ -42,7 +42,7 @@ class Route:
     """Whether one rejection ends a request. By default it does, except under `majority`."""
     require_reason: Literal["always", "reject", "never"] = "reject"
     """Which votes need a reason."""
-    timeout: Duration = HOUR
+    timeout: Duration = float(HOUR)  # a policy's version hashes it as 3600.0
     """How long reviewers have, with a unit: 90s, 1h30m, 3 days. By default 1h."""
     remind: Duration | None = None
     """When to remind those who have not voted. Shorter than `timeout`."""
@@ -52,7 +52,7 @@ class Route:
     """The route that opens beside this one on an escalation."""
     next: RouteName | None = None
     """A further stage, which other people must approve too."""
-    valid_for: Duration = HOUR
+    valid_for: Duration = float(HOUR)
     """How long an approval can be claimed. By default 1h."""
     editable: Arguments | None = None
     """The arguments that a reviewer may change. By default all; [] for none."""
@@ -145,7 +145,7 @@ class Policy:
 
 
 def on_duty(routes: Mapping[str, Route], name: str, now: float) -> Route:
-    """The route that is asked when a request reaches this one now."""
+    """The named route or, outside its hours, the one that `after_hours` leads to."""
     route = routes[name]
     while route.hours and route.after_hours and not route.hours.is_open(now):
         if not routes[route.after_hours].enabled:

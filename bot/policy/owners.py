@@ -24,9 +24,10 @@ def named_owners(source: str, agent: str, packet: Packet, now: float) -> tuple[s
         result = program.evaluate(variables_of(agent, packet, now, program.variables))
     except CelError:
         return ()
-    names: dict[str, None] = {}
+    people = []
     for name in result if isinstance(result, list) else [result]:
-        with suppress(ValueError):
-            if isinstance(name, str) and not (person := normalise_person(name)).startswith("@"):
-                names[person] = None
-    return tuple(names) if len(names) <= MOST_OWNERS else ()
+        if isinstance(name, str):
+            with suppress(ValueError):
+                people.append(normalise_person(name))
+    owners = tuple(person for person in dict.fromkeys(people) if not person.startswith("@"))
+    return owners if len(owners) <= MOST_OWNERS else ()

@@ -1,4 +1,4 @@
-"""What a route's quorum comes to."""
+"""How many approvals a route's quorum needs."""
 
 from bot.policy.model import Quorum
 

@@ -1,4 +1,4 @@
-"""The usual condition, in which a field is compared with a value: from CEL, and back to it."""
+"""Conditions that only compare fields with values, which a form can show: from CEL and back."""
 
 import json
 import re
@@ -35,27 +35,34 @@ def read_condition(when: str) -> list[Comparison] | None:
     """The comparisons that must all hold, or None if the condition is anything else."""
     clauses = [""]
     for token in tokens_of(when):
-        clauses[-1:] = (
-            [clauses[-1], ""]
-            if token == "&&"
-            else [f"{clauses[-1]}{' in ' if token == 'in' else token}"]
-        )
+        if token == "&&":
+            clauses.append("")
+        else:
+            clauses[-1] += " in " if token == "in" else token  # it must not join two names
     found: list[Comparison] = []
     for clause in clauses:
-        if not (match := _CLAUSE.fullmatch(clause)):
+        comparison = _read_clause(clause)
+        if comparison is None:
             return None
-        field, sign, value = field_of(match[1]), match[2], match[3]
-        if path_of(field) != match[1] or (value[0] in "'\"" and sign not in ("==", "!=")):
-            return None
-        if value[0] in "'\"":
-            text, quoted = value[1:-1], f'"{value[1:-1]}"'
-            is_plain = re.fullmatch(r"[^\W\d](.*\w)?", text) and _literal(text) == quoted
-            value = text if is_plain else quoted
-        if sign == "<=" and found[-1:] == [(field, ">", "0")]:
-            found[-1] = Comparison(field, UP_TO, value)
+        if comparison.sign == "<=" and found[-1:] == [(comparison.field, ">", "0")]:
+            found[-1] = comparison._replace(sign=UP_TO)
         else:
-            found.append(Comparison(field, sign, value))
+            found.append(comparison)
     return found
+
+
+def _read_clause(clause: str) -> Comparison | None:
+    if not (match := _CLAUSE.fullmatch(clause)):
+        return None
+    path, sign, value = match.groups()
+    field, is_text = field_of(path), value[0] in "'\""
+    if path_of(field) != path or (is_text and sign not in ("==", "!=")):
+        return None
+    if is_text:
+        text, quoted = value[1:-1], f'"{value[1:-1]}"'
+        is_plain = re.fullmatch(r"[^\W\d](.*\w)?", text) and _literal(text) == quoted
+        value = text if is_plain else quoted
+    return Comparison(field, sign, value)
 
 
 def to_cel(comparison: Comparison) -> str:
@@ -77,12 +84,13 @@ def is_field(text: str) -> bool:
 
 
 def path_of(field: str) -> str:
-    """A bare name is an argument's."""
+    """A field as CEL names it: `amount` is `args.amount`."""
     is_whole = field in _VARIABLES or field.startswith(("args.", "context."))
     return field if is_whole else f"args.{field}"
 
 
 def field_of(path: str) -> str:
+    """The reverse of `path_of`. Any other expression comes back as it is."""
     bare = path.removeprefix("args.")
     return bare if is_field(path) and path_of(bare) == path else path
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import count
 from zoneinfo import ZoneInfo
 
-DAY = 24 * 60
+DAY = 24 * 60  # minutes
 WEEK = 7 * DAY
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
@@ -48,7 +48,8 @@ class Hours:
         monday = midnight - timedelta(days=today.weekday())
         for week in count(-1):
             for span in self.spans:
-                start, end = (_instant(monday + timedelta(weeks=week, minutes=m)) for m in span)
+                walls = (monday + timedelta(weeks=week, minutes=minutes) for minutes in span)
+                start, end = map(_instant, walls)
                 if end > max(start, at):
                     yield max(start, at), end
 

@@ -51,6 +51,8 @@ FUNCTIONS: dict[str, Overloads] = {}
 
 
 def _define(name: str, takes: list[Types], gives: Types, run: Callable[..., Any]) -> None:
+    """Add an overload for each combination of the types that its operands may have."""
+
     def each(types: Types) -> Iterable[type]:
         return [types] if isinstance(types, type) else types
 
@@ -109,9 +111,8 @@ def _in_decimal(operation: Callable[[Decimal, Decimal], Decimal], one: float, ot
     return float(operation(Decimal(str(one)), Decimal(str(other))))
 
 
-for _sign, _operation in zip(
-    "+-*/", [operator.add, operator.sub, operator.mul, _divide], strict=True
-):
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": _divide}
+for _sign, _operation in _ARITHMETIC.items():
     _define(_sign, [NUMBERS, NUMBERS], NUMBERS, partial(_calculate, _operation))
 _define("%", [(int, Uint), (int, Uint)], (int, Uint), partial(_calculate, _remainder))
 _define("-", [(int, float)], (int, float), operator.neg)
@@ -254,6 +255,9 @@ CHECKS: dict[str, Callable[[Any], object]] = {
 
 # For amounts of money: each result is the double nearest the decimal one, so 3 * 0.1 is 0.3.
 _DECIMAL = Context(prec=40)
+_DECIMAL_ARITHMETIC = dict(
+    zip("+-*/", [_DECIMAL.add, _DECIMAL.subtract, _DECIMAL.multiply, _DECIMAL.divide], strict=True)
+)
 DECIMAL_FUNCTIONS = FUNCTIONS | {
     sign: FUNCTIONS[sign]
     | {
@@ -261,7 +265,5 @@ DECIMAL_FUNCTIONS = FUNCTIONS | {
         for pair in product(NUMBERS, NUMBERS)
         if float in pair
     }
-    for sign, operation in zip(
-        "+-*/", [_DECIMAL.add, _DECIMAL.subtract, _DECIMAL.multiply, _DECIMAL.divide], strict=True
-    )
+    for sign, operation in _DECIMAL_ARITHMETIC.items()
 }

@@ -21,14 +21,17 @@ from bot.policy.cel.values import (
 MAX_STEPS = 500_000
 
 _MACROS = ("all", "exists", "exists_one", "existsOne", "map", "filter")
-_STEPS = "<steps>"  # where the variables keep the steps that are left
+_STEPS = "<steps>"  # the key in the variables that holds how many steps are left
 _BOOL = frozenset([bool])
+_LIST = frozenset([list])
 
 Variables = dict[str, Any]
 Run = Callable[[Variables], Any]
 
 
 class _Term(NamedTuple):
+    """A compiled part of an expression."""
+
     run: Run
     types: frozenset[type]  # all that it could give
     constant: bool = False
@@ -77,7 +80,7 @@ class Program:
             return self._loop(name, operands)
         terms = list(map(self._term, operands))
         term = _FORMS[name](*terms) if name in _FORMS else self._call(name, terms)
-        if all(each.constant for each in terms):
+        if all(each.constant for each in terms):  # work it out once, so that it fails at load
             return _constant(term.run({_STEPS: [MAX_STEPS]}))._replace(types=term.types)
         return term
 
@@ -101,7 +104,7 @@ class Program:
             and all(kind in term.types for kind, term in zip(takes, terms, strict=True))
         }
         if not overloads:
-            raise _misfit(name, [term.types for term in terms])
+            raise _wrong_operands(name, [term.types for term in terms])
         if len(terms) == 2 and terms[1].constant:
             _check_constant(name, terms[0], terms[1].run({}))
         if name == "[]" and terms[1].constant and type(key := terms[1].run({})) is str:
@@ -124,9 +127,10 @@ class Program:
         body = list(map(self._term, operands[2:]))
         self._items.pop()
         result = body.pop().run if name == "map" else itemgetter(item)
-        test = _truth(body[0], f"{name}()") if body else lambda variables: True
+        test = _as_test(body[0], f"{name}()") if body else lambda variables: True
 
         def scopes(variables: Variables) -> Iterator[Variables]:
+            """The variables for each turn of the loop."""
             items = source.run(variables)
             if type(items) not in (list, dict):
                 raise BadValue
@@ -137,10 +141,14 @@ class Program:
 
         if name in ("all", "exists"):
             decisive = name == "exists"
-            return _Term(lambda v: _settle(decisive, ((test, s) for s in scopes(v))), _BOOL)
+
+            def quantify(variables: Variables) -> bool:
+                return _any_gives(decisive, ((test, scope) for scope in scopes(variables)))
+
+            return _Term(quantify, _BOOL)
         if name in ("map", "filter"):
-            return _Term(lambda v: [result(s) for s in scopes(v) if test(s)], frozenset([list]))
-        return _Term(lambda v: sum(map(test, scopes(v))) == 1, _BOOL)
+            return _Term(lambda outer: list(map(result, filter(test, scopes(outer)))), _LIST)
+        return _Term(lambda outer: sum(map(test, scopes(outer))) == 1, _BOOL)
 
 
 def _path(node: Node) -> str:
@@ -202,7 +210,7 @@ def _dispatch(name: str, table: dict[tuple[type, ...], Callable[..., Any]], *run
     return run
 
 
-def _truth(term: _Term, user: str) -> Callable[[Variables], bool]:
+def _as_test(term: _Term, user: str) -> Callable[[Variables], bool]:
     _require(term, [bool], f"{user} needs true or false")
     if term.types == _BOOL:
         return term.run
@@ -215,8 +223,11 @@ def _truth(term: _Term, user: str) -> Callable[[Variables], bool]:
     return run
 
 
-def _settle(decisive: bool, tests: Iterable[tuple[Run, Variables]]) -> bool:
-    """`||` or `&&` over the tests. As CEL says, a decisive one wins over another's error."""
+def _any_gives(decisive: bool, tests: Iterable[tuple[Run, Variables]]) -> bool:
+    """`||` over the tests if `decisive` is true, and `&&` if it is false.
+
+    As CEL says, a test that gives the decisive value wins over another test's error.
+    """
     failure = None
     for test, variables in tests:
         try:
@@ -231,17 +242,18 @@ def _settle(decisive: bool, tests: Iterable[tuple[Run, Variables]]) -> bool:
 
 
 def _logical(sign: str, left: _Term, right: _Term) -> _Term:
-    one, other, decisive = _truth(left, f"`{sign}`"), _truth(right, f"`{sign}`"), sign == "||"
-    return _Term(lambda v: _settle(decisive, ((one, v), (other, v))), _BOOL)
+    one, other, decisive = _as_test(left, f"`{sign}`"), _as_test(right, f"`{sign}`"), sign == "||"
+    return _Term(lambda scope: _any_gives(decisive, ((one, scope), (other, scope))), _BOOL)
 
 
-def _choice(condition: _Term, then: _Term, otherwise: _Term) -> _Term:
-    test = _truth(condition, "`?`")
-    return _Term(lambda v: (then if test(v) else otherwise).run(v), then.types | otherwise.types)
+def _conditional(condition: _Term, then: _Term, otherwise: _Term) -> _Term:
+    test = _as_test(condition, "`?`")
+    types = then.types | otherwise.types
+    return _Term(lambda scope: (then if test(scope) else otherwise).run(scope), types)
 
 
 def _list(*items: _Term) -> _Term:
-    return _Term(lambda v: [item.run(v) for item in items], frozenset([list]))
+    return _Term(lambda scope: [item.run(scope) for item in items], _LIST)
 
 
 def _map(*parts: _Term) -> _Term:
@@ -250,7 +262,7 @@ def _map(*parts: _Term) -> _Term:
         if any(type(key) not in (str, int, Uint, bool) for key in keys):
             raise BadValue("a key must be text, a whole number, true or false")
         if len(set(keys)) < len(keys):
-            raise CelError("an object has the same key twice")
+            raise CelError("an object has the same key twice (true counts as 1, and false as 0)")
         return {key: value.run(variables) for key, value in zip(keys, parts[1::2], strict=True)}
 
     return _Term(run, frozenset([dict]))
@@ -259,7 +271,7 @@ def _map(*parts: _Term) -> _Term:
 _FORMS: dict[str, Callable[..., _Term]] = {
     "&&": partial(_logical, "&&"),
     "||": partial(_logical, "||"),
-    "?:": _choice,
+    "?:": _conditional,
     "[...]": _list,
     "{...}": _map,
 }
@@ -300,7 +312,7 @@ def _check_constant(name: str, first: _Term, second: Any) -> None:
             raise unlike(*pairs[0])
 
 
-def _misfit(name: str, operands: list[frozenset[type]]) -> CelError:
+def _wrong_operands(name: str, operands: list[frozenset[type]]) -> CelError:
     kinds = [_kinds(types) for types in operands]
     if name in ("==", "!="):
         return CelError(f"it compares {kinds[0]} with {kinds[1]}: convert one of them")

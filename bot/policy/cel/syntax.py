@@ -35,6 +35,8 @@ _PRECEDENCE = {
     for level, signs in enumerate(["||", "&&", "== != < <= > >= in", "+ -", "* / %"])
     for sign in signs.split()
 }
+_NESTING = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
+# What people write out of habit, and what CEL wants instead.
 _HABITS = {"and": "&&", "or": "||", "not": "!", "=": "==", "&": "&&", "|": "||", "is": "=="}
 _HABITS |= {"“": '"', "”": '"', "\u2018": "'", "\u2019": "'"}
 
@@ -62,7 +64,7 @@ def parse(source: str) -> Node:
     if len(source) > MAX_LENGTH:
         raise CelError(f"it is longer than {MAX_LENGTH:,} characters: split the rule")
     tokens = tokens_of(source)
-    depth = max(accumulate((token in "([{") - (token in ")]}") for token in tokens), default=0)
+    depth = max(accumulate(_NESTING.get(token, 0) for token in tokens), default=0)
     operators = sum(token == "in" or token[0] in ".([+-*/%!=<>?&|" for token in tokens)
     if depth > MAX_DEPTH or operators > MAX_OPERATORS:
         raise CelError(
@@ -101,7 +103,7 @@ class _Parser:
 
     def _unary(self) -> Node:
         if self._rest[-1] == "-" and self._rest[-2][:1].isdigit():
-            self._rest[-2:] = ["-" + self._rest[-2]]  # the least int has no positive twin
+            self._rest[-2:] = ["-" + self._rest[-2]]  # -2**63 fits an int, and 2**63 does not
         if self._rest[-1] in ("!", "-"):
             return _call(self._rest.pop(), self._unary())
         node = self._primary()

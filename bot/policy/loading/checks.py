@@ -10,9 +10,12 @@ from bot.policy.loading.yaml_source import Source
 from bot.policy.model import ANYONE, Limit, Policy, Route, Rule, reachable
 from bot.policy.quorum import BY_SIZE, approvals_needed
 from bot.policy.sentences import duration
+from bot.times import DAY
 
 
 def check_route(source: Source, route: Route, written: Collection[str]) -> None:
+    """`written` has the keys that the file gives, as opposed to defaults."""
+
     def fault(key: str, message: str) -> None:
         source.fault(("routes", route.name, key), message)
 
@@ -42,7 +45,7 @@ def check_route(source: Source, route: Route, written: Collection[str]) -> None:
         )
     if route.after_hours and not route.hours:
         fault("after_hours", "would never be asked: add `hours` to this route")
-    if route.hours and route.timeout / route.hours.seconds_a_week > LONGEST / (7 * 86400):
+    if route.hours and route.timeout / route.hours.seconds_a_week > LONGEST / (7 * DAY):
         fault("timeout", "counts only inside `hours`, and would take over a year: shorten it")
 
 
@@ -59,10 +62,8 @@ def check_loops(source: Source, routes: Mapping[str, Route]) -> None:
 def check_rule(source: Source, at: int, rule: RuleEntry, has_default_route: bool) -> None:
     if rule.then in ("allow", "deny"):
         if rule.route and not rule.limits:
-            source.fault(
-                ("rules", at, "route"),
-                f"`then: {rule.then}` involves nobody: remove the route, or use ask or notify",
-            )
+            message = f"`then: {rule.then}` involves nobody: remove the route, or use ask or notify"
+            source.fault(("rules", at, "route"), message)
     elif not rule.route and not has_default_route:
         source.fault(("rules", at), "has nowhere to send a request: add `route` or `default_route`")
     if "sample" in rule.model_fields_set and rule.then != "review":
@@ -114,11 +115,8 @@ def warn_of_oddities(source: Source, policy: Policy) -> None:
     """Warn of what is valid, but unlikely to be meant."""
     routes = policy.routes
     used: set[str] = set()
-    for start in (
-        policy.default_route,
-        policy.policy_route,
-        *(rule.route for rule in policy.rules),
-    ):
+    starts = [policy.default_route, policy.policy_route, *(rule.route for rule in policy.rules)]
+    for start in starts:
         if start and start not in used:
             used.update(route.name for route in reachable(routes, start))
     for name, route in routes.items():
@@ -148,11 +146,11 @@ def _warn_of_hidden_rules(source: Source, rules: tuple[Rule, ...]) -> None:
         if not rule.enabled:
             continue
         wider = (
-            by_agent[agent]
+            outright[action][agent]
             for action in _covering(rule.action)
-            if (by_agent := outright.get(action))
+            if action in outright
             for agent in _covering(rule.agent)
-            if agent in by_agent
+            if agent in outright[action]
         )
         if earlier := next(wider, None):
             partly = earlier.then in APPROVING and rule.then not in APPROVING

@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from bot.policy.names import quoted as quoted
-
 MOST_SHOWN = 50
 
 # The keys and list positions that lead from the top of the file to a value.

@@ -48,7 +48,7 @@ class PolicyFile:
         self.path = Path(path)
         self.error: str | None = None
         self.text = ""  # of the last good file
-        self._seen, self._content = self._stamp(), self._read()
+        self._seen = self._stamp()
         self._adopt(check_policy(self.path))
 
     def reload(self) -> bool:
@@ -59,9 +59,7 @@ class PolicyFile:
         stamp = self._stamp()
         if stamp == self._seen:
             return False
-        content = self._read()
-        is_cut_short = 0 < len(content) < len(self._content) and self._content.startswith(content)
-        time.sleep(CUT_SHORT_SECONDS if is_cut_short else SETTLE_SECONDS)
+        time.sleep(CUT_SHORT_SECONDS if self._looks_cut_short() else SETTLE_SECONDS)
         report: Report | PolicyError
         try:
             report = check_policy(self.path)
@@ -79,7 +77,7 @@ class PolicyFile:
                 )
             self.error = str(report)
             return False
-        self._content, self.text = content, report.text
+        self.text = report.text
         changed = report.policy.version != self.current.version
         if changed or self.error:
             log.info("Loaded the policy", path=str(self.path), version=report.policy.version)
@@ -94,12 +92,15 @@ class PolicyFile:
         for warning in report.warnings:
             log.warning("The policy may not say what you mean", warning=str(warning))
 
-    def _read(self) -> bytes:
+    def _looks_cut_short(self) -> bool:
+        """Whether the file now holds only the start of the last good one."""
+        before = self.text.encode()
         try:
             with self.path.open("rb") as file:
-                return file.read(MAX_BYTES)
+                content = file.read(len(before))
         except OSError:
-            return b""
+            return False
+        return 0 < len(content) < len(before) and before.startswith(content)
 
     def _stamp(self) -> tuple[int, ...] | None:
         try:

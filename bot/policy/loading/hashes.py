@@ -9,8 +9,8 @@ from bot.policy.cel import tokens_of
 from bot.policy.model import Limit, Policy, Route, Rule
 
 _EXPRESSIONS = ("when", "sum", "by", "reviewers_from")
-# Fields that come after these count only where they are set, so that a policy without a new option
-# keeps the version on its requests.
+# The fields after these count only where they are set, so that a release which adds an option does
+# not change the version of a policy that does not use it.
 _LAST_COUNTED = {Route: "description", Rule: "enabled", Limit: "id"}
 
 
@@ -31,7 +31,7 @@ def policy_version(policy: Policy) -> str:
 
 
 def rule_id(rule: Rule, named: bool) -> str:
-    """It changes with anything in the rule, but not with the rule's position."""
+    """A hash that changes with anything in the rule, but not with the rule's position."""
     return digest(meaning_of(rule) | {"name": rule.name if named else None})
 
 
@@ -44,12 +44,12 @@ def limit_id(limit: Limit, rule: Rule, named: bool) -> str:
 
 
 def meaning_of(part: Route | Rule | Limit) -> dict[str, Any]:
+    """The fields that count toward a hash, each in a form that spelling does not change."""
     meaning: dict[str, Any] = {}
-    keys = [field.name for field in fields(part)]
-    last = keys.index(_LAST_COUNTED[type(part)])
+    last_counted = [field.name for field in fields(part)].index(_LAST_COUNTED[type(part)])
     for at, field in enumerate(fields(part)):
         key, value = field.name, getattr(part, field.name)
-        if (at > last and value == field.default) or key == "label":
+        if key == "label" or (at > last_counted and value == field.default):
             continue
         if key in _EXPRESSIONS:
             value = tokens_of(value or "")

@@ -10,7 +10,6 @@ from bot.policy.loading import checks
 from bot.policy.loading.faults import MOST_SHOWN, Fault, Place, PolicyError, suggest
 from bot.policy.loading.hashes import limit_id, policy_version, rule_id
 from bot.policy.loading.schema import (
-    BLANK,
     Entry,
     LimitEntry,
     PolicyEntry,
@@ -18,6 +17,7 @@ from bot.policy.loading.schema import (
     RouteEntry,
     RuleEntry,
 )
+from bot.policy.loading.values import BLANK
 from bot.policy.loading.yaml_source import MAX_BYTES, Source
 from bot.policy.model import ANYONE, Limit, Policy, Repeats, Route, Rule
 
@@ -34,7 +34,7 @@ E = TypeVar("E", bound=Entry)
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """A usable policy, and what is odd about it."""
+    """A usable policy, its warnings, and the text that it was read from."""
 
     policy: Policy
     warnings: tuple[Fault, ...]
@@ -134,8 +134,8 @@ class _Reader:
         given = {key: getattr(entry, key) for key in entry.model_fields_set}
         for key in ("reviewers", "delegates"):
             names = given.get(key, [])
-            is_open = key == "reviewers" and set(names) == {ANYONE}
-            given[key] = (ANYONE,) if is_open else self._people(names, (*place, key))
+            is_anyone = key == "reviewers" and set(names) == {ANYONE}
+            given[key] = (ANYONE,) if is_anyone else self._people(names, (*place, key))
         given.setdefault("veto", given.get("quorum") != "majority")
         route = Route(name, **given)
         checks.check_route(self._source, route, given)
@@ -191,6 +191,7 @@ class _Reader:
             return None
 
     def _message(self, model: type[Entry], error: Any, place: Place) -> str:
+        """One of pydantic's errors, as a cause and a remedy."""
         key = str(place[-1])
         if model is RuleEntry and len(place) > 3:
             model = LimitEntry if place[2] == "limits" else RepeatsEntry
@@ -202,9 +203,8 @@ class _Reader:
         if error["type"] == "missing":
             return f"is missing: {_MISSING[key]}"
         message = str(error["msg"]).removeprefix("Value error, ")
-        if message == BLANK and (
-            comment := re.search(r"[:-]\s+(#[\w-]+)", self._source.row(place))
-        ):
+        comment = message == BLANK and re.search(r"[:-]\s+(#[\w-]+)", self._source.row(place))
+        if comment:
             return f'YAML reads {comment[1]} as a comment: put it in quotes, as "{comment[1]}"'
         return message
 

@@ -1,4 +1,4 @@
-"""Working hours as people type them."""
+"""Reads a route's `hours` as people type them. Times are minutes from midnight."""
 
 import re
 from difflib import get_close_matches
@@ -9,6 +9,7 @@ from bot.policy.working_hours import DAY, WEEK, Hours
 
 _SAMPLE = "Mon-Fri 09:00-18:00 Europe/Berlin"
 _LONGEST = 2000
+_NOON = DAY // 2
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_SETS = {"weekday": range(5), "weekend": range(5, 7), "daily": range(7), "every day": range(7)}
 
@@ -96,10 +97,12 @@ def _day(word: str) -> int:
 def _times(first: str, last: str) -> tuple[int, int]:
     """Minutes from midnight. A night shift ends on the next day."""
     start, end = _minutes(first), _minutes(last)
-    if _is_ambiguous(first) and last.rstrip(".").endswith("m"):  # "9-5pm" and "1-5pm"
-        start = min(start % 720, start % 720 + 720, key=lambda each: (end - each - 1) % DAY)
+    if _is_ambiguous(first) and _is_twelve_hour(last):
+        # Take the shorter range: "9-5pm" starts in the morning, and "1-5pm" in the afternoon.
+        morning = start % _NOON
+        start = min(morning, morning + _NOON, key=lambda each: (end - each - 1) % DAY)
     elif _is_ambiguous(last) and (
-        first.rstrip(".").endswith(("m", "noon")) or end <= start < end + 720
+        _is_twelve_hour(first) or first == "noon" or end <= start < end + _NOON
     ):
         raise ValueError(
             f"{first}-{last} could end in the morning or the evening: write 9am-5pm or 09:00-17:00"
@@ -114,17 +117,24 @@ def _is_ambiguous(time: str) -> bool:
     return bool(re.fullmatch(r"([1-9]|1[0-2])([:.][0-9]+)?", time))
 
 
+def _is_twelve_hour(time: str) -> bool:
+    return time.rstrip(".").endswith("m")
+
+
 def _minutes(time: str) -> int:
     if time in ("midnight", "noon"):
-        return 720 if time == "noon" else 0
+        return _NOON if time == "noon" else 0
     hour, minute = map(int, [*re.findall("[0-9]+", time), "0"][:2])
-    twelve_hour = "m" in time
+    twelve_hour = _is_twelve_hour(time)
     if minute > 59 or hour * 60 + minute > DAY or (twelve_hour and not 1 <= hour <= 12):
         raise ValueError(f"{quoted(time)} is not a time of day: write one like 17:30 or 5:30pm")
-    return (hour % 12 + 12 * ("p" in time) if twelve_hour else hour) * 60 + minute
+    if twelve_hour:
+        hour = hour % 12 + (12 if "p" in time else 0)
+    return hour * 60 + minute
 
 
 def _merged(spans: list[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    """The spans in order, with those that touch or overlap joined."""
     merged: list[tuple[int, int]] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:

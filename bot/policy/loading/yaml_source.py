@@ -60,10 +60,10 @@ class Source:
         document = None
         try:
             for event in self._events:
-                if isinstance(event, yaml.NodeEvent) and (value := self._value(event, ())):
-                    if document:
-                        self._stop(_line_of(event), "a second document starts here: remove the ---")
-                    document = value
+                value = self._value(event, ()) if isinstance(event, yaml.NodeEvent) else None
+                if value and document:
+                    self._stop(_line_of(event), "a second document starts here: remove the ---")
+                document = value or document
         except yaml.MarkedYAMLError as error:
             marks = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark]
             self._unreadable(marks, f"{error.problem}: check the indentation, quotes and brackets")
@@ -103,6 +103,7 @@ class Source:
         return value
 
     def _mapping(self, place: Place) -> dict[str, Any]:
+        # Each holds a key as it is written and its value, under the key in lower case.
         own: dict[str, tuple[str, Any]] = {}
         merged: dict[str, tuple[str, Any]] = {}
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
@@ -130,6 +131,7 @@ class Source:
             self._stop(line, f"more than {MAX_VALUES:,} values, aliases included: use fewer")
 
     def _unreadable(self, lines: list[int], otherwise: str) -> NoReturn:
+        """Stop with the likeliest slip on these lines, since YAML's own message seldom helps."""
         lines = [min(line, len(self._rows)) for line in lines]
         for line, row in enumerate(self._rows[: lines[0]], 1):
             if re.search(r"^[ -]*\xa0|:\xa0", row):  # YAML stumbles only on a later line
