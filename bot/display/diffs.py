@@ -1,4 +1,4 @@
-"""An old and a new text as a unified diff, in which no difference is too small to see."""
+"""An old and a new text as a unified diff that shows changes in white space and masks too."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,9 @@ _MOST_STEPS = 300_000
 _TAB, _SPACE = "⇥", "·"
 _NO_NEWLINE = "\\ No newline at the end"
 _MASK_CHANGES = "\\ A masked value changes here"
-_MASKS = re.compile(f"{MASK}{MASK[0]}*")  # with any such dots that the text has beside them
-_PADDING = re.compile(r"(?<! ) {16,}+(?=[-+])")  # it could wrap, and bring a sign to the margin
+_MASKS = re.compile(f"{MASK}{MASK[0]}*")  # a mask, and any of the text's own dots beside it
+# After many spaces, a + or - could wrap to the margin and pass for a line's own sign.
+_PADDING = re.compile(r"(?<! ) {16,}+(?=[-+])")
 _FILE_HEADER = re.compile(r"^--- .*\n\+\+\+ .*\n(?=@@)", re.MULTILINE)
 
 
@@ -26,7 +27,7 @@ class Diff(NamedTuple):
     added: int
     removed: int
     skipped: int = 0  # unchanged lines that it leaves out
-    files: int = 0  # those that it names itself
+    files: int = 0  # how many file headers it has
 
 
 class _Line(NamedTuple):
@@ -76,23 +77,24 @@ def compare(
     rows: list[str] = []
     added = removed = shown = 0
     for group in _Matcher(before, after).get_grouped_opcodes(context):
-        (_, i, _, j, _), (_, _, last_i, _, last_j) = group[0], group[-1]
-        rows.append(f"@@ -{_range(i, last_i)} +{_range(j, last_j)} @@")
-        shown += last_i - i
-        for tag, i1, i2, j1, j2 in group:
-            gone, come = before[i1:i2], after[j1:j2]
+        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+        rows.append(f"@@ -{_range(old_start, old_end)} +{_range(new_start, new_end)} @@")
+        shown += old_end - old_start
+        for tag, old_from, old_to, new_from, new_to in group:
+            old_lines, new_lines = before[old_from:old_to], after[new_from:new_to]
             if tag == "equal":
-                rows += _rows(" ", gone, end)
+                rows += _rows(" ", old_lines, end)
                 continue
-            rows += [*_rows("-", gone, end), *_rows("+", come, end)]
-            removed, added = removed + len(gone), added + len(come)
-            if _hidden(come) and _hidden(gone) not in ([], _hidden(come)):
+            rows += [*_rows("-", old_lines, end), *_rows("+", new_lines, end)]
+            removed, added = removed + len(old_lines), added + len(new_lines)
+            was_hidden, is_hidden = _hidden(old_lines), _hidden(new_lines)
+            if was_hidden and is_hidden and was_hidden != is_hidden:
                 rows.append(_MASK_CHANGES)
     return Diff("\n".join(rows), added, removed, len(before) - shown)
 
 
 def measure(patch: str) -> Diff:
-    """What a diff that an agent has made itself says that it touches."""
+    """Count the lines and files in a diff that the agent made."""
     body, files = _FILE_HEADER.subn("", patch)
     return Diff(patch, f"\n{body}".count("\n+"), f"\n{body}".count("\n-"), files=files)
 
@@ -106,7 +108,7 @@ def _lines(text: str, masked: str) -> list[_Line]:
 
 
 def _behind_masks(text: str, masked: str) -> Iterator[str]:
-    """What stands in the text for each mask. With the words between them, that is all of it."""
+    """What each mask hides, in order, found by the unmasked text between the masks."""
     first, *others = _MASKS.split(masked)
     at = len(first)
     for number, words in enumerate(others, 1):
@@ -136,4 +138,6 @@ def _with_white_space(line: str) -> str:
 
 
 def _range(start: int, end: int) -> str:
-    return f"{start + 1}" if end - start == 1 else f"{start + (end > start)},{end - start}"
+    """As a hunk's header gives it. An empty range is named by the line before it."""
+    first = start + 1 if end > start else start
+    return str(first) if end - start == 1 else f"{first},{end - start}"

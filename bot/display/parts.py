@@ -1,6 +1,6 @@
-"""Arguments and evidence as parts to draw: fields that share a box, and code in boxes of its own.
+"""Sorts arguments and evidence into parts to draw: short fields, code and diffs.
 
-Code needs no gutter there, so a wrapped line cannot pass for another argument.
+Fields share a box. Each piece of code has its own, so that no line can pass for another argument.
 """
 
 import json
@@ -14,8 +14,9 @@ from bot.plurals import count
 from bot.redaction.invisible import has_crlf, visible
 from bot.redaction.masking import redact, redact_value
 
-# Claude Code, the MCP filesystem server, Claude's text editor tool, and anyone else.
-PAIRS = (
+# The names of an edit's old and new text in Claude Code, the MCP filesystem server, Claude's text
+# editor tool, and other tools.
+_PAIRS = (
     ("old_string", "new_string"),
     ("oldText", "newText"),
     ("old_str", "new_str"),
@@ -24,6 +25,7 @@ PAIRS = (
 _FILE_NAMES = ("file_path", "path", "filename", "file")
 _LONGEST_PATH = 60  # it is repeated for all that lies under it
 _SHORT = 60
+_CRLF = "CRLF line ends"
 
 
 class Part(NamedTuple):
@@ -57,11 +59,11 @@ def changes(
         label, masked = before[name]
         lines = ""
         if name in new and _holds_code(old[name]):
-            texts = [old[name], new[name], masked, after[name][1]]
-            if not all(isinstance(text, str) for text in texts):
-                texts = [lay_out_field(*each[name]) for each in (before, after)] * 2
-            was, now, masked_was, masked_now = texts
-            lines = diffs.compare(was, now, masked_was, masked_now, context=0).text
+            if isinstance(old[name], str) and isinstance(new[name], str):
+                lines = diffs.compare(old[name], new[name], masked, after[name][1], context=0).text
+            else:
+                was, now = lay_out_field(*before[name]), lay_out_field(*after[name])
+                lines = diffs.compare(was, now, was, now, context=0).text
         if lines:
             found.append(f"{visible(label)}:\n{lines}")
         else:
@@ -82,7 +84,10 @@ def _changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 def _masked(
     args: Mapping[str, Any], personal: bool, show: Collection[str]
 ) -> dict[str, tuple[str, Any]]:
-    """All are masked together, since one, as in `name: PASSWORD`, can mask the next."""
+    """Each argument's label and masked value.
+
+    They are masked together, since one such as `name: PASSWORD` says that another is a secret.
+    """
     masked = redact_value(args, personal, show).items()
     return {name: (show_name(key), value) for name, (key, value) in zip(args, masked, strict=True)}
 
@@ -92,9 +97,11 @@ def code_parts(
 ) -> list[Part]:
     """A box for each text among the items, and one for all the JSON."""
     texts = [redact(item, personal) for item in items if isinstance(item, str)]
-    values = [_json(redact_value(i, personal, show)) for i in items if not isinstance(i, str)]
     parts = [_code(name, text.rstrip(), language_of(text)) for text in texts]
-    return parts + [Part(visible("\n".join(values)), name, language="json")] * bool(values)
+    if values := [item for item in items if not isinstance(item, str)]:
+        text = "\n".join(_json(redact_value(value, personal, show)) for value in values)
+        parts.append(Part(visible(text), name, language="json"))
+    return parts
 
 
 def touched(parts: Sequence[Part]) -> str:
@@ -102,7 +109,8 @@ def touched(parts: Sequence[Part]) -> str:
     found = [(part.diff, part.file) for part in parts if part.diff]
     files = sum(diff.files for diff, _ in found)
     files += len({file for diff, file in found if file and not diff.files})
-    added, removed = sum(d.added for d, _ in found), sum(d.removed for d, _ in found)
+    added = sum(diff.added for diff, _ in found)
+    removed = sum(diff.removed for diff, _ in found)
     where = f"{count(files, 'file')}, " if files else ""
     return f"{where}{count(added, 'line')} added, {removed:,} removed"
 
@@ -118,16 +126,19 @@ def as_text(parts: Sequence[Part]) -> str:
 def _fields(
     sent: Mapping[str, Any], masked: Mapping[str, Any], path: str, file: str
 ) -> Iterator[Part]:
-    file = next((masked[n] for n in _FILE_NAMES if isinstance(masked.get(n), str)), file)
-    pairs = {new: old for old, new in PAIRS if _is_change(sent, old, new)}
+    file = next((masked[key] for key in _FILE_NAMES if isinstance(masked.get(key), str)), file)
+    pairs = {new: old for old, new in _PAIRS if _is_change(sent, old, new)}
     # A mask can change a name, but keeps the order.
     for value, (name, shown) in zip(sent.values(), masked.items(), strict=True):
         if old := pairs.get(name):
             diff = diffs.compare(sent[old], value, masked[old], shown)
-            notes = [f"{count(diff.skipped, 'unchanged line')} left out"] * bool(diff.skipped)
-            notes += ["CRLF line ends"] * (has_crlf(sent[old]) and has_crlf(value))
             part = Part(diff.text, visible(f"{path}{old} → {name}"), "", "diff", diff, file)
-            yield part._replace(note="; ".join([touched([part]), *notes]))
+            notes = [touched([part])]
+            if diff.skipped:
+                notes.append(f"{count(diff.skipped, 'unchanged line')} left out")
+            if has_crlf(sent[old]) and has_crlf(value):
+                notes.append(_CRLF)
+            yield part._replace(note="; ".join(notes))
         elif name not in pairs.values():
             yield from _value(value, shown, path + show_name(name), name, file)
 
@@ -143,8 +154,8 @@ def _value(sent: Any, masked: Any, path: str, name: str, file: str) -> Iterator[
         if isinstance(masked, dict):
             yield from _fields(sent, masked, f"{path}.", file)
         else:
-            for index, both in enumerate(zip(sent, masked, strict=True)):
-                yield from _value(both[0], both[1], f"{path}[{index}]", name, file)
+            for index, item in enumerate(masked):
+                yield from _value(sent[index], item, f"{path}[{index}]", name, file)
         return
     yield Part(lay_out_field(path, masked))
 
@@ -152,12 +163,18 @@ def _value(sent: Any, masked: Any, path: str, name: str, file: str) -> Iterator[
 def _code(name: str, masked: str, language: str | None) -> Part:
     text = visible(masked)
     part = Part(text.removesuffix("\n"), visible(name), language=language)
-    lines = part.text.count("\n") + 1
-    notes = [count(lines, "line")] * (lines > 1) + ["a final newline"] * text.endswith("\n")
+    notes = []
     if language == "diff":
         part = part._replace(diff=diffs.measure(part.text))
-        notes = [touched([part])]
-    return part._replace(note=", ".join(notes + ["CRLF line ends"] * has_crlf(masked)))
+        notes.append(touched([part]))
+    else:
+        if "\n" in part.text:
+            notes.append(count(part.text.count("\n") + 1, "line"))
+        if text.endswith("\n"):
+            notes.append("a final newline")
+    if has_crlf(masked):
+        notes.append(_CRLF)
+    return part._replace(note=", ".join(notes))
 
 
 def _is_change(fields: Mapping[str, Any], old: str, new: str) -> bool:
@@ -170,7 +187,7 @@ def _is_change(fields: Mapping[str, Any], old: str, new: str) -> bool:
 
 def _holds_code(value: Any) -> bool:
     if isinstance(value, dict):
-        is_change = any(_is_change(value, *pair) for pair in PAIRS)
+        is_change = any(_is_change(value, *pair) for pair in _PAIRS)
         return is_change or any(map(_holds_code, value.values()))
     if isinstance(value, list):
         return any(map(_holds_code, value))

@@ -1,4 +1,4 @@
-"""Lays values out for a reviewer: redacted, visible, and with one reading only."""
+"""Lays values out for a reviewer: masked, and so that none can be taken for another."""
 
 import json
 import re
@@ -72,8 +72,7 @@ def _block(value: Any, depth: int) -> Iterator[str]:
     margin = _INDENT * depth
     if isinstance(value, str):
         yield margin + _GUTTER + visible(value).replace("\n", f"\n{margin}{_GUTTER}")
-        return
-    if isinstance(value, dict):
+    elif isinstance(value, dict):
         yield from _rows(((f"{show_name(name)}:", item) for name, item in value.items()), depth)
     else:
         yield from _rows((("-", item) for item in value), depth)

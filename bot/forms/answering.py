@@ -17,11 +17,12 @@ def answer_form(schema: Schema | None) -> list[Field]:
 
 def read_answer(schema: Schema | None, entries: Mapping[str, Entry]) -> dict[str, Any]:
     """The answer, without the optional fields that were left blank, or FormError."""
-    checker = Checker(schema or {})
+    schema = schema or {}
+    checker = Checker(schema)
     answer: dict[str, Any] = {}
     errors: dict[str, str] = {}
-    needed = set(flatten(schema or {}, schema).get("required", ()))
-    for field, shape, node in _inputs(schema or {}):
+    needed = set(flatten(schema, schema).get("required", ()))
+    for field, shape, node in _inputs(schema):
         entry = entries.get(field.name)
         try:
             if entry is not None and not is_blank(entry):

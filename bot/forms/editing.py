@@ -39,13 +39,16 @@ _ONLY_SPACES = (
 
 @dataclass(frozen=True, slots=True)
 class _Input:
+    name: str
     field: Field
     shape: Shape
-    node: Any
+    node: Any  # its part of the schema
 
 
 @dataclass(frozen=True, slots=True)
 class _Fixed:
+    """An argument that is shown and cannot be changed."""
+
     name: str
     redacted: Any
     why: str
@@ -81,9 +84,9 @@ def read_edit(
     errors: dict[str, str] = {}
     respaced: list[str] = []
     for row in _rows(args, schema, editable):
-        if (name := row.name if isinstance(row, _Fixed) else row.field.name) not in entries:
+        if row.name not in entries:
             continue
-        entry = entries[name]
+        name, entry = row.name, entries[row.name]
         if isinstance(row, _Fixed):  # the rules have changed since the form was drawn
             errors[name] = f"{row.why}. Cancel, and look at the card again."
         elif _normalised(entry) != _normalised(row.field.initial):
@@ -93,21 +96,27 @@ def read_edit(
                 errors[name] = str(error)
         elif entry is not None and _lines(entry) != _lines(row.field.initial):
             respaced.append(name)
-    if respaced and not changes and not errors:
-        errors[respaced[0]] = _ONLY_SPACES
-    edited = args | changes
-    if changes and not errors and _masks(edited, changes) != _masks(args, changes):
-        errors[next(iter(changes))] = "This would change what is masked in another argument."
-    across = {key: schema[key] for key in _ACROSS_FIELDS if key in schema}
-    if changes and across and not errors and (problem := checker.problem(across, edited)):
-        errors[next(iter(changes))] = f"The arguments do not go together. {problem}"
     if errors:
         raise FormError(errors)
-    return edited
+    if respaced and not changes:
+        raise FormError({respaced[0]: _ONLY_SPACES})
+    if changes and (problem := _problem_together(args, changes, schema, checker)):
+        raise FormError({next(iter(changes)): problem})
+    return args | changes
+
+
+def _problem_together(args: Args, changes: Args, schema: Schema, checker: Checker) -> str | None:
+    """What is wrong with the edited arguments as a whole, though each is valid by itself."""
+    edited = args | changes
+    if _masks(edited, changes) != _masks(args, changes):
+        return "This would change what is masked in another argument."
+    across = {key: schema[key] for key in _ACROSS_FIELDS if key in schema}
+    problem = checker.problem(across, edited) if across else None
+    return problem and f"The arguments do not go together. {problem}"
 
 
 def _masks(args: Args, skipped: Args) -> list[Any]:
-    """The other arguments, redacted. One value, as in `name: PASSWORD`, can mask the next."""
+    """The other arguments, masked. One such as `name: PASSWORD` makes another a secret."""
     shown = redact_value(args, personal=False).values()
     return [value for name, value in zip(args, shown, strict=True) if name not in skipped]
 
@@ -115,6 +124,7 @@ def _masks(args: Args, skipped: Args) -> list[Any]:
 def _rows(args: Args, schema: Schema, editable: Editable) -> Iterator[_Input | _Fixed]:
     form = flatten(schema, schema)
     properties = form.get("properties", {})
+    # What is left of each bound on a form: inputs, schema look-ups and bytes.
     inputs, looks, room = MAX_EDITABLE, _MAX_LOOKED_AT, MAX_FORM_BYTES
     redacted_args = redact_value(args, personal=False)
     for (name, value), redacted in zip(args.items(), redacted_args.values(), strict=True):
@@ -139,9 +149,11 @@ def _rows(args: Args, schema: Schema, editable: Editable) -> Iterator[_Input | _
             field = replace(field, can_empty=can_empty)
             inputs -= 1
             room -= form_bytes([field.label, field.hint, entry], shape.values)
-            yield _Input(field, shape, node)
+            yield _Input(name, field, shape, node)
     for name in islice((name for name in properties if name not in args), looks):
-        if min(inputs, room) > 0 and (row := _left_out(name, schema, properties[name], editable)):
+        if min(inputs, room) <= 0:
+            break
+        if row := _left_out(name, schema, properties[name], editable):
             inputs -= 1
             room -= form_bytes([row.field.label, row.field.hint], row.shape.values)
             yield row
@@ -156,7 +168,7 @@ def _left_out(name: str, schema: Schema, node: Any, editable: Editable) -> _Inpu
     # What is typed into a secret's input would be masked, so that nobody else could read it.
     if shape.kind == "text" and _is_secret(name):
         return None
-    return _Input(make_field(name, name, shape, None, required=False), shape, node)
+    return _Input(name, make_field(name, name, shape, None, required=False), shape, node)
 
 
 def _is_secret(name: str) -> bool:
@@ -165,7 +177,7 @@ def _is_secret(name: str) -> bool:
 
 
 def _may_be_empty(name: str, shape: Shape, form: Schema) -> bool:
-    """Text counts as required unless the schema says that it is not."""
+    """Whether a reviewer may empty it. Text is required unless the schema says otherwise."""
     is_optional = "default" in shape.keywords or name not in form.get("required", [name])
     return shape.nullable or shape.kind == "choices" or (shape.kind == "text" and is_optional)
 

@@ -62,16 +62,15 @@ class Shape:
 
 def check_schema(kind: Kind, schema: Schema | None) -> None:
     """Raise SchemaError for a schema that a request of this kind cannot carry."""
-    if schema is not None:
-        for count, part in enumerate(_parts(schema)):
-            if count >= MAX_PARTS:
-                raise SchemaError(f"The schema has over {MAX_PARTS:,} parts. Send a simpler one.")
-            reference = part.get("$ref") if isinstance(part, dict) else None
-            if isinstance(reference, str) and not reference.startswith("#"):
-                raise SchemaError(
-                    "The schema has a `$ref` to another document, and none is ever fetched. "
-                    "Copy that part into `$defs`."
-                )
+    for count, part in enumerate(_parts(schema) if schema else ()):
+        if count >= MAX_PARTS:
+            raise SchemaError(f"The schema has over {MAX_PARTS:,} parts. Send a simpler one.")
+        reference = part.get("$ref") if isinstance(part, dict) else None
+        if isinstance(reference, str) and not reference.startswith("#"):
+            raise SchemaError(
+                "The schema has a `$ref` to another document, and none is ever fetched. "
+                "Copy that part into `$defs`."
+            )
     if kind == "information":
         _check_form(schema or {})
 
@@ -111,15 +110,19 @@ def shape_of(root: Schema, node: Any, nested: bool = False) -> Shape:
         return Shape(others[0] | keywords, "number", nullable)
     elif others:
         return Shape(keywords, "json", nullable)
+    return _single_shape(root, keywords, nullable, nested)
 
+
+def _single_shape(root: Schema, keywords: Schema, nullable: bool, nested: bool) -> Shape:
+    """The input for a property whose `anyOf` or `oneOf`, if it had one, is resolved."""
     declared = keywords.get("type", [])
     types = {declared} if isinstance(declared, str) else set(declared)
     nullable = nullable or "null" in types
     types.discard("null")
     values = [keywords["const"]] if "const" in keywords else keywords.get("enum", [])
-    if 0 < len(values) <= MAX_OPTIONS + (None in values[: MAX_OPTIONS + 1]):
+    if len(values) <= MAX_OPTIONS + 1:  # one more, for null
         options = tuple(value for value in values if value is not None)
-        if options and all(map(_is_option, options)):
+        if 0 < len(options) <= MAX_OPTIONS and all(map(_is_option, options)):
             return Shape(keywords, "choice", nullable or None in values, options)
     if types == {"array"} and not nested:
         item = shape_of(root, keywords.get("items"), nested=True)
@@ -152,7 +155,8 @@ def _parts(schema: Schema) -> Iterator[Any]:
     """The schema and every schema inside it."""
     waiting: list[Any] = [schema]
     while waiting:
-        yield (part := waiting.pop())
+        part = waiting.pop()
+        yield part
         if isinstance(part, dict):
             for key, inner in part.items():
                 if key in MAPS_OF_SCHEMAS and isinstance(inner, dict):
@@ -185,7 +189,8 @@ def _check_form(schema: Schema) -> None:
             raise _refusal(name, "is required but is not in `properties`. Add it there.")
     room = MAX_FORM_BYTES
     for name, node in properties.items():
-        _check_field(name, shape := shape_of(schema, node))
+        shape = shape_of(schema, node)
+        _check_field(name, shape)
         texts = [title_of(name, node), *map(shape.keywords.get, ("description", "default"))]
         room -= form_bytes(texts, shape.values)
         if room < 0:

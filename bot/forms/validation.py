@@ -47,7 +47,7 @@ _REMEDIES = {
     "required": "Include all of {}.",
     "additionalProperties": "Remove the fields that the agent does not expect.",
 }
-_NUMERIC = frozenset(key for key in _REMEDIES if key.startswith(("m", "exclusive")))
+_NUMERIC = {key for key in _REMEDIES if key.startswith(("min", "max", "multiple", "exclusive"))}
 _EXPECTED: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(MAPS_OF_SCHEMAS, dict),
     **dict.fromkeys(LISTS_OF_SCHEMAS | {"enum"}, list),
@@ -156,7 +156,8 @@ class Checker:
             self._spend(1 + _weight(node) // 4)
             clean: Schema = {}
             for key in _CHECKED.intersection(node):
-                if not is_well_formed(key, value := node[key]):
+                value = node[key]
+                if not is_well_formed(key, value):
                     continue
                 if key == "properties":
                     value = {name: self._clean(inner) for name, inner in value.items()}
@@ -167,8 +168,8 @@ class Checker:
                 clean[key] = value
             if "patternProperties" in node:
                 clean.pop("additionalProperties", None)
-            # Keeping the node stops its id from being reused. `type` goes early, as its
-            # error is the most helpful.
+            # Keeping the node stops its id from being reused. Reverse order checks `type` early,
+            # and its error is the most helpful.
             self._cleaned[id(node)] = node, dict(sorted(clean.items(), reverse=True))
         return self._cleaned[id(node)][1]
 

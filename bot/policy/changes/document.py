@@ -1,4 +1,4 @@
-"""A policy as it is written, beside what it means."""
+"""A policy's text as parts that can be compared and edited, and written as YAML again."""
 
 from collections import Counter
 from copy import deepcopy
@@ -10,6 +10,7 @@ import yaml
 from bot.policy.changes.model import Kind, Part
 from bot.policy.loading.hashes import digest, meaning_of
 from bot.policy.loading.reader import read_policy
+from bot.policy.loading.values import as_list
 from bot.policy.loading.yaml_source import Source
 
 Written = dict[str, Any]
@@ -20,7 +21,10 @@ _PEOPLE = ("reviewers", "delegates")
 
 
 class Document:
-    """Raises PolicyError. Aliases are expanded, so editing one part cannot reach another."""
+    """A policy with the text that it came from. Raises PolicyError if the text is faulty.
+
+    Aliases are expanded, so that editing one part cannot change another.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -40,7 +44,7 @@ class Document:
         top["rules"] = [_lowered(keys) for keys in top.get("rules") or ()]
         for rule in top["rules"]:
             if rule.get("limits"):
-                rule["limits"] = [_lowered(limit) for limit in listed(rule["limits"])]
+                rule["limits"] = [_lowered(limit) for limit in _listed(rule["limits"])]
         return top
 
     @cached_property
@@ -49,8 +53,8 @@ class Document:
         top = self._written
         settings = (key for key in top if key not in SECTIONS.values())
         found: dict[Kind, list[Part]] = {
-            "setting": [Part(key, key, top[key], _names(top[key])) for key in settings],
-            "role": [Part(n.casefold(), n, each, _names(each)) for n, each in top["roles"].items()],
+            "setting": [Part(key, key, top[key], _hash_of_names(top[key])) for key in settings],
+            "role": [_role(name, people) for name, people in top["roles"].items()],
             "route": [self._route(name, keys) for name, keys in top["routes"].items()],
             "rule": self._rules(),
         }
@@ -58,36 +62,37 @@ class Document:
 
     def _route(self, name: str, keys: Written) -> Part:
         # People count as they are written, so that a change to a role is that role's alone.
-        people = {key: _names(keys.get(key)) for key in _PEOPLE}
+        people = {key: _hash_of_names(keys.get(key)) for key in _PEOPLE}
         meaning = digest(meaning_of(self.policy.routes[name]) | people)
         return Part(name.casefold(), name, keys, meaning)
 
     def _rules(self) -> list[Part]:
-        parts, twins = [], Counter[str]()
+        parts, seen = [], Counter[str]()
         for rule, keys in zip(self.policy.rules, self._written["rules"], strict=True):
             meaning = digest(meaning_of(rule) | {"name": None})
-            twins[meaning] += 1
-            key = rule.name if "name" in keys else f"\n{meaning}{twins[meaning]}"
+            seen[meaning] += 1
+            # A name cannot hold a line break, so these two kinds of key never collide.
+            key = rule.name if "name" in keys else f"\n{meaning}{seen[meaning]}"
             parts.append(Part(key, rule.name, keys, meaning))
         return parts
 
 
-# The policy in force is asked for with every request, and is read once.
+# Every request asks for the policy in force, so its text is read only once.
 read_document = lru_cache(maxsize=8)(Document)
 
 
 def document_of(written: Written) -> Document:
-    """Raises PolicyError."""
+    """The document of an edited draft. Raises PolicyError."""
     return read_document(to_yaml({key: value for key, value in written.items() if value}))
 
 
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
+def _listed(value: Any) -> list[Any]:
+    return as_list(value) if value else []
 
 
 def names_in(value: Any) -> list[str]:
     """The people, groups and roles in a list of the file."""
-    return [f"role:{each['role']}" if isinstance(each, dict) else each for each in listed(value)]
+    return [f"role:{each['role']}" if isinstance(each, dict) else each for each in _listed(value)]
 
 
 def role_in(name: str) -> str | None:
@@ -121,9 +126,14 @@ def to_yaml(value: Any) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100_000)
 
 
+def _role(name: str, people: Any) -> Part:
+    return Part(name.casefold(), name, people, _hash_of_names(people))
+
+
 def _lowered(keys: Written) -> Written:
     return {key.lower(): value for key, value in keys.items() if value is not None}
 
 
-def _names(value: Any) -> str:
+def _hash_of_names(value: Any) -> str:
+    """A hash of a list of names, whatever their order and letter case."""
     return digest(sorted({name.casefold() for name in names_in(value)}))

@@ -1,4 +1,4 @@
-"""The edits that lead from one policy to another, and making them in a third."""
+"""Compares two policies part by part, and applies the resulting edits to another."""
 
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
@@ -32,6 +32,7 @@ def compare(old: Document, new: Document) -> list[PartEdit]:
 
 
 def _compare_rules(before: dict[str, Part], after: dict[str, Part]) -> list[PartEdit]:
+    """The longest runs of rules that keep their order stay in place, and the others move."""
     origins = rule_origins(before, after)
     order = [origins[key].key if key in origins else "" for key in after]
     blocks = SequenceMatcher(None, list(before), order, autojunk=False).get_matching_blocks()
@@ -51,7 +52,11 @@ def _compare_rules(before: dict[str, Part], after: dict[str, Part]) -> list[Part
 
 
 def rule_origins(before: dict[str, Part], after: dict[str, Part]) -> dict[str, Part]:
-    """What each rule was. One that is renamed, or has no name, is known by its likeness."""
+    """The earlier rule that each later one comes from, by the later one's key.
+
+    Where no key matches, a rule is paired with one that has the same meaning, or else the same
+    action and condition, or else the same action if neither has a name.
+    """
     origins = {key: before[key] for key in after if key in before}
     likenesses: tuple[Callable[[Part], object], ...] = (
         lambda part: part.meaning,
@@ -72,26 +77,29 @@ def rule_origins(before: dict[str, Part], after: dict[str, Part]) -> dict[str, P
 
 def apply(edits: Sequence[PartEdit], document: Document) -> Document:
     """Raises Conflict unless every part is as the edits found it, or else PolicyError."""
-    draft = Draft(document)
+    draft = _Draft(document)
     if clashes := [edit for edit in _in_order(edits) if not draft.make(edit)]:
         raise Conflict(clashes)
     return draft.document()
 
 
 def missing_from(edits: Sequence[PartEdit], document: Document) -> list[PartEdit]:
-    draft = Draft(document)
+    draft = _Draft(document)
     return [edit for edit in edits if not draft.has(edit)]
 
 
 def merge(versions: Sequence[Document], file: Document) -> Document:
-    """A file that began as one of these versions, with what the later ones have changed."""
-    draft = Draft(file)
+    """Bring a file up to the last of these versions, keeping its own changes. Raises Conflict.
+
+    If the edits do not fit all at once, the file may be a copy of a version in between, so they
+    are made one version at a time.
+    """
+    draft = _Draft(file)
     whole = compare(versions[0], versions[-1])
-    if [edit for edit in _in_order(whole) if not draft.catch_up(edit)]:
+    if draft.catch_up(whole):
         for older, newer in pairwise(versions):
-            for edit in _in_order(compare(older, newer)):
-                draft.catch_up(edit)
-        if clashes := [edit for edit in _in_order(whole) if not draft.catch_up(edit)]:
+            draft.catch_up(compare(older, newer))
+        if clashes := draft.catch_up(whole):
             raise Conflict(clashes)
     return draft.document()
 
@@ -102,13 +110,14 @@ def _in_order(edits: Sequence[PartEdit]) -> list[PartEdit]:
     return [*(edit for edit in edits if not edit.position), *reversed(placed)]
 
 
-class Draft:
+class _Draft:
     """A document's parts while edits are made to them."""
 
     def __init__(self, document: Document) -> None:
         self._parts = {kind: dict(parts) for kind, parts in document.parts.items()}
 
     def has(self, edit: PartEdit) -> bool:
+        """Whether the parts are already as the edit would leave them."""
         parts, after = self._parts[edit.kind], edit.after
         if after is None:
             return edit.part.key not in parts
@@ -121,21 +130,22 @@ class Draft:
         wanted = [edit.position.below, after.key, edit.position.above]
         return [key for key in parts if key in wanted] == [key for key in wanted if key in parts]
 
-    def catch_up(self, edit: PartEdit) -> bool:
-        return self.has(edit) or self.make(edit)
+    def catch_up(self, edits: Sequence[PartEdit]) -> list[PartEdit]:
+        """Make the edits that are missing, and return those that do not fit."""
+        return [edit for edit in _in_order(edits) if not (self.has(edit) or self.make(edit))]
 
     def make(self, edit: PartEdit) -> bool:
-        """False, and nothing is changed, if the part is not as the edit found it."""
+        """Make the edit. If the part is not as the edit found it, do nothing and return False."""
         parts, key, after = self._parts[edit.kind], edit.part.key, edit.after
         above = edit.position and edit.position.above
         is_taken = after and after.key != key and after.key in parts
         if not _same(parts.get(key), edit.before) or is_taken or (above and above not in parts):
             return False
-        keys = list(parts)
-        at = keys.index(key) if key in parts else len(keys)
-        keys[at : at + 1] = []
+        keys = [each for each in parts if each != key]
         if edit.position:
             at = keys.index(above) if above else len(keys)
+        else:
+            at = list(parts).index(key) if key in parts else len(keys)
         if after:
             keys.insert(at, after.key)
             parts[after.key] = after

@@ -1,4 +1,4 @@
-"""How the file stands to the policy in force, which Slack may have changed since."""
+"""Whether the policy file may come into force, given the changes made in Slack since."""
 
 from dataclasses import dataclass, field
 
@@ -30,15 +30,15 @@ def after_file(state: InForce | None, file: Document) -> InForce:
 
 
 def is_behind(state: InForce, file: Document) -> bool:
-    """Whether this is still the file on top of which Slack has made its changes."""
+    """Whether the file is the last one accepted, and Slack has changed the policy since."""
     return state.version != file.version == state.file_version
 
 
 def objection(state: InForce | None, file: Document, seen_saved: bool = False) -> str | None:
-    """Why a file may not come into force.
+    """Why a file may not come into force, or None if it may.
 
-    An old file that a server finds at its start was left behind by a deployment. One that it has
-    `seen_saved` is somebody's choice.
+    An old copy that a server finds at its start is refused, as left behind by a deployment. With
+    `seen_saved`, somebody saved it while the server ran, so going back is their choice.
     """
     if state is None or file.version in (state.version, state.file_version):
         return None

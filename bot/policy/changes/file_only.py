@@ -1,4 +1,4 @@
-"""What belongs to the file alone: who governs the policy, and where Signoff sends things."""
+"""What only the file may change, and Slack may not: who governs the policy, settings and paging."""
 
 from bot.policy.changes.document import Document, Written, names_in, role_in
 from bot.policy.changes.edits import compare
@@ -22,7 +22,7 @@ def file_only(document: Document) -> set[tuple[Kind, str]]:
 
 
 def overreach(old: Document, new: Document) -> str | None:
-    """Why Slack may not make this change. It looks at the results, however they came about."""
+    """Why Slack may not turn the old policy into the new one, or None if it may."""
     owned = file_only(old)
     for edit in compare(old, new):
         is_closed = edit.kind == "setting" and edit.part.key not in _OPEN_SETTINGS
@@ -40,18 +40,17 @@ def going_back(current: Document, earlier: Document) -> Written:
     now, then = current.draft(), earlier.draft()
     draft = {key: value for key, value in now.items() if key not in _OPEN_SETTINGS}
     draft |= {key: then[key] for key in (*_OPEN_SETTINGS, "rules") if key in then}
-    owned = file_only(current)
+    owned, pages = file_only(current), _pages(current)
     kind: Kind
     for kind in ("role", "route"):
         parts = earlier.parts[kind] | {
             key: part
             for key, part in current.parts[kind].items()
-            if (kind, key) in owned
-            or (key not in earlier.parts[kind] and part.name in _pages(current))
+            if (kind, key) in owned or (key not in earlier.parts[kind] and part.name in pages)
         }
         draft[f"{kind}s"] = {part.name: part.written for part in parts.values()}
     for name, keys in draft["routes"].items():
-        page = {"page": variable} if (variable := _pages(current).get(name)) else {}
+        page = {"page": pages[name]} if name in pages else {}
         draft["routes"][name] = {key: keys[key] for key in keys if key != "page"} | page
     return draft
 

@@ -6,7 +6,6 @@ anew, lose some comments, and leave a rule's comment behind when the rule moves.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from io import StringIO
 from textwrap import dedent, indent
 from typing import Any
@@ -15,7 +14,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedBase
 from ruamel.yaml.scalarstring import ScalarString
 
-from bot.policy.changes.document import SECTIONS, Document, to_yaml
+from bot.policy.changes.document import SECTIONS, Document, Written, to_yaml
 from bot.policy.changes.edits import rule_origins
 from bot.policy.changes.model import Kind, Part
 from bot.policy.changes.yaml_lines import Span, comments, outline
@@ -48,45 +47,44 @@ class _Rewriter:
     def text(self) -> str:
         root, old = self._root, self._old
         new = {key: value for key, value in self._new.items() if value or old.get(key)}
-        if not root.is_block:
-            body = self._part(root, old, new)
-        else:
-            body, at = "", root.start
-            for span in root.children:
-                key = span.key.lower()
-                body += self._between(at, span.start)
-                if key in _KINDS and span.is_block:
-                    body += self._section(span, _KINDS[key])
-                elif key in new or not old.get(key):
-                    body += self._part(span, {key: old.get(key)}, {key: new.get(key, old.get(key))})
-                else:
-                    body += self._part(span, old, None)
-                new.pop(key, None)
-                at = span.end
-            body += indent(to_yaml(new), self._margin(root)) if new else ""
+        body = self._top_level(new) if root.is_block else self._part(root, old, new)
         return self._between(0, root.start) + body + self._between(root.end, len(self._lines))
+
+    def _top_level(self, new: Written) -> str:
+        """Each top-level key where it stood, and then the keys that are new."""
+        body, at = "", self._root.start
+        for span in self._root.children:
+            key = span.key.lower()
+            before = self._old.get(key)
+            body += self._between(at, span.start)
+            if key in _KINDS and span.is_block:
+                body += self._section(span, _KINDS[key])
+            elif key in new or not before:
+                body += self._part(span, {key: before}, {key: new.get(key, before)})
+            else:
+                body += self._part(span, {key: before}, None)
+            new.pop(key, None)
+            at = span.end
+        return body + _fresh(new, self._margin(self._root)) if new else body
 
     def _section(self, section: Span, kind: Kind) -> str:
         before, after = self._file.parts[kind], self._target.parts[kind]
         origins = rule_origins(before, after) if kind == "rule" else before
-        heirs = {origins[key].key: part for key, part in after.items() if key in origins}
-        if [key for key in before if key in heirs] != list(heirs):
+        successors = {origins[key].key: part for key, part in after.items() if key in origins}
+        if [key for key in before if key in successors] != list(successors):
             self._stale |= section.anchors  # an alias must not come before its anchor
         # The comments above a part go with it. Those of one that is deleted stay where they are.
         texts, carried, at = {}, "", section.start + 1
-        for part, span in self._pairs(kind, section):
-            heir = heirs.get(part.key)
+        for part, span in zip(before.values(), section.children, strict=True):
+            successor = successors.get(part.key)
             carried += self._between(at, span.start)
-            carried += self._part(span, _alone(kind, part), heir and _alone(kind, heir))
-            if heir:
-                texts[heir.key], carried = carried, ""
+            carried += self._part(span, _alone(kind, part), successor and _alone(kind, successor))
+            if successor:
+                texts[successor.key], carried = carried, ""
             at = span.end
         margin = self._margin(section.children[0]) if section.children else "  "
         parts = (texts.get(key) or _fresh(_alone(kind, after[key]), margin) for key in after)
         return self._lines[section.start] + "".join(parts) + carried
-
-    def _pairs(self, kind: Kind, section: Span) -> Iterator[tuple[Part, Span]]:
-        return zip(self._file.parts[kind].values(), section.children, strict=True)
 
     def _part(self, span: Span, old: Any, new: Any) -> str:
         """The lines of one part. With None for `new`, only its comments are left."""
@@ -112,6 +110,7 @@ class _Rewriter:
 
 
 def _alone(kind: Kind, part: Part) -> Any:
+    """A section that holds only this part."""
     return [part.written] if kind == "rule" else {part.name: part.written}
 
 
@@ -129,7 +128,7 @@ def _round_trip(text: str, old: Any, new: Any) -> str:
 
 
 def _patched(node: Any, old: Any, new: Any) -> Any:
-    """`node` is how ruamel.yaml has read `old`."""
+    """Change `node`, which is `old` as ruamel.yaml read it, into `new`, keeping its style."""
     if old == new:
         return node
     if isinstance(node, dict) and isinstance(old, dict) and isinstance(new, dict):
@@ -151,10 +150,7 @@ def _patched(node: Any, old: Any, new: Any) -> Any:
     elif isinstance(node, ScalarString) and isinstance(new, str):
         return type(node)(new)  # in the same quotes
     fresh = YAML().load(to_yaml({"value": new}))["value"]
-    if (
-        isinstance(node, CommentedBase)
-        and isinstance(fresh, CommentedBase)
-        and node.fa.flow_style()
-    ):
+    was_on_one_line = isinstance(node, CommentedBase) and node.fa.flow_style()
+    if was_on_one_line and isinstance(fresh, CommentedBase):
         fresh.fa.set_flow_style()
     return fresh

@@ -5,8 +5,10 @@ from difflib import SequenceMatcher
 
 from bot.policy.changes.document import Document, names_in, to_yaml
 from bot.policy.changes.model import Kind, Part, PartEdit
+from bot.policy.model import Rule
 from bot.policy.sentences import MOST_NAMED, describe_route, sentence
 
+# The keys that the sentence of a rule or a route does not always show.
 _UNSPOKEN = (
     *("name", "description", "require_reason", "remind", "valid_for"),
     *("editable", "show", "delegates", "escalate_to"),
@@ -21,7 +23,7 @@ def in_words(edits: Sequence[PartEdit], old: Document, new: Document) -> list[st
 def describe(kind: Kind, part: Part, document: Document) -> str:
     policy = document.policy
     if kind == "rule":
-        return sentence(policy, policy.rules[_number(part, document) - 1])
+        return sentence(policy, _rule(part, document))
     if kind == "route":
         return describe_route(policy.routes[part.name])
     return ", ".join(names_in(part.written)) or "nothing"
@@ -29,30 +31,31 @@ def describe(kind: Kind, part: Part, document: Document) -> str:
 
 def _paragraph(edit: PartEdit, old: Document, new: Document) -> str:
     before, after, kind = edit.before, edit.after, edit.kind
-    place = _place(after, new) if after and edit.position else ""
-    if before is None or after is None:
-        verb, document = ("Add", new) if after else ("Delete", old)
-        return f"{verb} {edit.label}{place and f', {place}'}: {describe(kind, edit.part, document)}"
-    was, now = describe(kind, before, old), describe(kind, after, new)
+    if after is None:
+        return f"Delete {edit.label}: {describe(kind, edit.part, old)}"
+    now = describe(kind, after, new)
+    place = _place(after, new) if edit.position else ""
+    if before is None:
+        return f"Add {edit.label}, {place}: {now}" if place else f"Add {edit.label}: {now}"
+    was = describe(kind, before, old)
     keys = _changed_keys(before, after) if kind in ("rule", "route") else []
     if place and not keys:
         return f"Move {edit.label} from place {_number(before, old)} to {place}: {now}"
     if keys == ["enabled"] and not place:
-        rules = new.policy.rules
-        part = rules[_number(after, new) - 1] if kind == "rule" else new.policy.routes[after.name]
+        part = _rule(after, new) if kind == "rule" else new.policy.routes[after.name]
         if part.enabled:
             return f"Switch on {edit.label}: {now}"
         return f"Switch off {edit.label}. Until now: {was}"
-    title = f"Change {edit.label}{place and f', and move it to {place}'}."
     if was == now and keys:  # its sentence leaves these keys out
-        was, now = (_values(part, keys) for part in (before, after))
+        was, now = _values(before, keys), _values(after, keys)
     elif unspoken := [key for key in keys if _is_unspoken(key, before, after)]:
         was, now = f"{was} {_values(before, unspoken)}", f"{now} {_values(after, unspoken)}"
-    return f"{title}\nBefore: {was}\nAfter: {now}"
+    move = f", and move it to {place}" if place else ""
+    return f"Change {edit.label}{move}.\nBefore: {was}\nAfter: {now}"
 
 
 def _is_unspoken(key: str, *parts: Part) -> bool:
-    """Whether the sentences could hide this key's change behind another's."""
+    """Whether the sentences could leave this key's change out, so that it must be listed."""
     if key == "reviewers":  # they name only the first few
         return any(len(names_in(part.written[key])) > MOST_NAMED for part in parts)
     return key in _UNSPOKEN
@@ -75,9 +78,14 @@ def _number(part: Part, document: Document) -> int:
     return list(document.parts["rule"]).index(part.key) + 1
 
 
+def _rule(part: Part, document: Document) -> Rule:
+    return document.policy.rules[_number(part, document) - 1]
+
+
 def _place(part: Part, document: Document) -> str:
     number, rules = _number(part, document), document.policy.rules
-    return f"place {number}, {f'above “{rules[number].name}”' if rules[number:] else 'the last'}"
+    where = f"above “{rules[number].name}”" if number < len(rules) else "the last"
+    return f"place {number}, {where}"
 
 
 def as_diff(edits: Sequence[PartEdit], old: Document, new: Document) -> str:
