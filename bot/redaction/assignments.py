@@ -1,4 +1,4 @@
-"""Finds the values that the words before them give away: `password=…`, `--token …`, `ssn: …`."""
+"""Finds the sensitive values that follow a name in text: `password=…`, `--token …`, `ssn: …`."""
 
 import re
 from collections.abc import Iterator
@@ -18,27 +18,35 @@ _TYPE = (
 )
 _CALL = rf"(?:new )?(?:\[\])?[\w.:]{{1,60}}\((?:\w+=)?{_QUOTE_NEXT}"
 
-# What can stand between a secret's name and its value, and what the value must then look like.
+# A sign such as =, :, := or => between a secret's name and its value.
 _ASSIGN = re.compile(
     rf"(?! :'){_CLOSE}(?P<sign>[ \t]*+(?:=>|:=|:(?![:?+])-?|\uff1a)"
     rf"|[ \t]++(?:[?+|]{{0,2}}=|<-)(?!=)|=(?![=~])(?=\S| {_Q}))"
     rf"(?:[*_]{{1,2}}(?= ))?[ \t]*+(?:\*\*)?"
 )
+# What else can stand between them, and the test that the value must then pass.
 _LINKS: dict[str, Test] = {
-    # A declared type; an XML element; a name and a value side by side; SQL; a letter.
+    # api_key: str = "…"
     _TYPE + _QUOTE_NEXT: bool,
+    # api_key: Secret = Secret("…")
     _TYPE + _CALL: is_unusual,
+    # <password>…</password>
     r"""(?:>|(?<=[a-z])">)(?:<!\[CDATA\[)?(?=[^<\s]{1,256}</)|</\w+>\s*+<(?:string|value)>""": bool,
+    # "DB_PASSWORD", "value": …
     rf"(?:{_Q})?,?\s*+(?:\{{[^{{}}]{{0,200}}?)?(?:{_Q})?\b(?i:(?:parameter)?value|default)"
     rf"(?:{_Q})? *+[:=] *+": bool,
+    # WITH PASSWORD '…'
     r"(?<=PASSWORD|password)(?: FOR \S{1,80} =| TO)? ++(?=[NE]?')": bool,
+    # Your password is: …
     r"(?<=[Pp]assword) is: (?=\w++\.?(?:\r?\n|\Z))": bool,
-    # An argument, a fallback or a comparison; a sentence; the next line.
+    # getenv("DB_PASSWORD", "…"), password or "…", password == "…"
     rf"{_CLOSE}\)?(?:,\s*+(?:default=)?| ?(?:[=!]==?|\|\||\?[?:]|or) ?|(?:\.\w{{1,20}})?\()"
     rf"{_QUOTE_NEXT}": is_unusual,
+    # The password for the database was reset to …
     r"(?: (?:for|of|on)(?: \S{1,40}){1,4}?)?"
     r"(?:(?i: is| was|(?: (?:is|was|has|been|set|reset|changed)){0,3} to)"
     r"(?: now)?:?|(?<=\w):) ++(?:\*\*)?(?![a-z]{2,5}_)": is_unusual,
+    # password: with the value alone on the next line
     r": ?[|>]?-?\s++(?=\S{1,256}+(?<!:)\r?(?:\n|\Z))": is_unusual,
 }
 _LINKED = [(re.compile(pattern), test) for pattern, test in _LINKS.items()]
@@ -59,12 +67,15 @@ _PHRASE = re.compile(
     r" ?[:=] (?!.{0,80}\b(?:must|is|the|if|or)\b)([a-z]+(?: [a-z]+){2,23})(?=\r?\n|\Z)"
 )
 _COOKIE = re.compile(r"(?:[:;]? ?[\"']?)[\w.-]{1,64}=(?=([^\s;\"']*+))")
+# The names of calls that take a password, such as login("ana", "…").
 _LOGIN = re.compile(
     r"(?:(?i:auth|login|authenticate|credentials?|connect(?:ion)?|mysqli|hmac|basic|crypt|bind_s"
     r"|create_user)|PDO|Client|Fernet|jwt\.(?:sign|verify|encode|decode))\Z"
 )
+# The brackets after a name, and each quoted member in them, with its own name if it has one.
 _GROUP = re.compile(rf"""{_CLOSE} ?[:=]? ?([(\[{{])(?:"[^"\n]*"|'[^'\n]*'|[^][(){{}}])*+""")
 _MEMBER = re.compile(r"""(?:\b(\w++)["']? ?[:=] ?)?(["'])[^"'\n]*+\2(?! ?:)""")
+# A word that could be a secret, unless the words before it say that it is an id or a place.
 _NEARBY = re.compile(
     r"""\b(?=[^\s=]{8})(?<![^\s"'`(,|>:])(?<![:=]["' ])(?<![:=] ["'])(?<![Ii][Dd][ '"])"""
     r"(?<!user )(?<!commit )(?<! to )(?<! for )(?<! from )(?<!address )(?!AAAA|MII)"
@@ -74,18 +85,19 @@ _NEARBY = re.compile(
 
 def named_values(text: str, personal: bool) -> Iterator[Span]:
     """The secrets and numbers that follow a name for one, or a command's flag."""
-    read: dict[re.Pattern[str], int] = {}
-    masked = 0
+    searched_to: dict[re.Pattern[str], int] = {}
+    masked_to = 0
     for word in _WORD.finditer(text):
-        if not (role := _role(word[0][-80:].rstrip("0123456789"))) or word.start() < masked:
+        role = _role(word[0][-80:].rstrip("0123456789"))
+        if not role or word.start() < masked_to:
             continue
         (kind, leads, is_login), (start, end) = role, word.span()
         if word[0].lower() in _LAST_WORDS and text[start - 1 : start] == " ":
             kind = sensitivity(text[max(0, start - 16) : end])
-        yield from passwords(word, leads, read)
+        yield from passwords(word, leads, searched_to)
         if kind == "secret" or kind == "hint":
             spans = list(_values(text, word, kind))
-            masked = max((right for _, right in spans), default=0)
+            masked_to = max((right for _, right in spans), default=0)
             yield from spans or _nearby(text, word, kind)
         elif kind == "identity" or (kind == "personal" and personal):
             yield from named_number(text, (_BEFORE_NUMBER.match(text, end) or word).end())
@@ -94,22 +106,27 @@ def named_values(text: str, personal: bool) -> Iterator[Span]:
 
 
 def _members(text: str, start: int, is_login: bool) -> Iterator[Span]:
-    """In a list of secrets, or a call that logs in, where the first argument is the user."""
+    """The secrets in a list, or in a call that logs in, whose first argument is the user."""
     if group := _GROUP.match(text, start, start + 500):
         for member in _MEMBER.finditer(text, group.end(1), group.end()):
-            is_user = is_login and member.start() == group.end(1)
-            if sensitivity(member[1]) in ("secret", "hint") if member[1] else not is_user:
+            if member[1]:
+                may_be_secret = sensitivity(member[1]) in ("secret", "hint")
+            else:
+                may_be_secret = not (is_login and member.start() == group.end(1))
+            if may_be_secret:
                 yield from literal(text, member.start(2), is_unusual)
 
 
 @lru_cache(maxsize=8192)
 def _role(word: str) -> tuple[Sensitivity | None, list[re.Pattern[str]], bool] | None:
+    """What a word names, its password flags if it is a tool, and whether it is a login call."""
     is_weak = word in ("-p", "-P", "PASS", "secrets")
     role = "hint" if is_weak else sensitivity(word), leads_of(word), bool(_LOGIN.search(word))
     return role if any(role) or word.lower() in _LAST_WORDS else None
 
 
 def _values(text: str, word: re.Match[str], kind: Sensitivity) -> Iterator[Span]:
+    """The values that the text gives to this name of a secret."""
     name, (start, end) = word[0], word.span()
     lower = name.lower()
     if text[end : end + 1] == ":" and text[end + 1 : end + 2].isalnum() and "pass" not in lower:
@@ -128,21 +145,23 @@ def _values(text: str, word: re.Match[str], kind: Sensitivity) -> Iterator[Span]
             test = bare = is_unusual if lower == "bearer" else is_random
         for left, right in literal(text, at, test, bare):
             value = text[left:right]
-            is_label = _letters(value).startswith(_letters(name)) and not is_literal(value)
-            is_named = _is_variable(name, value) if left == at else is_label
-            if not is_named and not is_name_of_secret(name, value):
+            is_reference = _is_variable(name, value) if left == at else _is_label(name, value)
+            if not is_reference and not is_name_of_secret(name, value):
                 yield left, right
 
 
 def _starts(text: str, word: re.Match[str]) -> Iterator[tuple[int, Test, Test]]:
     """Each place where the name's value may start, with its tests in quotes and without."""
     name, (start, end) = word[0], word.span()
-    yield from ((at.end(), test, test) for link, test in _LINKED if (at := link.match(text, end)))
+    for link, test in _LINKED:
+        if found := link.match(text, end):
+            yield found.end(), test, test
     if gap := _FLAG_GAP.match(text, end):
         before = text[max(0, start - 12) : start]
         is_flag = name[0] == "-" and name != "--secret"
-        is_certain = is_flag or (name.isupper() and _DECLARED.search(before))
-        test = bool if is_certain else is_unusual if "pass" in name.lower() else _is_token
+        test = is_unusual if "pass" in name.lower() else _is_token
+        if is_flag or (name.isupper() and _DECLARED.search(before)):
+            test = bool
         yield gap.end(), test, test if is_flag or "(" not in before else is_random
     if sign := _ASSIGN.match(text, end):
         if wrapper := _WRAPPER.match(text, sign.end()):
@@ -151,6 +170,11 @@ def _starts(text: str, word: re.Match[str]) -> Iterator[tuple[int, Test, Test]]:
             yield scheme.end(), bool, is_literal
         else:
             yield sign.end(), bool, _bare_test(text, name, sign)
+
+
+def _is_label(name: str, value: str) -> bool:
+    """A quoted value that only repeats the name, as in `API_KEY = "api_key"`."""
+    return _letters(value).startswith(_letters(name)) and not is_literal(value)
 
 
 def _letters(name: str) -> str:
@@ -163,7 +187,10 @@ def _is_token(value: str) -> bool:
 
 
 def _bare_test(text: str, name: str, sign: re.Match[str]) -> Test:
-    """A plain word is a value in a settings file, a variable in code, and a word in a sentence."""
+    """The test for a value without quotes.
+
+    A plain word is a secret in a settings file, but a variable in code and a word in a sentence.
+    """
     at = sign.end()
     if name == "pass":  # also a count of tests
         return lambda value: is_literal(value) and not value.isdigit()

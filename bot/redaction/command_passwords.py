@@ -44,16 +44,18 @@ _OTHER = re.compile(r"\d{1,5}|[\d.]++(?::\d++)++|/\w+|rint[0f]?|rune|erm|ath|ort
 
 
 def leads_of(tool: str) -> list[re.Pattern[str]]:
+    """The patterns for what comes just before a password on this tool's command line."""
     return [lead for name, lead in _LEADS if name.fullmatch(tool.lower())]
 
 
 def passwords(
-    tool: re.Match[str], leads: list[re.Pattern[str]], read: dict[re.Pattern[str], int]
+    tool: re.Match[str], leads: list[re.Pattern[str]], searched_to: dict[re.Pattern[str], int]
 ) -> Iterator[Span]:
-    """`read` has how far each search has come in this text, so that none is repeated."""
+    """The passwords in a tool's arguments. `searched_to` keeps a search from being repeated."""
     text = tool.string
     for lead in leads:
-        if tool.start() >= read.get(lead, 0) and (rest := _ARGUMENTS.match(text, tool.end())):
-            read[lead] = rest.end()
+        is_new = tool.start() >= searched_to.get(lead, 0)
+        if is_new and (rest := _ARGUMENTS.match(text, tool.end())):
+            searched_to[lead] = rest.end()
             for found in lead.finditer(text, tool.start(), rest.end()):
                 yield from literal(text, found.end(), lambda value: not _OTHER.fullmatch(value))

@@ -1,4 +1,4 @@
-"""Characters that a reader cannot see, and the few places where a script needs them."""
+"""Spells out the characters that a reader cannot see, except where a script needs them."""
 
 import regex
 
@@ -54,5 +54,5 @@ def visible(text: str) -> str:
 
 
 def without_colours(output: str) -> str:
-    """A terminal's colours are noise, and could part a secret from its name."""
+    """Remove a terminal's colour codes, which could separate a secret from its name."""
     return regex.sub(r"\x1b\[[0-9;]{0,30}m", "", output)

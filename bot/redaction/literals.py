@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 
 from bot.redaction.personal_data import Span
 
-Test = Callable[[str], object]
+Test = Callable[[str], object]  # whether a value is a secret; `bool` takes any value for one
 
 SCHEME = re.compile(r"(?i:bearer|basic|token|bot|[a-z-]{0,16}key|oauth|ssws|splunk|jwt|ntlm) +")
-# Keywords and types; placeholders; variables and templates; versions, paths and addresses.
+# Values that are no secret: keywords and types; placeholders; variables and templates; versions,
+# paths and addresses.
 NO_SECRET = re.compile(
     r"""(?:(?i:null|nil|none|undefined|true|false|yes|no|on|off|default|optional|required(?:\|.*)?
       |enabled|disabled|read|write|inherit|include|omit|same-origin|basic|bearer|str|string|text
@@ -40,7 +41,8 @@ _BARE = re.compile(
 _QUOTED = re.compile(
     r"""(?:[bBrRuUfNEL@$]|br|rb)?(\\{0,7}(?:"{3}|'{3}|["'`]))(?:((?:(?!\1)\\?+.){0,8192}+)\1)?"""
 )
-# Between quotes, but the code between two strings, a command line, settings, a pattern or prose.
+# Quoted text that is no value: the code between two strings, a command line, settings, a regular
+# expression or a sentence.
 _PROSE = re.compile(
     r"[\s,;)|}\]]|[+.]\$?[a-z_]+[+.(]|[a-z]{2,12} +(?:-+\w|[/~]|\w+://)|[a-z_]{3,}=[^=]"
     r"|-----BEGIN|.{0,40}(?:\[(?:[a-zA-Z]-[a-zA-Z]|\d-9)|\\[dws][*+{])"
@@ -57,7 +59,12 @@ _EXPRESSION = re.compile(
 )
 _NAME = re.compile(r"[a-z\d]+(?:[-_.:/][a-z\d]+)+|[A-Z\d]+(?:[-_:.~][A-Z\d]+)+|.*@[\w-]+\.[a-z.]+")
 _WORDS = re.compile(r"[A-Z]?(?=[a-z]{0,2}[aeiouy])[a-z]{3,}")
-_SEAM = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])")
+_CHANGE = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])")
+# A phrase, a call, an address, a file, a reference with a colon, an index or a variable.
+_NOT_RANDOM = re.compile(
+    r"""[\s("{\\]|@[\w-]+\.[a-z]|\.[a-z]{2,4}\Z|^[\w.-]++:[\w:.+/-]*\Z"""
+    r"|[a-z]{4}\[|[a-z](?:Key|Token)\Z"
+)
 _SYMBOL = re.compile(r"[!@#$%^&*?]")
 
 
@@ -75,10 +82,7 @@ def is_unusual(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Whether it looks generated, or made to meet a password policy."""
-    if len(value) < 8 or re.search(
-        r"""[\s("{\\]|@[\w-]+\.[a-z]|\.[a-z]{2,4}\Z|^[\w.-]++:[\w:.+/-]*\Z|[a-z]{4}\[|[a-z](?:Key|Token)\Z""",
-        value,
-    ):
+    if len(value) < 8 or _NOT_RANDOM.search(value):
         return False
     if _SYMBOL.search(value) and re.search(r"\d", value) and re.search("[A-Za-z]{2}", value):
         return True
@@ -86,7 +90,9 @@ def is_random(value: str) -> bool:
         return not value.isdigit()
     is_wordy = sum(map(len, _WORDS.findall(value))) > 0.6 * len(value)
     is_mixed = len(value) > 9 and value.lower() != value != value.upper() and not value.isalpha()
-    return not is_wordy and len(_SEAM.findall(value)) >= max(3 - is_mixed, min(len(value) // 6, 6))
+    # Random text often changes between digits, small letters and capitals.
+    changes_needed = max(2 if is_mixed else 3, min(len(value) // 6, 6))
+    return not is_wordy and len(_CHANGE.findall(value)) >= changes_needed
 
 
 def literal(text: str, start: int, test: Test = bool, bare: Test | None = None) -> Iterator[Span]:
@@ -106,7 +112,7 @@ def literal(text: str, start: int, test: Test = bool, bare: Test | None = None) 
 
 
 def enclosed(text: str, start: int, end: int, test: Test = bool) -> Iterator[Span]:
-    """A value whose end is marked, up to anything that would run if it were not a value."""
+    """A value with a known end, such as a quote. The span stops before anything that could run."""
     if _RUNS.match(text, end - 1):
         end -= 1  # its last character starts something that goes on after it
     found = _IN_QUOTES.match(text, start, end)

@@ -6,18 +6,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from bot.redaction.assignments import is_name_of_secret, named_values
+from bot.redaction.assignments import is_name_of_secret
 from bot.redaction.field_names import Sensitivity, sensitivity
-from bot.redaction.invisible import ZERO_WIDTH, is_plain, visible
-from bot.redaction.literals import NO_SECRET, SCHEME, is_random
-from bot.redaction.personal_data import (
-    REMOTE_SHELLS,
-    Span,
-    identities,
-    named_numbers,
-    personal_data,
-)
-from bot.redaction.secret_patterns import private_keys, secrets
+from bot.redaction.invisible import visible
+from bot.redaction.personal_data import REMOTE_SHELLS, Span
+from bot.redaction.spans import secret_spans, secrets_in, spans_to_mask
 
 MASK = "••••"
 
@@ -27,8 +20,6 @@ _MAY_RUN = re.compile(r"[\s;|&<>`]|\$[({]")
 _RUNS_VARIABLE = re.compile(r"""(?:[;|&\n]|eval|sh -c) {0,9}"?\$\{?(\w++)\}?"?(?! ?[=:.\[-])""")
 _KEY_ALONE = re.compile(rf"\s*-----BEGIN [A-Z0-9 ]+-----\s*{MASK}\s*-----END [A-Z0-9 ]+-----\s*")
 _NEEDS_QUOTES = re.compile(r"""[\s;|&<>()"']""")
-# In code these are a variable, a path or a placeholder. In a secret's own field they may be it.
-_EITHER = re.compile(r"\$[A-Z]?[a-z]+|[a-z]+/[a-z\d]+|\w+\*+")
 _HEADER = re.compile(r"(?i:authorization|cookie|x-[\w-]+)")
 # As in {"name": "DB_PASSWORD", "value": …} and {"selector": "#password", "text": …}.
 _VALUES = frozenset({"value", "parametervalue", "text", "number", "keys", "input"})
@@ -46,11 +37,11 @@ def redact(text: str, personal: bool = True) -> str:
 
 
 def redact_file(text: str, personal: bool = True) -> str:
-    """`redact`, for megabytes, which no cache may hold on to."""
+    """`redact` for a large file, which must not stay in a cache."""
     try:
         return _mask(text, personal, None)
     finally:
-        _secrets.cache_clear()
+        secrets_in.cache_clear()
 
 
 def redact_value(value: Any, personal: bool = True, show: Collection[str] = ()) -> Any:
@@ -68,56 +59,15 @@ def _redact(text: str, personal: bool, kind: Sensitivity | None) -> str:
 
 
 def _mask(text: str, personal: bool, kind: Sensitivity | None) -> str:
-    return _cover(text, _spans(text, personal, kind))
+    return _cover(text, spans_to_mask(text, personal, kind))
 
 
-# One request has its arguments masked several times.
+# One request has its arguments masked several times. Fewer long texts are kept than short ones.
 _short, _long = lru_cache(maxsize=4096)(_mask), lru_cache(maxsize=128)(_mask)
 
 
-def _spans(text: str, personal: bool, kind: Sensitivity | None) -> list[Span]:
-    if kind == "secret" or kind == "hint":
-        start = scheme.end() if (scheme := SCHEME.match(text)) else 0
-        is_secret = kind == "secret" or is_random(text[start:])
-        if is_secret and (_EITHER.fullmatch(text) or not NO_SECRET.match(text, start)):
-            return [(start, len(text))]
-    spans = _find(text, personal, kind)
-    return spans if is_plain(text) else spans + _find_through_invisibles(text, personal, kind)
-
-
-def _find(text: str, personal: bool, kind: Sensitivity | None) -> list[Span]:
-    if len(text) < 5 or text.isalpha():
-        return []
-    spans = [*_secrets(text, personal), *private_keys(text), *identities(text)]
-    if personal:
-        spans += personal_data(text)
-    if kind == "identity" or (kind == "personal" and personal):
-        spans += named_numbers(text)
-    return spans
-
-
-@lru_cache(maxsize=128)
-def _secrets(text: str, personal: bool = False) -> list[Span]:
-    return [*secrets(text), *named_values(text, personal)]
-
-
-def _find_through_invisibles(text: str, personal: bool, kind: Sensitivity | None) -> list[Span]:
-    """Search the text as it reads, and give the places in the text as it is."""
-    places, removed = [0], [0]
-    for run in ZERO_WIDTH.finditer(text):
-        places.append(run.start() - removed[-1])
-        removed.append(removed[-1] + len(run[0]))
-    if len(places) == 1:
-        return []
-
-    def actual(place: int) -> int:
-        return place + removed[bisect_right(places, place) - 1]
-
-    spans = _find(ZERO_WIDTH.sub("", text), personal, kind)
-    return [(actual(start), actual(end - 1) + 1) for start, end in spans if start < end]
-
-
 def _cover(text: str, spans: list[Span]) -> str:
+    """Put one mask over each run of spans that touch or overlap."""
     parts: list[str] = []
     reached = 0
     for start, end in sorted(spans):
@@ -136,32 +86,34 @@ def _walk(
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int | float):
-        if kind is None and not (abs(value) >= 10**12 and value % 1 == 0):
+        if kind is None and (abs(value) < 10**12 or value % 1):  # it cannot be a card number
             return value
         whole = str(value).removesuffix(".0")
         masked = _redact(whole, personal, kind)
         return value if masked == whole else masked
     if isinstance(value, list | tuple):
-        return _items(value, personal, show, kind, program)
+        return _walk_list(value, personal, show, kind, program)
     result: dict[str, Any] = {}
-    program = value.get("command") or value.get("cmd") or value.get("program")
+    program = _program(value)
     for name, item in value.items():
         key = _redact(name, personal, None)
         # Two names can share a mask, and neither value may go missing.
         while key in result or (key != name and key in value):
             key = f"{key} ({len(result) + 1})"
         is_personal = personal and name.casefold() not in show
-        inner = _kind(value, name, kind)
+        inner = _field_kind(value, name, kind)
         result[key] = _walk(item, is_personal, show, inner, program if name == "args" else None)
     return result
 
 
-def _kind(fields: Mapping[str, Any], name: str, outer: Sensitivity | None) -> Sensitivity | None:
+def _field_kind(
+    fields: Mapping[str, Any], name: str, outer: Sensitivity | None
+) -> Sensitivity | None:
     """What a field holds, going by its name and the names around it."""
     kind = sensitivity(name)
     if kind == "label":
         return None
-    if name.lower() == "key" and outer is None:  # mostly that of an object, a setting or a row
+    if name.lower() == "key" and outer is None:  # mostly a file's, a setting's or a row's
         is_word = isinstance(fields[name], str) and fields[name].isalnum()
         return kind if is_word and fields.keys().isdisjoint(("value", "bucket", "Bucket")) else None
     if kind == "secret" or outer == "secret":
@@ -178,23 +130,35 @@ def _kind(fields: Mapping[str, Any], name: str, outer: Sensitivity | None) -> Se
     return kind
 
 
-def _items(
+def _program(fields: Mapping[str, Any]) -> Any:
+    """The program that an object's `args` are for, as in {"command": "mysql", "args": […]}."""
+    return fields.get("command") or fields.get("cmd") or fields.get("program")
+
+
+def _is_header(items: Sequence[Any]) -> bool:
+    """As in ["Authorization", …]."""
+    return len(items) == 2 and isinstance(items[0], str) and bool(_HEADER.fullmatch(items[0]))
+
+
+def _walk_list(
     items: Sequence[Any], personal: bool, show: set[str], kind: Sensitivity | None, program: Any
 ) -> list[Any]:
-    if len(items) == 2 and isinstance(items[0], str) and _HEADER.fullmatch(items[0]):
-        return [items[0], _walk(items[1], personal, show, kind or sensitivity(items[0]))]
+    if _is_header(items):
+        name, value = items
+        return [redact(name, personal), _walk(value, personal, show, kind or sensitivity(name))]
     result = [_walk(item, personal, show, kind) for item in items]
     for index, spans in _in_command(items, program).items():
-        result[index] = _cover(items[index], spans + _spans(items[index], personal, kind))
-    first = (word.rpartition("/")[2] for word in (program, *items[:2]) if isinstance(word, str))
-    if personal and any(word in REMOTE_SHELLS for word in first):
+        result[index] = _cover(items[index], spans + spans_to_mask(items[index], personal, kind))
+    # After `ssh` or `sudo ssh`, name@host is where the command goes, and no e-mail address.
+    tools = (word.rpartition("/")[2] for word in (program, *items[:2]) if isinstance(word, str))
+    if personal and any(tool in REMOTE_SHELLS for tool in tools):
         for index, item in enumerate(items):
             if isinstance(item, str) and _HOST.fullmatch(item) and "@" in result[index]:
                 result[index] = _redact(item, False, kind)
     return result
 
 
-def _in_command(items: Sequence[Any], program: Any = None) -> dict[int, list[Span]]:
+def _in_command(items: Sequence[Any], program: Any) -> dict[int, list[Span]]:
     """The secrets in each word of a list, when it is read as the command that it forms."""
     if not items or not isinstance(items[0], str):
         return {}
@@ -202,35 +166,41 @@ def _in_command(items: Sequence[Any], program: Any = None) -> dict[int, list[Spa
     starts, parts, at = [], [line], len(line)
     for item in items:
         word = item if isinstance(item, str) else "0"
-        quote = "" if not _NEEDS_QUOTES.search(word) else '"' if "'" in word else "'"
+        quote = ""
+        if _NEEDS_QUOTES.search(word):
+            quote = '"' if "'" in word else "'"
         starts.append(at + len(quote))
         parts.append(f"{quote}{word}{quote} ")
         at += len(parts[-1])
     found: dict[int, list[Span]] = {}
-    for start, end in _secrets("".join(parts)):
+    for start, end in secrets_in("".join(parts)):
         index = bisect_right(starts, start) - 1
         if index >= 0 and isinstance(items[index], str):
             found.setdefault(index, []).append((start - starts[index], end - starts[index]))
     return found
 
 
-def _suspicious(value: Any, path: Path, kind: Sensitivity | None) -> Iterator[Path]:
+def _suspicious(
+    value: Any, path: Path, kind: Sensitivity | None, program: Any = None
+) -> Iterator[Path]:
     if isinstance(value, Mapping):
         if kind == "secret" and not all(map(sensitivity, value)):
             yield path  # its other fields may be more than parts of the secret
             return
         for name, item in value.items():
-            yield from _suspicious(item, (*path, name), _kind(value, name, kind))
+            program = _program(value) if name == "args" else None
+            yield from _suspicious(item, (*path, name), _field_kind(value, name, kind), program)
+    elif isinstance(value, list | tuple) and _is_header(value):
+        yield from _suspicious(value[1], (*path, 1), kind or sensitivity(value[0]))
     elif isinstance(value, list | tuple):
-        words = _in_command(value)
+        words = _in_command(value, program)
         for index, item in enumerate(value):
             if any(_MAY_RUN.search(item, *span) for span in words.get(index, ())):
                 yield (*path, index)
             else:
                 yield from _suspicious(item, (*path, index), kind)
     elif isinstance(value, str) and _redact(value, False, kind) != value:
-        spans = _spans(value, False, kind) if kind == "secret" else _secrets(value)
-        may_run = any(_MAY_RUN.search(value, *span) for span in spans)
+        may_run = any(_MAY_RUN.search(value, *span) for span in secret_spans(value, kind))
         may_run |= "secret" in map(sensitivity, _RUNS_VARIABLE.findall(value))
         if may_run and not _KEY_ALONE.fullmatch(redact(value)):
             yield path

@@ -67,7 +67,7 @@ def personal_data(text: str) -> Iterator[Span]:
         piece = re.compile("[^_]+" if "like " in text.lower() else ".+")
         for found in _EMAIL.finditer(text):
             if found[1] and not (is_copy and text.startswith(":", found.end())):
-                start = found.start() + (len(found[1]) > 2)
+                start = found.start() + 1 if len(found[1]) > 2 else found.start()
                 yield from (part.span() for part in piece.finditer(text, start, found.end(1)))
     for found in _PHONE.finditer(text):
         yield _but_last_four(text, *found.span())
@@ -100,13 +100,14 @@ def _but_last_four(text: str, start: int, end: int) -> Span:
     kept = 0
     while kept < 4:
         end -= 1
-        kept += text[end].isalnum()
+        if text[end].isalnum():
+            kept += 1
     return start, end
 
 
 def _is_card(number: str) -> bool:
     digits = [int(digit) for digit in number if digit.isdecimal()]
-    doubled = sum(2 * digit - 9 * (digit > 4) for digit in digits[-2::-2])
+    doubled = sum(sum(divmod(2 * digit, 10)) for digit in digits[-2::-2])
     passes_luhn = (sum(digits[::-2]) + doubled) % 10 == 0
     return passes_luhn and bool(_ISSUED.fullmatch("".join(map(str, digits))))
 

@@ -21,13 +21,16 @@ _VENDOR = re.compile(
     )([\w+-]{12,}+=*)""",
     re.ASCII | re.VERBOSE,
 )
+# What follows a vendor's prefix must not be plain words, as it is in `sk-learn-compatible`.
 _NO_WORD = re.compile(r"[A-Za-z\d]{20}|(?=[A-Za-z]{0,19}\d|.{0,9}[a-z][A-Z]{2})[A-Za-z\d]{10}")
 # Any other prefix before a long random body, except those of checksums and of ids.
 _PREFIXED = re.compile(
     r"(?!sha\d|(?:cs|pk|req|msg|resp|call|toolu|chatcmpl|file|run|thread|user|org)[_-])"
     r"(?:[A-Za-z][a-z\d]{1,9}[_-]){1,3}+((?=[\w-]*[A-Z])(?=[\w-]*[a-z])[\w-]{26,})[\w-]{4}"
 )
-# In these, the group is the secret.
+# Secrets known by their place, which is each pattern's group: in a webhook's address, a crypt hash,
+# a login being encoded, a Telegram token, a signed URL, a URL's or curl's user, a .pgpass line,
+# an Oracle tool's login, and text that is piped to a tool that reads a password.
 _IN_PLACE = re.compile(
     r"""hooks\.slack\.com/(?:services|workflows|triggers)/(?:[A-Z0-9]{1,20}/){1,3}(\w{16,})
     | /(?:api/webhooks/\d{1,24}|IncomingWebhook)/([\w-]{16,}) | /(?<=[\da-f]{12}/)(V2[\w-]{30,})
@@ -55,8 +58,8 @@ _PRIVATE_KEY = re.compile(
 _KEY_LINE = re.compile(r"""(?:(?<=[\s"'])|(?<=\\n)|(?<=-----))[A-Za-z0-9+/=]++(?=[\s"'\\-]|\Z)""")
 _LINE_BREAK = re.compile(r"(?:\s|\\{1,4}[rn]){0,64}")
 
-# After a port, an @ beyond the first / ? or # is a decoy. Only database drivers take a / in a
-# password, and some take a login with no scheme.
+# The password in user:password@host. In https://evil.example:443/@good.example there is none, since
+# the @ comes after the host. Only database drivers take a / in a password, or no scheme.
 _LOGIN = re.compile(
     r"""(?:sql|postgres|mariadb|oracle|mongodb|redis|amqp)[\w+]{0,16}://[\w.%-]{0,256}+:
         ((?!\d*+[/?\#\\,;$'])(?=[^\s@]{0,256}?[/?\#])(?:(?!://)[^\s@"]){1,256})@
@@ -66,6 +69,19 @@ _LOGIN = re.compile(
     | :thin:\w{1,64}/([^\s@]{1,256})@""",
     re.VERBOSE,
 )
+# What follows the user in Oracle's `scott/tiger@orcl`. A path, a package, an image and a git ref
+# have that shape too, so the password must look like one unless the address can only be Oracle's.
+_ORACLE = re.compile(
+    r"""/(?P<password>[^\s/@"'\\]{1,64}+)@(?:
+      (?P<certain>(?://[\w.-]{1,256}+(?::\d{2,5})?/|[\w.-]{1,256}+:\d{4,5}[/:])[a-z]
+        | \(description | (?:orcl\w{0,30}|xe|(?:xe|free)pdb\d)(?![\w./:@-]))
+    | (?!(?:v?\d|[\da-f]{7,40}\b)
+        |(?:main|master|trunk|head|dev|develop|staging|release|stable|latest|next|beta|canary)\b)
+      (?:\w{1,64}+(?![/:@-]|\.\w) | [\w-]{1,63}+(?:\.[\w-]{1,63}+){1,8}/[a-z])
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ORACLE_USER = re.compile(r"""(?<![^\s"'`=(])[A-Za-z][\w#$]{0,29}\Z""")
 
 
 def secrets(text: str) -> Iterator[Span]:
@@ -88,6 +104,16 @@ def secrets(text: str) -> Iterator[Span]:
         for found in _LOGIN.finditer(text):
             if not re.search(r"user(?:name)?:pass(?:word)?@", found[0]):
                 yield from enclosed(text, *found.span(found.lastindex or 0))
+        yield from _oracle_passwords(text)
+
+
+def _oracle_passwords(text: str) -> Iterator[Span]:
+    for found in _ORACLE.finditer(text):
+        password, slash = found["password"], found.start()
+        is_mixed_case = password.lower() != password != password.upper()
+        is_password = found["certain"] or (is_mixed_case and is_random(password))
+        if is_password and _ORACLE_USER.search(text, max(0, slash - 30), slash):
+            yield from enclosed(text, *found.span("password"))
 
 
 def private_keys(text: str) -> Iterator[Span]:
@@ -96,7 +122,7 @@ def private_keys(text: str) -> Iterator[Span]:
 
 
 def _key_lines(text: str, start: int, end: int) -> Iterator[Span]:
-    """The base64 of a private key, as few spans. Anything else between its markers stays."""
+    """The runs of base64 between a private key's markers. Anything else there stays readable."""
     first = last = start
     for found in _KEY_LINE.finditer(text, start, end):
         line = found[0]

@@ -147,7 +147,11 @@ class Program:
 
             return _Term(quantify, _BOOL)
         if name in ("map", "filter"):
-            return _Term(lambda outer: list(map(result, filter(test, scopes(outer)))), _LIST)
+
+            def collect(variables: Variables) -> list[Any]:
+                return [result(scope) for scope in scopes(variables) if test(scope)]
+
+            return _Term(collect, _LIST)
         return _Term(lambda outer: sum(map(test, scopes(outer))) == 1, _BOOL)
 
 

@@ -11,7 +11,7 @@ import yaml
 from bot.policy.loading import check_policy, policy_schema
 from tests.bot.policy.samples import FULL, POLICY, edited
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[4] / "docs"
 NAMES = ("policy", "conditions", "routes", "policy-changes")
 PAGE = "".join((DOCS / f"{name}.md").read_text(encoding="utf-8") for name in NAMES)
 
