@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -14,6 +15,7 @@ from bot.clock import Clock
 from bot.delivery import Outbox
 from bot.errors import SlackFault
 from bot.ops.database_location import refuse_if_moved
+from bot.ops.doctor.policy_change import name_faults
 from bot.ops.health import Health
 from bot.ops.metrics import Metrics
 from bot.policy.loading import PolicyFile
@@ -30,6 +32,7 @@ from bot.services.inbox import InboxService
 from bot.services.live_views import ViewService
 from bot.services.policy.changes import PolicyChanges
 from bot.services.policy.file_reload import FileFollower
+from bot.services.policy.forms import PolicyForms
 from bot.services.policy.page import PolicyPages
 from bot.services.policy.slack_names import NameService
 from bot.services.queries import QueryService
@@ -97,7 +100,7 @@ async def running(
         feed = ChangeFeed(store)
         agents, deadlines = AgentService(store, directory, feed), Deadlines(store, feed)
         context = _slack_context(store, directory, slack, feed, policy_file)
-        stack.callback(context.pages.close)
+        stack.callback(context.views.close)
         await feed.catch_up()
         refuse_if_moved(store)
         await policy_file.check()
@@ -153,7 +156,7 @@ def _slack_context(
     queries = QueryService(store, directory)
     reviews, inbox = ReviewService(store, directory, queries), InboxService(store, queries, file)
     changes = PolicyChanges(store, directory, queries, feed)
-    pages = PolicyPages(store, changes, file)
+    pages, names = PolicyPages(store, changes, file), NameService(directory, slack)
     return SlackContext(
         reviews=reviews,
         queries=queries,
@@ -164,8 +167,7 @@ def _slack_context(
         views=ViewService(store, queries, inbox, pages, slack),
         slack=slack,
         policy=changes,
-        pages=pages,
-        names=NameService(directory, slack),
+        forms=PolicyForms(changes, pages, names, partial(name_faults, slack, directory)),
         finder=FindService(store, queries),
     )
 

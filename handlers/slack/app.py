@@ -17,7 +17,7 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.core.change import Refusal
 from bot.errors import NotFound, SlackFault, Unavailable
 from bot.slack.cards.blocks import weight
-from handlers.slack import policy, slash_commands
+from handlers.slack import policy_page, slash_commands
 from handlers.slack.clicks import CLICKS
 from handlers.slack.interaction import Interaction, Response, SlackContext, explain, private_reply
 from handlers.slack.modal_submissions import SUBMISSIONS
@@ -44,9 +44,9 @@ def build_app(context: SlackContext, signing_secret: str | None) -> AsyncApp:
         ignoring_self_events_enabled=False,
         ssl_check_enabled=signing_secret is not None,
     )
-    for action, click in (*CLICKS.items(), *policy.CLICKS.items()):
+    for action, click in (*CLICKS.items(), *policy_page.CLICKS.items()):
         app.action(re.compile(rf"^{action}(:\d+)?$"))(_listener(context, click))
-    for purpose, submit in (*SUBMISSIONS.items(), *policy.SUBMISSIONS.items()):
+    for purpose, submit in (*SUBMISSIONS.items(), *policy_page.SUBMISSIONS.items()):
         app.view(str(purpose))(_listener(context, submit))
 
     @app.event(HOME_EVENT)

@@ -18,8 +18,7 @@ from bot.services.batches import BatchService
 from bot.services.inbox import InboxService
 from bot.services.live_views import ViewService
 from bot.services.policy.changes import PolicyChanges
-from bot.services.policy.page import PolicyPages
-from bot.services.policy.slack_names import NameService
+from bot.services.policy.forms import PolicyForms
 from bot.services.queries import QueryService
 from bot.services.reviews import Click, Review, ReviewService
 from bot.services.search import FindService
@@ -50,8 +49,7 @@ class SlackContext:
     views: ViewService
     slack: SlackApi
     policy: PolicyChanges
-    pages: PolicyPages
-    names: NameService
+    forms: PolicyForms
     finder: FindService
     at_work: set[asyncio.Task[Any]] = field(default_factory=set)
 

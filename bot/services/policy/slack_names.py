@@ -14,13 +14,13 @@ from bot.slack.directory import Directory
 
 class NameService:
     def __init__(self, directory: Directory, slack: SlackApi) -> None:
-        self.directory, self._slack = directory, slack
+        self._directory, self._slack = directory, slack
 
     async def workspace(
         self, people: list[str], channel: str | None, picked: Iterable[str] = ()
     ) -> Workspace:
         """The ids of some names, and a name that reads well for each id that was `picked`."""
-        directory = self.directory
+        directory = self._directory
         names = {name: normalise_person(name) for name in people}
         route = Route("", tuple(names.values()), channel and normalise_channel(channel))
 

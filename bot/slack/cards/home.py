@@ -19,8 +19,6 @@ from bot.slack.cards.blocks import (
     Block,
     actions,
     button,
-    clip,
-    code,
     fitting,
     footnote,
     handle,
@@ -41,6 +39,7 @@ from bot.slack.cards.kinds import KINDS
 from bot.slack.cards.modal_state import HomeLayout, ModalState
 from bot.slack.cards.outcome import history
 from bot.slack.cards.pending import deadline_line
+from bot.slack.cards.policy.change import file_problem
 from bot.slack.cards.policy.state import PolicyAction
 from storage.queries.outbox import Unposted
 
@@ -197,10 +196,7 @@ def _overview(overview: Overview, context: DecisionContext) -> list[Block]:
         blocks += [header("Limits"), _list(limits)]
     blocks.append(header("Rules in force"))
     if overview.policy_error:
-        warning = words(
-            "⚠ The policy file is not in force. The last good one still applies.", "bold"
-        )
-        blocks.append(rich(line(warning), code(clip(overview.policy_error, 1000)[0])))
+        blocks.append(file_problem(overview.policy_error))
     rules = [f"{rule.name}: {sentence(policy, rule)}" for rule in policy.rules[: _MAX_LISTED + 1]]
     blocks.append(_list([*rules, otherwise(policy)], len(policy.rules) + 1))
     if routes := [f"{name}: {describe_route(route)}" for name, route in policy.routes.items()]:

@@ -115,7 +115,7 @@ def history(request: Request) -> list[Block]:
     votes = [vote for vote in request.counted if not vote.asks and _adds_news(request, vote)]
     entries = [(vote.at, _vote(request, vote)) for vote in votes[-_MAX_VOTES:]]
     if request.pending:
-        entries += [(each.at, _forward(each)) for each in request.forwards[-2:]]
+        entries += [(f.at, forwarded(f) + _note(f.note)) for f in request.forwards[-2:]]
     for vote in request.hindsight[-2:]:
         did = f" would have {DID[vote.choice]} it"
         entries.append((vote.at, [person(vote.user), words(did), *_note(vote.reason)]))
@@ -141,13 +141,11 @@ def stood_in_for(vote: Vote) -> list[Block]:
     return [words(" for "), person(vote.stood_in_for)] if vote.stood_in_for else []
 
 
-def _forward(forward: Forward) -> list[Block]:
+def forwarded(forward: Forward) -> list[Block]:
     if forward.how == "escalate":
-        did = [words(" escalated it")]
-    else:
-        verb = " called " if forward.how == "call" else " handed their seat to "
-        did = [words(verb), person(forward.to)]
-    return [person(forward.user), *did, *_note(forward.note)]
+        return [person(forward.user), words(f" escalated it to {short(forward.to, 60)}")]
+    verb = " called " if forward.how == "call" else " handed the seat to "
+    return [person(forward.user), words(verb), person(forward.to)]
 
 
 def _note(text: str | None) -> list[Block]:

@@ -25,7 +25,7 @@ from bot.slack.cards.blocks import (
     words,
 )
 from bot.slack.cards.body import changed_names
-from bot.slack.cards.outcome import DID, stood_in_for
+from bot.slack.cards.outcome import DID, forwarded, stood_in_for
 
 _BY = {"policy": " by policy", "timeout": " at the deadline"}
 
@@ -46,7 +46,7 @@ def entries(request: Request, context: DecisionContext) -> list[Entry]:
         *_limit(request),
         *_edits(request),
         *_votes(request),
-        *_forwards(request),
+        *(Entry(each.at, forwarded(each), each.note) for each in request.forwards),
         *_escalations(request, context),
         *_ending(request, context),
     ]
@@ -124,16 +124,6 @@ def _votes(request: Request) -> Iterator[Entry]:
     for vote in request.hindsight:
         did = f" would have {DID[vote.choice]} it"
         yield Entry(vote.at, [person(vote.user), words(did)], vote.reason)
-
-
-def _forwards(request: Request) -> Iterator[Entry]:
-    for each in request.forwards:
-        if each.how == "escalate":
-            did = [words(f" escalated it to {each.to}")]
-        else:
-            verb = " called " if each.how == "call" else " handed the seat to "
-            did = [words(verb), person(each.to)]
-        yield Entry(each.at, [person(each.user), *did], each.note)
 
 
 def _escalations(request: Request, context: DecisionContext) -> Iterator[Entry]:

@@ -5,22 +5,25 @@ from bot.policy.changes.document import SECTIONS, Document, Written, names_in
 from bot.policy.changes.file_only import going_back
 from bot.policy.changes.model import Part
 from bot.policy.loading.faults import Place
+from bot.services.policy.changes import PolicyChanges
+from bot.services.policy.slack_names import NameService
 from bot.slack.cards.policy import route_form, rule_form
 from bot.slack.cards.policy.fields import Answers, put
 from bot.slack.cards.policy.route_form import Workspace
 from bot.slack.cards.policy.state import FormState, Target
-from handlers.slack.interaction import SlackContext
+
+NO_ANSWERS = ("switch", "delete", "go back")  # these verbs are only confirmed
 
 
 def part_at(target: Target, document: Document) -> Part | None:
     return None if target.at is None else list(document.parts[target.kind].values())[target.at]
 
 
-async def confirmed(context: SlackContext, state: FormState, base: Document) -> Written:
-    """For switching, deleting and going back, which need no answers."""
+async def confirmed(changes: PolicyChanges, state: FormState, base: Document) -> Written:
+    """The draft for one of NO_ANSWERS."""
     target, draft = state.target, base.draft()
     if (part := part_at(target, base)) is None:
-        return going_back(base, await context.policy.version(state.earlier, base))
+        return going_back(base, await changes.version(state.earlier, base))
     section = draft[SECTIONS[target.kind]]
     key = target.at if target.kind == "rule" else part.name
     if target.verb == "delete":
@@ -33,18 +36,16 @@ async def confirmed(context: SlackContext, state: FormState, base: Document) -> 
 
 
 async def answered(
-    context: SlackContext, state: FormState, base: Document, answers: Answers
+    names: NameService, state: FormState, base: Document, answers: Answers
 ) -> tuple[Written, Place]:
     """The draft, and the place in it of the part that the form is about. Raises FormError."""
     target, draft = state.target, base.draft()
     rules = draft["rules"]
-    if target.verb in ("switch", "delete", "go back"):
-        return await confirmed(context, state, base), ()
     if target.kind == "setting":
         answers.copy_to(draft, "default_route")
         return draft, ()
     if target.kind != "rule":
-        return draft, await _with_people(context, target, base, draft, answers)
+        return draft, await _with_people(names, target, base, draft, answers)
     is_new = target.at is None or target.verb == "suggestion"
     rule = dict(state.suggested) if is_new else rules.pop(target.at)
     at = len(rules) if target.at is None else target.at
@@ -60,14 +61,14 @@ async def answered(
 
 
 async def _with_people(
-    context: SlackContext, target: Target, base: Document, draft: Written, answers: Answers
+    names: NameService, target: Target, base: Document, draft: Written, answers: Answers
 ) -> Place:
     part, section = part_at(target, base), SECTIONS[target.kind]
     name = part.name if part else answers.text("name")
     if not part and (name.casefold() in base.parts[target.kind] or name in ("", "<<")):
         raise FormError({"name": f"Give a name that no other {target.kind} has."})
     picked = [*answers.items("people"), *answers.items("channel")]
-    workspace = await workspace_of(context, target, part, picked)
+    workspace = await workspace_of(names, target, part, picked)
     if target.kind == "route":
         route_form.fill_route(draft[section].setdefault(name, {}), answers, workspace)
     elif not part or answers.altered(*route_form.PEOPLE_INPUTS):
@@ -76,10 +77,10 @@ async def _with_people(
 
 
 async def workspace_of(
-    context: SlackContext, target: Target, part: Part | None, picked: list[str]
+    names: NameService, target: Target, part: Part | None, picked: list[str]
 ) -> Workspace:
     keys = (
         {} if not part else part.written if target.kind == "route" else {"reviewers": part.written}
     )
     people = list(filter(route_form.is_person, names_in(keys.get("reviewers"))))
-    return await context.names.workspace(people, keys.get("channel"), picked)
+    return await names.workspace(people, keys.get("channel"), picked)
