@@ -13,7 +13,8 @@ from urllib.parse import quote
 
 from bot.audit.verify import Verification, verify
 from bot.clock import Clock
-from bot.core import claims
+from bot.core import claims, run_approvals
+from bot.core.change import Change
 from bot.core.jobs import UpdateCards
 from bot.errors import StorageError
 from bot.ops.database_location import mark_moved, refuse_if_moved
@@ -102,15 +103,20 @@ async def restore(file: Path, url: str, progress: Progress) -> tuple[Verificatio
 
 
 async def _withdraw_approvals(store: RequestStore) -> list[str]:
-    """One that was claimed after the backup would otherwise run a second time."""
+    """One that was used after the backup could otherwise be used again, or cover more repeats."""
     now, withdrawn = store.clock.now(), []
     async for rows in History(store.database.read).requests(Scope(), ["approved"], erased=False):
         requests = (from_row(row) for row, seal in rows if is_sealed(row, seal))
-        ids = [request.id for request in requests if request.is_claimable(now)]
-        cancel = partial(claims.cancel, reason=RESTORED)
-        await asyncio.gather(*(store.run(each, cancel) for each in ids))
+        ids = [each.id for each in requests if each.is_claimable(now) or each.standing_approval]
+        await asyncio.gather(*(store.run(each, _withdraw) for each in ids))
         withdrawn += ids
     return withdrawn
+
+
+def _withdraw(change: Change) -> None:
+    if change.request.is_claimable(change.context.now):
+        claims.cancel(change, RESTORED)
+    run_approvals.end(change, "withdrawn")
 
 
 async def _redraw_pending(store: RequestStore) -> None:

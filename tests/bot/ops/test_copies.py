@@ -53,6 +53,24 @@ async def test_an_approval_used_after_the_backup_does_not_run_again(signoff, cli
     assert (await signoff.call(*claim)).http_status == 409
 
 
+async def test_a_restore_does_not_revive_an_approval_for_a_run(signoff, cli, tmp_path):
+    rule = {"action": "test", "route": "support", "repeats": {"for": "15m", "max": 1}}
+    await signoff.use_routes([rule], support={"channel": "#approvals", "reviewers": "anyone"})
+    first = await signoff.ask("test", run_id="run-1")
+    await signoff.ana.click(await signoff.card(first), "Approve for this run")
+    digest = (await signoff.decided(first))["digest"]
+    await signoff.call("POST", f"/v1/requests/{first['id']}/claim", {"digest": digest})
+    file = (await cli("backup", "--json")).json["file"]
+    assert (await signoff.ask("test", run_id="run-1"))["status"] == "approved"  # its one repeat
+    await signoff.stop()
+
+    signoff.database_url = f"sqlite:///{tmp_path}/new.db"
+    restored = (await cli("restore", file, "--json")).json
+    await signoff.start()
+    assert (await signoff.ask("test", run_id="run-1"))["status"] == "pending"
+    assert (restored["ok"], restored["withdrawn"]) == (True, [first["id"]])
+
+
 async def test_nothing_is_replaced(signoff, cli, tmp_path):
     await cli("backup", "one.db")
     await signoff.ask()
