@@ -20,6 +20,7 @@ from bot.network import proxy_for
 from bot.ops.database_location import missing_database
 from bot.ops.doctor.checks import SLACK_TIMEOUT
 from bot.ops.doctor.findings import Finding, fault, ok
+from bot.ops.policy_sync import with_changes_from_slack
 from bot.policy.engine import Ruling
 from bot.policy.loading import PolicyError, load_policy
 from bot.policy.model import Policy, Route
@@ -48,7 +49,8 @@ async def send_test(
 ) -> Finding:
     """`serve` runs a server, if none is running. `tell` speaks to the operator."""
     try:
-        route = _test_route(load_policy(settings.policy), route_name, seconds)
+        policy = load_policy(settings.policy)
+        route = _test_route(await with_changes_from_slack(policy) or policy, route_name, seconds)
         async with AsyncExitStack() as stack:
             if not await _is_served(settings.database_url):
                 if reason := await why_not_listen(settings):

@@ -5,6 +5,8 @@ import socket
 
 import pytest
 
+from tests.behaviour.managing import MANAGED, Manager
+
 
 async def found(cli, *words, status="fault", code=1, **env):
     report = (await cli("doctor", "--json", *words, code=code, **env)).json
@@ -148,6 +150,13 @@ async def test_no_click_is_a_fault_and_leaves_nothing_waiting(signoff, cli):
     assert "test card" in await found(cli, "--send-test", "--wait", "1s")
     assert not await signoff.sql("SELECT id FROM requests WHERE status = 'pending'")
     assert "large-refunds" in (await found(cli, "--send-test", "--route", "typo"))["test card"]
+
+
+async def test_the_test_card_follows_a_route_that_slack_has_changed(signoff, cli):
+    await signoff.use_policy(MANAGED.replace(", page: NIGHT_KEY", ""))
+    await Manager(signoff).change("Edit", "support", {"Channel": signoff.finance}, tab="Routes")
+    ran = await cli("doctor", "--send-test", "--wait", "0.1s", code=1)
+    assert "Click Approve on the card in #finance." in ran.err
 
 
 async def test_another_installs_clicks_are_left_alone(signoff, cli, tmp_path):
