@@ -88,8 +88,8 @@ def export(
         written = with_store(
             lambda store: export(store.database, writer(file), scope, request, progress)
         )
-    if request and not written:
-        fail(f"No event of {request} matches. `signoff requests list` finds a request's id.")
+        if request and not written:
+            fail(f"No event of {request} matches. `signoff requests list` finds a request's id.")
     if output or not written:
         note(f"Exported {count(written, 'event')}.")
 

@@ -73,6 +73,12 @@ async def test_filters(signoff, cli):
     assert "req_0" in (await cli("audit", "export", "--request", "req_0", code=1)).err
 
 
+async def test_an_export_that_fails_leaves_no_file(cli, tmp_path):
+    ran = await cli("audit", "export", "--request", f"req_{'0' * 24}", "-o", "one.csv", code=1)
+    assert "No event" in ran.err
+    assert not (tmp_path / "one.csv").exists()
+
+
 async def test_a_spreadsheet_finds_no_formula(signoff, cli, tmp_path):
     await withdraw(signoff, "=SUM(A1)", "Zoë said\n@A1;+A2")
     await cli("audit", "export", "-o", "log.CSV")
