@@ -64,13 +64,12 @@ async def rows(
 
 async def count_unrouted(
     database: Database, time_range: TimeRange, step: int
-) -> list[tuple[int, str, str | None, bool, int]]:
-    """What policy settled with nobody told: (time // step, agent, rule, denied, how many)."""
+) -> list[tuple[int, str, str | None, str, int]]:
+    """The requests that nobody was shown: (time // step, agent, rule, status, how many)."""
     # A cast cuts the fraction off on SQLite, and rounds it on PostgreSQL.
     steps = _at / float(step)
     period = cast(steps if database.path else func.floor(steps), Integer).label("period")
-    denied = (requests.c.status == "rejected").label("denied")
-    groups = period, requests.c.agent, requests.c.rule, denied
+    groups = period, requests.c.agent, requests.c.rule, requests.c.status
     query = select(*groups, func.count()).where(requests.c.route.is_(None), *_within(time_range))
     return [tuple(row) for row in await database.read(query.group_by(*groups))]
 

@@ -19,6 +19,8 @@ _COUNTS = (
     *("requests", "allowed", "denied", "informed", "asked", *ENDINGS, "edited", "escalated"),
     *("sampled", "agreed_afterwards", "objected_afterwards"),
 )
+# By status. A request expires without a route if its timeout passed while it lay on a Kafka topic.
+_UNROUTED = {"rejected": ["denied"], "expired": ["asked", "expired"]}
 _REVIEW_KINDS = ("reviews", "approve", "reject", "send_back", "edit", "answer", "afterwards")
 
 
@@ -59,9 +61,10 @@ class Stats:
         self._periods: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
     def add_unrouted(
-        self, period: int, agent: str, rule: str | None, denied: bool, number: int
+        self, period: int, agent: str, rule: str | None, status: str, number: int
     ) -> None:
-        counts = dict.fromkeys(("requests", "denied" if denied else "allowed"), number)
+        """Count requests that nobody was shown."""
+        counts = dict.fromkeys(("requests", *_UNROUTED.get(status, ["allowed"])), number)
         self._cells[rule, None, agent].counts.update(counts)
         self._periods[period].update(counts)
 

@@ -80,6 +80,14 @@ async def test_every_ending_is_counted_once_and_waits_are_of_the_decided(databas
     assert total["seconds_to_decision"] == {"median": 50, "p90": 90}
 
 
+async def test_what_expired_on_its_topic_is_not_counted_as_allowed(database_url, command):
+    late = replace(made("expired"), routes={}, stages=[])  # it never reached a route
+    await store(database_url, [late, made("allow"), made("deny")])
+    total = json.loads((await command(f"stats {ALL} --json")).stdout)["total"]
+    names = "requests", "allowed", "denied", "asked", "expired"
+    assert [total[name] for name in names] == [3, 1, 1, 1, 1]
+
+
 async def test_gathering_takes_turns_with_the_server(database_url, monkeypatch):
     await store(database_url, [made("approved") for _ in range(2000)])
     read, seen, from_row = [], {0}, reading.from_row
