@@ -21,7 +21,7 @@ def upper_bound(seen: int, tried: int, alpha: float) -> float:
 
 
 def _chance_of_at_most(seen: int, tried: int, share: float) -> float:
-    """The binomial tail, for a share above seen / tried, where its assumptions only shrink."""
+    """The binomial tail, for a share above seen / tried, where its terms only shrink."""
     ways = lgamma(tried + 1) - lgamma(seen + 1) - lgamma(tried - seen + 1)
     total = term = exp(ways + seen * log(share) + (tried - seen) * log1p(-share))
     while term > total * 1e-15:

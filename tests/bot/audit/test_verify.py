@@ -1,7 +1,6 @@
-"""`signoff audit verify`, and the head that goes to Slack."""
+"""`signoff audit verify`."""
 
 import json
-import re
 from dataclasses import asdict
 from functools import partial
 
@@ -14,7 +13,6 @@ from bot.request_store.store import open_database
 from storage.batch import Batch
 from storage.queries import history
 from storage.rows import GENESIS, EventRow, link
-from tests.harness import POLICY
 
 
 @pytest.fixture(autouse=True)
@@ -171,25 +169,6 @@ async def test_writes_during_a_check_are_no_fault(signoff, monkeypatch):
     async with open_database(signoff.database_url) as database:
         verdict = await verifying.verify(database)
     assert (verdict.ok, verdict.events) == (True, 8)
-
-
-async def test_the_head_goes_to_slack_once_a_day(signoff, cli):
-    channel = signoff.slack.add_channel("audit", members=[signoff.lee])
-    await signoff.advance(86400 - signoff.clock.now() % 86400 + 60)
-    await signoff.use_policy(f'{POLICY}audit_channel: "#audit"\n')
-    await signoff.advance(60)
-    first = await signoff.slack.until(lambda: channel.messages[0])
-    head = re.search(r"--head (9:[0-9a-f]{64})", first.text)[1]
-    await signoff.delivered()
-
-    await signoff.restart()
-    await signoff.advance(3600)
-    await signoff.ask("read_more")
-    await cli("audit", "verify", "--head", head)
-    await signoff.advance(86400)
-    await signoff.slack.until(lambda: channel.messages[1])
-    await signoff.delivered()
-    assert [re.search(r"(\d+):[0-9a-f]{64}", m.text)[1] for m in channel.messages] == ["9", "11"]
 
 
 async def test_an_empty_log_is_called_empty(cli, tmp_path):

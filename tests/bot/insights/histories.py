@@ -10,10 +10,19 @@ from bot.request_store.serialization import to_row
 from bot.request_store.store import open_database
 from bot.times import DAY
 from storage.tables import requests
+from tests.harness import POLICY
 
 START = 1_700_006_400.0  # a midnight
 ONE_DAY = Span(START, START + DAY, START + DAY)
 SUPPORT = Route("support", ("ana@example.com", "ben@example.com", "cy@example.com"))
+
+ALL = "--since 2020-01-01"
+ROUTES = (
+    "routes: {support: {reviewers: [ana@example.com, ben@example.com]}}\ndefault_route: support\n"
+)
+TOKEN = "xoxb-" + "1234567890-abcdefghijklmnop"
+HOSTILE = "<!channel> <b>[bold]\x1b[2J\nreq_forged"
+SAMPLING = POLICY.replace("rules:", "rules:\n  - {name: mail, action: mail, then: review}")
 
 _numbers = count(1)
 

@@ -1,6 +1,8 @@
-"""The arithmetic of `signoff policy tune`, on histories whose answer is known."""
+"""`signoff policy tune`, on histories whose answer is known."""
 
+import json
 import random
+import re
 from dataclasses import replace
 from math import comb
 
@@ -16,7 +18,16 @@ from bot.insights.tuning.threshold_field import ThresholdField
 from bot.policy.engine import judge
 from bot.policy.model import Policy, Route, Rule
 from bot.times import DAY, HOUR
-from tests.bot.insights.histories import ONE_DAY, START, SUPPORT, made
+from tests.bot.insights.histories import (
+    ALL,
+    ONE_DAY,
+    ROUTES,
+    SAMPLING,
+    START,
+    SUPPORT,
+    made,
+    store,
+)
 
 
 def advise(history, on="args.amount", span=ONE_DAY, at=(), above=None, **assumptions):
@@ -243,3 +254,42 @@ def test_bounds_cover_the_truth_even_when_reviewers_dodge_the_bad():
         assert sum(r[200].bad_per_day_at_most for r in reports) / trials < 3 * truths[200]
         mean = sum(r[200].bad_per_day for r in reports) / trials
         assert mean == approx(truths[200] * (1 - dodged), abs=5)
+
+
+async def test_tune_sweeps_the_amounts(signoff, past, command):
+    words = "policy tune --action refund --on args.amount --at 50 --at 200 --per-reviewer 2"
+    report = json.loads((await command(f"{words} --json")).stdout)
+    columns = "threshold", "reviews_per_day", "reviewers", "bad_per_day", "unjudged_per_day"
+    assert [[row[name] for name in columns] for row in report["thresholds"]] == [
+        [None, 9, 5, 0, 0],
+        [50, 8, 4, None, 1],
+        [200, 3, 2, 3, 2],
+    ]
+    text = (await command(f"{words} --review-cost 1 --error-cost 9")).stdout
+    assert "too little" in text
+    assert "None is marked cheapest" in text
+    assert signoff.policy_path.read_text() == SAMPLING
+
+
+@pytest.mark.parametrize(
+    ("action", "found"), [("db.drop_it", 1), ("db.*", 3), ('say "é"', 1), ("DB.drop_it", 1)]
+)
+async def test_tune_takes_just_the_action_that_it_is_given(database_url, command, action, found):
+    names = "db.drop_it", "db.drop-it", "db.read", "DB.drop_it", 'say "é"'
+    history = [made("approved", action=name, goal="db.drop_it", confidence=1) for name in names]
+    await store(database_url, history)
+    words = ["policy", "tune", "--on", "confidence", "--action", action, "--json", *ALL.split()]
+    assert json.loads((await command(words)).stdout)["requests"] == found
+
+
+async def test_the_rule_that_tune_prints_can_be_pasted(database_url, command, tmp_path):
+    history = [made("approved", args={"amount": n}) for n in [400] * 40 + [500] * 2]
+    await store(database_url, history + [made("rejected", args={"amount": 900}) for _ in range(9)])
+    tune = f"policy tune --action refund --on args.amount --review-cost 1 --error-cost 50 {ALL}"
+    printed = (await command(tune)).stdout
+    assert "Only 2 verdicts separate <= 500 from <= 400." in printed
+    assert "negative args.amount" in printed
+
+    rule = re.search(r"^  - .*\n(    .*\n)+", printed, re.M)[0]
+    (tmp_path / "new.yml").write_text(f"{ROUTES}rules:\n{rule}")
+    assert json.loads((await command(f"policy replay new.yml {ALL} --json")).stdout)["moved"] == 42

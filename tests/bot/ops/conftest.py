@@ -3,11 +3,15 @@
 import asyncio
 import json
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 from structlog.testing import capture_logs
 from typer.testing import CliRunner
 
+from bot.clock import Clock
 from handlers import logs
 from handlers.cli import app
 
@@ -69,3 +73,26 @@ async def payment(signoff):
     answer = await signoff.call("POST", f"{path}/outcome", {"status": "succeeded"})
     await signoff.delivered()
     return answer
+
+
+@pytest.fixture
+def one_clock(signoff, monkeypatch):
+    """Commands see the time that the server does."""
+    monkeypatch.setattr(Clock, "now", lambda _: signoff.clock.now())
+
+
+@pytest.fixture
+async def receiver(signoff):
+    """An agent's callback URL, which answers with `status`."""
+    state = SimpleNamespace(status=500, got=[])
+
+    async def take(request):
+        state.got.append((await request.read(), dict(request.headers), state.status))
+        return web.Response(status=state.status)
+
+    app = web.Application()
+    app.router.add_post("/", take)
+    async with TestServer(app) as server:
+        state.url = str(server.make_url("/"))
+        state.key = await signoff.add_key("caller", state.url)
+        yield state
