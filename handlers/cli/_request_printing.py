@@ -7,9 +7,7 @@ from typing import Any
 from bot.audit.export import Record
 from bot.display.values import lay_out
 from bot.policy.changes.document import to_yaml
-from handlers.cli._output import (
-    inert,
-)
+from handlers.cli._output import inert
 from handlers.cli._tables import print_table
 
 _ARGS_WIDTH = 60

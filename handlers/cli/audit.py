@@ -10,14 +10,7 @@ import typer
 
 from bot.plurals import count
 from handlers.cli._options import Agent, JsonFlag, Since, Until, usage_errors
-from handlers.cli._output import (
-    fail,
-    inert,
-    note,
-    print_json,
-    private_file,
-    progress_bar,
-)
+from handlers.cli._output import fail, inert, note, print_json, private_file, progress_bar
 from handlers.cli._running import with_store
 
 if TYPE_CHECKING:

@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from handlers.cli._options import JsonFlag
-from handlers.cli._output import (
-    inert,
-    print_json,
-    progress_bar,
-)
+from handlers.cli._output import inert, print_json, progress_bar
 from handlers.cli._running import with_store
 from handlers.cli.audit import print_verification
 

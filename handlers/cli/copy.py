@@ -6,9 +6,7 @@ from typing import Annotated
 import typer
 
 from handlers.cli._options import JsonFlag
-from handlers.cli._output import (
-    progress_bar,
-)
+from handlers.cli._output import progress_bar
 from handlers.cli._running import run
 from handlers.cli.backup import report_verified
 

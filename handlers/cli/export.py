@@ -7,9 +7,7 @@ from typing import Annotated
 import typer
 
 from handlers.cli._options import Since, Until
-from handlers.cli._output import (
-    note,
-)
+from handlers.cli._output import note
 from handlers.cli._running import with_store
 
 app = typer.Typer(help="Take what people decided to other tools.", no_args_is_help=True)

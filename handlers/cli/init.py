@@ -9,10 +9,7 @@ from urllib.parse import quote, urlsplit
 import typer
 
 from handlers.cli._options import JsonFlag
-from handlers.cli._output import (
-    fail,
-    print_json,
-)
+from handlers.cli._output import fail, print_json
 
 EVENTS_PATH = "/slack/events"
 

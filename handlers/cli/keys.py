@@ -6,11 +6,7 @@ import typer
 
 from bot.times import iso
 from handlers.cli._options import JsonFlag
-from handlers.cli._output import (
-    fail,
-    note,
-    print_json,
-)
+from handlers.cli._output import fail, note, print_json
 from handlers.cli._running import with_store
 from handlers.cli._tables import print_table
 

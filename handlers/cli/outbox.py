@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handlers.cli._options import Agent, JsonFlag
-from handlers.cli._output import (
-    print_json,
-)
+from handlers.cli._output import print_json
 from handlers.cli._running import with_store
 from handlers.cli._tables import print_table
 

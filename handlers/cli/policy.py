@@ -11,12 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from handlers.cli._options import JsonFlag
-from handlers.cli._output import (
-    fail,
-    inert,
-    note,
-    print_json,
-)
+from handlers.cli._output import fail, inert, note, print_json
 from handlers.cli._running import run
 from handlers.cli._tables import print_table
 

@@ -6,11 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from handlers.cli._options import LAST_MONTH, JsonFlag, Since, Until
-from handlers.cli._output import (
-    fail,
-    print_json,
-    progress_bar,
-)
+from handlers.cli._output import fail, print_json, progress_bar
 from handlers.cli._running import with_store
 from handlers.cli._tables import print_report
 

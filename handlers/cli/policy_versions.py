@@ -7,10 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from handlers.cli._options import JsonFlag
-from handlers.cli._output import (
-    inert,
-    print_json,
-)
+from handlers.cli._output import inert, print_json
 from handlers.cli._running import with_store
 from handlers.cli._tables import print_table
 from handlers.cli.policy import FILE_HELP, policy_path

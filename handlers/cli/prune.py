@@ -6,12 +6,7 @@ import typer
 
 from bot.plurals import count
 from handlers.cli._options import Agent, JsonFlag, seconds
-from handlers.cli._output import (
-    fail,
-    fail_if_tampered,
-    print_json,
-    progress_bar,
-)
+from handlers.cli._output import fail, fail_if_tampered, print_json, progress_bar
 from handlers.cli._running import with_store
 
 

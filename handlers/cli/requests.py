@@ -6,13 +6,7 @@ import typer
 
 from bot.plurals import count
 from handlers.cli._options import Agent, JsonFlag, Since, Until, usage_errors
-from handlers.cli._output import (
-    fail,
-    fail_if_tampered,
-    inert,
-    note,
-    print_json,
-)
+from handlers.cli._output import fail, fail_if_tampered, inert, note, print_json
 from handlers.cli._running import with_store
 
 app = typer.Typer(help="Find, read and withdraw requests.", no_args_is_help=True)

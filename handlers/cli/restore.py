@@ -7,9 +7,7 @@ import typer
 
 from bot.plurals import count
 from handlers.cli._options import JsonFlag
-from handlers.cli._output import (
-    progress_bar,
-)
+from handlers.cli._output import progress_bar
 from handlers.cli._running import run
 from handlers.cli.backup import report_verified
 

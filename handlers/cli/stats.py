@@ -7,11 +7,7 @@ import typer
 
 from bot.times import minute
 from handlers.cli._options import LAST_MONTH, JsonFlag, Since, Until
-from handlers.cli._output import (
-    fail,
-    print_json,
-    print_lines,
-)
+from handlers.cli._output import fail, print_json, print_lines
 from handlers.cli._running import with_store
 from handlers.cli._tables import print_figures
 

@@ -20,9 +20,7 @@ SAMPLE = 0.05
 class TuningReport:
     def __init__(self, sweep: Sweep, span: Span, assumptions: Assumptions) -> None:
         _check_history(sweep)
-        if (
-            sweep.first_at is not None and sweep.pruned
-        ):  # or pruned days would lower the daily rates
+        if sweep.pruned and sweep.first_at:  # or pruned days would lower the daily rates
             span = replace(span, start=sweep.first_at)
         self.sweep, self.span, self.assumptions = sweep, span, assumptions
         self.rows = sweep.rows(span.days, assumptions)

@@ -1,37 +1,25 @@
 """Runs the doctor's checks in order. One that fails holds back only those that depend on it."""
 
-from collections.abc import AsyncIterator
-
 import aiohttp
 
 from bot.clock import Clock
 from bot.errors import NETWORK_REMEDIES, SlackFault
 from bot.ops.doctor import block_kit, local
-from bot.ops.doctor.findings import Finding, fault, ok, warning
+from bot.ops.doctor.findings import Finding, Reporter, fault, ok, warning
 from bot.ops.doctor.slack_names import Names
 from bot.ops.slack_manifest import manifest
-from bot.policy.model import Policy
 from bot.settings import ENV_FILE, Settings
 from bot.slack.api import SlackApi
 
 SLACK_TIMEOUT = aiohttp.ClientTimeout(total=20, sock_connect=5)
 
 
-async def run_checks(settings: Settings) -> AsyncIterator[Finding]:
-    for finding in local.permissions(ENV_FILE):
-        yield finding
-    async for finding in local.install(settings):
-        yield finding
-    policy, findings = await local.policy(settings)
-    for finding in findings:
-        yield finding
-    async for finding in _slack(settings, policy):
-        yield finding
-
-
-async def _slack(settings: Settings, policy: Policy | None) -> AsyncIterator[Finding]:
+async def run_checks(settings: Settings, report: Reporter) -> None:
+    local.check_permissions(ENV_FILE, report)
+    await local.check_install(settings, report)
+    policy = await local.check_policy_file(settings, report)
     if not settings.slack_bot_token:
-        yield fault("bot token", "SLACK_BOT_TOKEN is not set. `signoff init` shows where it is.")
+        report(fault("bot token", "SLACK_BOT_TOKEN is not set. `signoff init` shows where it is."))
         return
     async with aiohttp.ClientSession(timeout=SLACK_TIMEOUT) as http:
         token = settings.slack_bot_token.get_secret_value()
@@ -39,18 +27,17 @@ async def _slack(settings: Settings, policy: Policy | None) -> AsyncIterator[Fin
         try:
             identity = await slack.call("auth.test")
         except SlackFault as error:
-            yield fault("bot token", _remedy(error))
+            report(fault("bot token", _remedy(error)))
             return
-        yield ok("bot token", f"{identity.get('user')} in workspace {identity.get('team')}")
-        yield _scopes(identity["scopes"])
-        yield await _clicks(slack, settings)
-        yield await block_kit.validate(slack)
+        report(ok("bot token", f"{identity.get('user')} in workspace {identity.get('team')}"))
+        report(_scopes(identity["scopes"]))
+        report(await _clicks(slack, settings))
+        report(await block_kit.validate(slack))
         if policy:
             try:
-                async for finding in Names(slack, policy).check():
-                    yield finding
+                await Names(slack, policy).check(report)
             except SlackFault as error:
-                yield fault("names", _remedy(error))
+                report(fault("names", _remedy(error)))
 
 
 def _scopes(granted: str | None) -> Finding:

@@ -1,6 +1,8 @@
 """The result of one of the doctor's checks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 
@@ -11,13 +13,8 @@ class Finding:
     detail: str  # what was found and, for a warning or a fault, the remedy
 
 
-def ok(check: str, detail: str) -> Finding:
-    return Finding("ok", check, detail)
+Reporter = Callable[[Finding], None]  # is given each finding as soon as it is known
 
-
-def warning(check: str, detail: str) -> Finding:
-    return Finding("warning", check, detail)
-
-
-def fault(check: str, detail: str) -> Finding:
-    return Finding("fault", check, detail)
+ok = partial(Finding, "ok")
+warning = partial(Finding, "warning")
+fault = partial(Finding, "fault")

@@ -1,12 +1,12 @@
 """Checks Kafka's brokers, and each key's topics. Nothing is written to a topic."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import ClusterMetadata  # type: ignore[attr-defined]
 
 from agent_client.errors import NotConfigured
-from bot.ops.doctor.findings import Finding, fault, ok
+from bot.ops.doctor.findings import Finding, Reporter, fault, ok
 from bot.ops.kafka_status import Inspector, server_properties
 from bot.registry.keys import Key
 from bot.settings import Settings, SettingsError
@@ -14,24 +14,24 @@ from bot.settings import Settings, SettingsError
 PATIENCE_SECONDS = 5.0
 
 
-async def check(settings: Settings, owners: Mapping[str, list[Key]]) -> AsyncIterator[Finding]:
+async def check(settings: Settings, owners: Mapping[str, list[Key]], report: Reporter) -> None:
     try:
         inspector = Inspector(server_properties(settings), PATIENCE_SECONDS)
     except (NotConfigured, SettingsError) as error:
-        yield fault("Kafka", str(error))
+        report(fault("Kafka", str(error)))
         return
     try:
         cluster = await inspector.cluster()
-        yield ok("Kafka", f"{settings.kafka_brokers}, brokers: {len(cluster.brokers)}")
+        report(ok("Kafka", f"{settings.kafka_brokers}, brokers: {len(cluster.brokers)}"))
         for key, *_ in owners.values():
             assert key.topics
-            yield await _requests(inspector, cluster, key.topics.requests, key.agent)
+            report(await _requests(inspector, cluster, key.topics.requests, key.agent))
             name = key.topics.decisions
-            yield _unusable(cluster, name) or ok(f"topic {name}", f"decisions for {key.agent}")
+            report(_unusable(cluster, name) or ok(f"topic {name}", f"decisions for {key.agent}"))
     except KafkaException as error:
         cause = (inspector.last_error or error.args[0]).str()
         remedy = "Check SIGNOFF_KAFKA_BROKERS, and TLS and SASL in SIGNOFF_KAFKA_CONFIG."
-        yield fault("Kafka", f"No broker answers ({cause}). {remedy}")
+        report(fault("Kafka", f"No broker answers ({cause}). {remedy}"))
     finally:
         await inspector.close()
 

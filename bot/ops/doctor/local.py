@@ -3,13 +3,12 @@
 import asyncio
 import re
 import shlex
-from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from bot.errors import StorageError
 from bot.ops.database_location import MissingDatabase, missing_database, refuse_if_moved
-from bot.ops.doctor.findings import Finding, fault, ok, warning
+from bot.ops.doctor.findings import Finding, Reporter, fault, ok, warning
 from bot.ops.policy_sync import in_force
 from bot.policy.changes.document import read_document
 from bot.policy.changes.file_drift import is_behind, objection
@@ -21,72 +20,72 @@ from storage import maintenance
 from storage.queries.history import snapshot
 
 
-def permissions(*paths: Path) -> Iterator[Finding]:
-    for path in filter(Path.is_file, paths):
-        if path.stat().st_mode & 0o077:
-            remedy = f"Run: chmod 600 {shlex.quote(str(path))}"
-            yield fault("files", f"{path} holds secrets, and is open to other users. {remedy}")
+def check_permissions(path: Path, report: Reporter) -> None:
+    if path.is_file() and path.stat().st_mode & 0o077:
+        remedy = f"Run: chmod 600 {shlex.quote(str(path))}"
+        report(fault("files", f"{path} holds secrets, and is open to other users. {remedy}"))
 
 
-async def install(settings: Settings) -> AsyncIterator[Finding]:
+async def check_install(settings: Settings, report: Reporter) -> None:
     """The database and, unless a server is running on it, the address that one would need."""
     is_served, topics = False, {}
     try:
         if missing := await missing_database(settings.database_url):
-            yield _missing(missing)
+            report(_missing(missing))
         else:
             async with open_store(settings.database_url) as store:
                 is_served = await maintenance.is_served(store.database)
                 topics = store.registry().keys.by_topic
-                async for finding in _database(store):
-                    yield finding
+                await _database(store, report)
     except StorageError as error:
-        yield fault("database", str(error))
+        report(fault("database", str(error)))
         return
     if not is_served:
-        yield await _address(settings.host, settings.port)
+        report(await _address(settings.host, settings.port))
     if settings.kafka_brokers:
         from bot.ops.doctor import kafka
 
-        async for finding in kafka.check(settings, topics):
-            yield finding
+        await kafka.check(settings, topics, report)
     elif topics:
         remedy = "Set SIGNOFF_KAFKA_BROKERS, or revoke the keys that have topics."
-        yield fault("Kafka", f"Nothing reads {', '.join(sorted(topics))}. {remedy}")
+        report(fault("Kafka", f"Nothing reads {', '.join(sorted(topics))}. {remedy}"))
 
 
-async def policy(settings: Settings) -> tuple[Policy | None, list[Finding]]:
-    """The policy that a server would apply: the file's, with any changes from Slack."""
+async def check_policy_file(settings: Settings, report: Reporter) -> Policy | None:
+    """Returns the policy that a server would apply: the file's, with any changes from Slack."""
     try:
-        report = check_policy(settings.policy)
+        loaded = check_policy(settings.policy)
     except PolicyError as error:
-        return None, [fault("policy", str(error))]
-    applied, file, state = report.policy, read_document(report.text), None
-    findings = [ok("policy", f"{settings.policy}, version {applied.version}")]
-    findings += [warning("policy", str(each)) for each in report.warnings]
+        report(fault("policy", str(error)))
+        return None
+    policy, file, state = loaded.policy, read_document(loaded.text), None
+    report(ok("policy", f"{settings.policy}, version {policy.version}"))
+    for each in loaded.warnings:
+        report(warning("policy", str(each)))
     with suppress(StorageError):  # the check of the database reports it
         state = await in_force(settings.database_url)
     if state and is_behind(state, file):
-        applied = read_document(state.text).policy
+        policy = read_document(state.text).policy
         note = f"Slack has changed it to version {state.version}. Run `signoff policy pull`."
-        findings.append(warning("policy", note))
+        report(warning("policy", note))
     elif why := objection(state, file):
-        findings.append(fault("policy", f"{settings.policy}: {why}."))
-    return applied, [*findings, *_routing_keys(applied, settings)]
+        report(fault("policy", f"{settings.policy}: {why}."))
+    _routing_keys(policy, settings, report)
+    return policy
 
 
-def _routing_keys(policy: Policy, settings: Settings) -> Iterator[Finding]:
+def _routing_keys(policy: Policy, settings: Settings, report: Reporter) -> None:
     """PagerDuty has no way to try a key without waking someone, so only its form is checked."""
     routes = policy.routes.values()
     for name in sorted({route.page for route in routes if route.enabled and route.page}):
         key, check = settings.routing_key(name), f"PagerDuty {name}"
         remedy = "Set it to the service's Events API v2 integration key."
         if key is None:
-            yield fault(check, f"{name} is not set, so nobody would be paged. {remedy}")
+            report(fault(check, f"{name} is not set, so nobody would be paged. {remedy}"))
         elif not re.fullmatch(r"[0-9A-Za-z]{32}", key):
-            yield fault(check, f"{name} is not 32 letters and digits. {remedy}")
+            report(fault(check, f"{name} is not 32 letters and digits. {remedy}"))
         else:
-            yield ok(check, "has the form of a routing key")
+            report(ok(check, "has the form of a routing key"))
 
 
 def _missing(missing: MissingDatabase) -> Finding:
@@ -110,17 +109,17 @@ async def _address(host: str, port: int) -> Finding:
     return ok("address", f"{host}:{port} is free")
 
 
-async def _database(store: RequestStore) -> AsyncIterator[Finding]:
+async def _database(store: RequestStore, report: Reporter) -> None:
     refuse_if_moved(store)
     if store.database.warning:
-        yield warning("database", store.database.warning)
+        report(warning("database", store.database.warning))
     if path := store.database.path:
-        for finding in permissions(path, Path(f"{path}-wal")):
-            yield finding
-    yield await _storage(store)
-    yield _keys(store)
+        check_permissions(path, report)
+        check_permissions(Path(f"{path}-wal"), report)
+    report(await _storage(store))
+    report(_keys(store))
     if failed := await maintenance.failed_jobs(store.database):
-        yield warning("outbox", f"{len(failed):,} given up. See `signoff outbox failed`.")
+        report(warning("outbox", f"{len(failed):,} given up. See `signoff outbox failed`."))
 
 
 async def _storage(store: RequestStore) -> Finding:

@@ -1,6 +1,6 @@
 """Checks the policy's channels, people, groups and quorums against Slack."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import Collection
 from functools import partial
 from itertools import combinations
 
@@ -8,7 +8,7 @@ from bot.clock import Clock
 from bot.core.context import Roster
 from bot.core.eligibility import quorum_of
 from bot.errors import SlackFault
-from bot.ops.doctor.findings import Finding, fault, ok, warning
+from bot.ops.doctor.findings import Finding, Reporter, fault, ok, warning
 from bot.policy.model import ANYONE, Policy, Route
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
@@ -23,23 +23,24 @@ class Names:
         self._directory = directory or Directory(slack, Clock())
         self._routes = [route for route in policy.routes.values() if route.enabled]
 
-    async def check(self) -> AsyncIterator[Finding]:
+    async def check(self, report: Reporter) -> None:
         """Raises SlackFault if Slack is away."""
         policy, routes = self._policy, self._routes
         channels = [*(route.channel for route in routes), policy.audit_channel]
         for channel in filter(None, dict.fromkeys(channels)):
-            yield await self._channel(channel)
+            report(await self._channel(channel))
         lists = [policy.admins, *policy.roles.values()]
         lists += [route.reviewers + route.delegates for route in routes]
         names = tuple(dict.fromkeys(name for each in lists for name in each if name != ANYONE))
         people = tuple(name for name in names if not name.startswith("@"))
         await self._roster(Route("", people))  # all at once takes far fewer calls
         for name in names:
-            yield await self._reviewer(name)
+            report(await self._reviewer(name))
         for route in routes:
-            yield await self._quorum(route)
+            report(await self._quorum(route))
         if not policy.audit_channel:
-            yield warning("audit head", "It is kept nowhere else. Set the policy's audit_channel.")
+            remedy = "Set the policy's audit_channel."
+            report(warning("audit head", f"It is kept nowhere else. {remedy}"))
 
     async def faults_of(self, names: Collection[str]) -> dict[str, str]:
         """For a form: what is wrong with these names, by its input, "people" or "groups"."""

@@ -11,13 +11,7 @@ from bot.insights import history as reading
 from bot.insights.time_range import Window
 from bot.request_store.store import open_database
 from bot.times import DAY, HOUR
-from tests.bot.insights.histories import (
-    ALL,
-    ROUTES,
-    START,
-    made,
-    store,
-)
+from tests.bot.insights.histories import ALL, ROUTES, START, made, store
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

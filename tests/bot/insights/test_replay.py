@@ -4,14 +4,7 @@ import json
 from dataclasses import replace
 
 from bot.core.intake import PAUSED
-from tests.bot.insights.histories import (
-    ALL,
-    ROUTES,
-    SAMPLING,
-    TOKEN,
-    made,
-    store,
-)
+from tests.bot.insights.histories import ALL, ROUTES, SAMPLING, TOKEN, made, store
 
 LIMITED = """
 routes:

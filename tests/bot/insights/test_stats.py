@@ -8,13 +8,7 @@ from bot.insights.stats.counting import ENDINGS
 from bot.insights.stats.summary import breakdown
 from bot.insights.time_range import read_window
 from bot.times import HOUR
-from tests.bot.insights.histories import (
-    ALL,
-    START,
-    SUPPORT,
-    made,
-    store,
-)
+from tests.bot.insights.histories import ALL, START, SUPPORT, made, store
 from tests.browser import PHONE, open_page
 
 

@@ -18,16 +18,7 @@ from bot.insights.tuning.threshold_field import ThresholdField
 from bot.policy.engine import judge
 from bot.policy.model import Policy, Route, Rule
 from bot.times import DAY, HOUR
-from tests.bot.insights.histories import (
-    ALL,
-    ONE_DAY,
-    ROUTES,
-    SAMPLING,
-    START,
-    SUPPORT,
-    made,
-    store,
-)
+from tests.bot.insights.histories import ALL, ONE_DAY, ROUTES, SAMPLING, START, SUPPORT, made, store
 
 
 def advise(history, on="args.amount", span=ONE_DAY, at=(), above=None, **assumptions):
