@@ -6,6 +6,8 @@ from tests.harness import POLICY
 
 
 async def test_the_head_goes_to_slack_once_a_day(signoff, cli):
+    for amount in (10, 20, 30):  # with the policy and the key, eight events
+        await signoff.ask("refund", args={"amount": amount})
     channel = signoff.slack.add_channel("audit", members=[signoff.lee])
     await signoff.advance(86400 - signoff.clock.now() % 86400 + 60)
     await signoff.use_policy(f'{POLICY}audit_channel: "#audit"\n')
