@@ -137,7 +137,8 @@ class Call:
             if not (name.startswith("_") or name in private or f"self.{name}" in hidden):
                 with suppress(ValueError):  # a connection, say
                     self._arguments[name] = _Argument(fields, to_json(value, whole=True), None)
-        others = (*fields, *getattr(subject, "__dict__", ()), *_private_attributes(subject))
+        underscored = getattr(subject, "__pydantic_private__", None) or ()
+        others = (*fields, *getattr(subject, "__dict__", ()), *underscored)
         self.uncovered += [f"self.{n}" for n in dict.fromkeys(others) if n not in self._arguments]
 
     def _freeze(self, home: dict[str, Any], name: str, declared: TypeAdapter[Any] | None) -> None:
@@ -167,10 +168,6 @@ def _fields_without_repr(subject: Any) -> set[str]:
     if isinstance(subject, BaseModel):
         return {name for name, field in type(subject).model_fields.items() if not field.repr}
     return {field.name for field in dataclasses.fields(subject) if not field.repr}
-
-
-def _private_attributes(subject: Any) -> Collection[str]:
-    return getattr(subject, "__pydantic_private__", None) or ()
 
 
 def _round_trips(adapter: TypeAdapter[Any], value: Any, shown: Any) -> bool:

@@ -9,7 +9,6 @@ import hashlib
 import os
 import re
 import tempfile
-import time
 from collections.abc import AsyncIterator, Hashable, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -23,7 +22,6 @@ from agent_client._recent import Recent
 from agent_client.errors import ApiError
 from agent_client.models import Request
 
-OPEN_SECONDS = 24 * 3600
 MOST_OPEN = 20  # for one tool in one run
 
 _ID = re.compile(re.escape(QUESTION_PREFIX) + r"([\w-]{1,60})", re.ASCII)
@@ -128,8 +126,7 @@ class QuestionLinker:
             if error.status != 404:
                 raise
         else:
-            age = time.time() - (request.resolved_at or request.created_at).timestamp()
-            if request.sent_back and not request.revised_by and age < OPEN_SECONDS:
+            if request.sent_back and not request.revised_by:
                 return request if request.action == action else None
         self._taken[request_id] = None
         return None

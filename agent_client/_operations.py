@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, Unpack
 
 from pydantic import BaseModel, ValidationError
 
+from agent_client import models
 from agent_client._backend import Backend
 from agent_client._interrupts import InterruptWatch
 from agent_client._io_thread import TIDY_SECONDS
@@ -29,7 +30,7 @@ from agent_client.errors import (
     first_fault,
     refusal,
 )
-from agent_client.models import Cancellation, Claim, Kind, Outcome, Page, Request, Status, digest
+from agent_client.models import Cancellation, Claim, Kind, Outcome, Page, Request, Status
 
 M = TypeVar("M", bound=BaseModel)
 Args = Mapping[str, Any]
@@ -122,7 +123,8 @@ class Operations:
         """
         if isinstance(request, str):
             request = await self.get(request)
-        return await self._claim(request, digest or _digest_of(request), _random_key())
+        to_run = digest or models.digest(request.action, request.args)
+        return await self._claim(request, to_run, _random_key())
 
     async def report(
         self,
@@ -202,7 +204,7 @@ class Operations:
         claim_key = _random_key()
         async with self._asking(attempt, "approved", claim_key, waits) as (request, claimed):
             args = request.args if request.edited else attempt.submission.args
-            to_run = digest(attempt.submission.action, args)
+            to_run = models.digest(attempt.submission.action, args)
             if claimed and to_run == request.digest:
                 return request
             if request.edited and adopt:
@@ -351,10 +353,6 @@ def _id(request: Request | str) -> str:
     if not (isinstance(request, str) and 0 < len(request) <= 200 and request.isprintable()):
         raise InvalidRequest("That is neither a request nor a request's id", field="id")
     return request
-
-
-def _digest_of(request: Request) -> str:
-    return digest(request.action, request.args)
 
 
 def _random_key() -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, TypeAlias, TypedDict, TypeVar
+from typing import Any, Generic, TypeAlias, TypedDict, TypeVar
 
 from pydantic import ValidationError
 
@@ -12,36 +12,39 @@ from agent_client.durations import to_seconds
 from agent_client.errors import InvalidRequest, first_fault
 from agent_client.models import MAX_BODY_BYTES, Submission
 
-T = TypeVar("T")
-
 Duration: TypeAlias = float | str | timedelta
-Computed: TypeAlias = T | Callable[..., T | None] | None
+F = TypeVar("F")
 
 
-class CommonFields(TypedDict, total=False):
-    """What every kind of request takes. `models.Packet` describes each."""
+class _Fields(TypedDict, Generic[F], total=False):
+    """`models.Packet` describes each. `F` is what may be given in place of a value."""
 
-    goal: str | None
-    risk: str | None
-    consequence: str | None
-    rollback: str | None
-    evidence: str | Sequence[Any] | None
-    links: Sequence[Link] | None
-    attachments: Sequence[File] | None
-    alternatives: Sequence[str] | None
-    context: Mapping[str, Any] | None
-    risk_score: float | None
-    confidence: float | None
-    blast_radius: float | None
-    requested_by: str | None
-    run_id: str | None
-    timeout: Duration | None
-    channel: str | None
-    reviewers: str | Sequence[str] | None
+    goal: str | F | None
+    risk: str | F | None
+    consequence: str | F | None
+    rollback: str | F | None
+    evidence: str | Sequence[Any] | F | None
+    links: Sequence[Link] | F | None
+    attachments: Sequence[File] | F | None
+    alternatives: Sequence[str] | F | None
+    context: Mapping[str, Any] | F | None
+    risk_score: float | F | None
+    confidence: float | F | None
+    blast_radius: float | F | None
+    requested_by: str | F | None
+    run_id: str | F | None
+    timeout: Duration | F | None
+    channel: str | F | None
+    reviewers: str | Sequence[str] | F | None
     checkpoint: Any
-    callback_url: str | None
-    idempotency_key: str | None
-    can_revise: bool | None
+    callback_url: str | F | None
+    idempotency_key: str | F | None
+    can_revise: bool | F | None
+
+
+class CommonFields(_Fields[None], total=False):
+    """What every kind of request takes."""
+
     revises: str | None
     reply: str | None
 
@@ -52,37 +55,16 @@ class Fields(CommonFields, total=False):
     uncovered: Sequence[str] | None
 
 
-class ComputedFields(TypedDict, total=False):
-    """`Fields`, each of which may be a function of a call's arguments."""
+class ComputedFields(_Fields[Callable[..., Any]], total=False):
+    """What the decorator and the adapters take. Each may be a function of the call."""
 
-    question: Computed[str]
-    goal: Computed[str]
-    risk: Computed[str]
-    consequence: Computed[str]
-    rollback: Computed[str]
-    evidence: Computed[str | Sequence[Any]]
-    links: Computed[Sequence[Link]]
-    attachments: Computed[Sequence[File]]
-    alternatives: Computed[Sequence[str]]
-    context: Computed[Mapping[str, Any]]
-    risk_score: Computed[float]
-    confidence: Computed[float]
-    blast_radius: Computed[float]
-    requested_by: Computed[str]
-    run_id: Computed[str]
-    timeout: Computed[Duration]
-    channel: Computed[str]
-    reviewers: Computed[str | Sequence[str]]
-    schema: Computed[Mapping[str, Any]]
-    checkpoint: Any
-    callback_url: Computed[str]
-    idempotency_key: Computed[str]
-    can_revise: Computed[bool]
+    question: str | Callable[..., Any] | None
+    schema: Mapping[str, Any] | Callable[..., Any] | None
 
 
 def check_names(fields: Mapping[str, Any]) -> None:
     """Catch a misspelt keyword where it is written, not at the first gated call."""
-    settable = Fields.__optional_keys__ - {"uncovered", "revises", "reply"}  # the SDK sets these
+    settable = ComputedFields.__optional_keys__
     if unknown := fields.keys() - settable:
         known = ", ".join(sorted(settable))
         raise TypeError(

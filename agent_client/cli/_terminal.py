@@ -17,6 +17,7 @@ from agent_client.errors import Expired, Rejected, SignoffError, Unreachable
 
 EXIT_CODES: dict[type[SignoffError], int] = {Rejected: 77, Expired: 75, Unreachable: 69}
 NOT_APPROVED = 70
+USAGE = 2
 
 
 class Signalled(BaseException):

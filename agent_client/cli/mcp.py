@@ -12,13 +12,12 @@ from string import Template
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from agent_client.cli._terminal import NOT_APPROVED, exit_code_of, fields_of, say
+from agent_client.cli._terminal import NOT_APPROVED, USAGE, exit_code_of, fields_of, say
 from agent_client.errors import NotConfigured
 
 if TYPE_CHECKING:
     from agent_client.gateway.upstream_transports import Server
 
-USAGE = 2
 WAIT_SECONDS = 50.0  # many clients give up after 60
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_client._gated_call import Permit
-from agent_client.cli._terminal import exit_code_of, fields_of, on_signals, say, spinner
+from agent_client.cli._terminal import USAGE, exit_code_of, fields_of, on_signals, say, spinner
 
 SCHEMA = {
     "type": "object",
@@ -19,8 +19,7 @@ SCHEMA = {
         "command": {"type": "array", "items": {"type": "string"}, "minItems": 1, "readOnly": True}
     },
 }
-# As shells have them.
-USAGE, CANNOT_START, NOT_FOUND = 2, 126, 127
+CANNOT_START, NOT_FOUND = 126, 127  # as in shells
 
 
 def main(options: Namespace) -> int:

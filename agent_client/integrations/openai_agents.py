@@ -230,19 +230,6 @@ class _GatedTool:
         )
 
 
-class _ByIdentity:
-    """A key for an object that has no hash. It keeps the object, so that its id is not reused."""
-
-    def __init__(self, of: object) -> None:
-        self.of = of
-
-    def __hash__(self) -> int:
-        return id(self.of)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ByIdentity) and other.of is self.of
-
-
 def _parser(tool: FunctionTool) -> Parse | None:
     try:
         model = function_schema(
@@ -272,7 +259,8 @@ def _call(
         args,
         context.tool_call_id,
         run_id=(run_id := _run_id(context)),
-        run=None if run_id else _ByIdentity(context.usage),  # one object serves a whole run
+        # One `usage` serves a whole run. It has no hash, but its methods hash by its identity.
+        run=None if run_id else context.usage.add,
         prompt=_prompt(context.turn_input),
         schema=schema,
         native=context,

@@ -1,7 +1,7 @@
 """No adapter goes without the shared suite."""
 
-import importlib
 import pkgutil
+import runpy
 from pathlib import Path
 
 import pytest
@@ -21,12 +21,12 @@ ADAPTERS = [
 def test_an_adapter_has_a_test_file_that_runs_the_shared_suite(adapter):
     path = Path(__file__).with_name(f"test_{adapter}.py")
     assert path.exists(), f"Write {path.name}. hosts.py says how."
-    tests = importlib.import_module(f"{__package__}.{path.stem}")
+    tests = runpy.run_path(str(path), run_name=path.stem)  # skips if the framework is missing
     hosts = [
         suite.host_class
-        for name, suite in vars(tests).items()
+        for name, suite in tests.items()
         if name.startswith("Test") and issubclass(suite, AdapterSuite)
     ]
-    assert tests.__name__ in [host.__module__ for host in hosts], (
+    assert path.stem in [host.__module__ for host in hosts], (
         f"{path.name} needs a Test class that subclasses a suite, with a host of its own."
     )

@@ -1,7 +1,10 @@
 """The gate that the adapters share, with no framework around it."""
 
+import time
+
 import pytest
 
+from agent_client._open_questions import QuestionsInMemory
 from agent_client.integrations._gate import Gate, ToolCall
 from agent_client.testing import approve, ask, scripted
 from agent_client.tools import request_approval
@@ -34,3 +37,13 @@ def test_the_reason_of_the_next_request_approval_is_the_reply():
                 told = request_approval(**args)
             assert ("Which cache?" if call_id == 0 else "Go ahead") in told
     assert (script.requests[1].revises, script.requests[1].reply) == ("scripted-1", "The CDN's")
+
+
+def test_a_question_is_still_answered_days_later(monkeypatch):
+    gate = Gate("test", QuestionsInMemory())
+    with scripted(ask("Why?"), approve()) as script:
+        gate.permit(ToolCall("refund", {}, "1", run_id="run-7")).acquire().result()
+        later = time.time() + 3 * 24 * 3600
+        monkeypatch.setattr(time, "time", lambda: later)
+        gate.permit(ToolCall("refund", {}, "2", run_id="run-7")).acquire().result()
+    assert script.requests[1].revises == script.requests[0].id
