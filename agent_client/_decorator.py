@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar, Unpack, overload
 
-from agent_client import _deferred_work
+from agent_client import _outcome_reporting
 from agent_client._client import BaseClient
 from agent_client._function_arguments import Call, Signature
 from agent_client._gated_call import Permit, describe
@@ -105,12 +105,12 @@ def requires_approval(
                 return awaited(*args, **kwargs)
             questions = QuestionLoop(on_question)
             permit = questions.blocking(lambda: ask(args, kwargs, questions))
-            return _deferred_work.run(permit, permit.call_function)
+            return _outcome_reporting.run(permit, permit.call_function)
 
         async def awaited(*args: Any, **kwargs: Any) -> Any:
             questions = QuestionLoop(on_question)
             permit = await questions.awaited(lambda: ask(args, kwargs, questions))
-            return await _deferred_work.run_async(permit, permit.call_function)
+            return await _outcome_reporting.run_async(permit, permit.call_function)
 
         wrapper = awaited if _is_async(function) else blocking
         return functools.wraps(function)(wrapper)

@@ -21,13 +21,13 @@ from bot.ops.metrics import Metrics
 from bot.policy.loading import PolicyFile
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.store import RequestStore, open_database
-from bot.services.absences import AbsenceService
 from bot.services.admin import AdminService
 from bot.services.agents import AgentService
 from bot.services.background.deadlines import Deadlines
 from bot.services.background.lost_clicks import follow_gaps
 from bot.services.background.reassignment import Reassigner
 from bot.services.batches import BatchService
+from bot.services.find import FindService
 from bot.services.inbox import InboxService
 from bot.services.live_views import ViewService
 from bot.services.policy.changes import PolicyChanges
@@ -35,9 +35,9 @@ from bot.services.policy.file_reload import FileFollower
 from bot.services.policy.forms import PolicyForms
 from bot.services.policy.page import PolicyPages
 from bot.services.policy.slack_names import NameService
-from bot.services.queries import QueryService
 from bot.services.reviews import ReviewService
-from bot.services.search import FindService
+from bot.services.slack_queries import QueryService
+from bot.services.stand_ins import StandInService
 from bot.settings import Settings, SettingsError
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
@@ -163,7 +163,7 @@ def _slack_context(
         admin=AdminService(store),
         inbox=inbox,
         batches=BatchService(store, queries, reviews, inbox),
-        absences=AbsenceService(store, directory, queries),
+        stand_ins=StandInService(store, directory, queries),
         views=ViewService(store, queries, inbox, pages, slack),
         slack=slack,
         policy=changes,

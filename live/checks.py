@@ -10,7 +10,7 @@ from bot.delivery.cards.posts import post
 from bot.errors import SlackFault
 from bot.network import proxy_for
 from bot.ops.doctor import block_kit
-from bot.slack.cards.blocks import Message, line, plain, rich, section, words
+from bot.slack.blocks import Message, line, plain, rich, section, words
 from live.session import LINK_HOST, Failed, Session, Skipped
 
 Check = Callable[[Session], Awaitable[None]]

@@ -16,7 +16,7 @@ from agent_client.cli._terminal import NOT_APPROVED, USAGE, exit_code_of, fields
 from agent_client.errors import NotConfigured
 
 if TYPE_CHECKING:
-    from agent_client.gateway.upstream_transports import Server
+    from agent_client.mcp_gateway.upstream_transports import Server
 
 WAIT_SECONDS = 50.0  # many clients give up after 60
 
@@ -51,10 +51,10 @@ def _serve_own_tools(options: Namespace) -> None:
 def _run_gateway(server: "Server", options: Namespace) -> int:
     from agent_client._client import BaseClient
     from agent_client._io_thread import Job
-    from agent_client.gateway import client_transports
-    from agent_client.gateway.approvals import Approvals
-    from agent_client.gateway.proxy import Proxy
-    from agent_client.gateway.tool_calls import ToolCalls
+    from agent_client.mcp_gateway import client_transports
+    from agent_client.mcp_gateway.approvals import Approvals
+    from agent_client.mcp_gateway.proxy import Proxy
+    from agent_client.mcp_gateway.tool_calls import ToolCalls
 
     BaseClient()._backend()  # without a key, say so now and not at the first call
     logging.basicConfig(format="signoff: %(message)s")
@@ -92,7 +92,7 @@ def _run_gateway(server: "Server", options: Namespace) -> int:
 
 
 def _server(options: Namespace) -> "Server | None":
-    from agent_client.gateway.upstream_transports import Address, Command
+    from agent_client.mcp_gateway.upstream_transports import Address, Command
 
     words = options.command[1:] if options.command[:1] == ["--"] else options.command
     if options.url is None:

@@ -12,7 +12,7 @@ from bot.core.context import DecisionContext, Roster
 from bot.core.request import Request, Round, Vote
 from bot.policy.model import ANYONE, Route
 from bot.policy.owners import named_owners
-from bot.policy.quorum import approvals_needed
+from bot.policy.quorum_size import approvals_needed
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from bot.core.asking_reviewers import requester_is_barred
 from bot.core.change import Change
 from bot.core.eligibility import RoundState
 from bot.core.request import Cause, Request, Round
-from bot.policy.quorum import BY_SIZE
+from bot.policy.quorum_size import BY_SIZE
 
 
 def may_escalate_early(state: RoundState) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 
-from bot.core import run_approvals
+from bot.core import approve_for_run
 from bot.core.change import Change
 from bot.core.context import DecisionContext
 from bot.core.request import Request
@@ -21,7 +21,7 @@ def is_voided(request: Request, context: DecisionContext) -> bool:
 def withdraw_if_voided(change: Change) -> None:
     request, context = change.request, change.context
     if request.standing_approval and _predates_pause(request, context):
-        run_approvals.end(change, "paused")
+        approve_for_run.end(change, "paused")
     if is_voided(request, context):
         resolve(change, "cancelled", None, WITHDRAWN)
 

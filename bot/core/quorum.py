@@ -7,7 +7,7 @@ from bot.core.owners import note_owners
 from bot.core.request import Request, Stage
 from bot.core.resolution import resolve
 from bot.policy.model import Route
-from bot.policy.quorum import BY_SIZE
+from bot.policy.quorum_size import BY_SIZE
 
 
 def tally(change: Change, index: int) -> bool:

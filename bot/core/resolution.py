@@ -1,10 +1,10 @@
 """Ending a request: its one outcome, who is told, and how long an approval lasts."""
 
 from agent_client.models import Decider, Status
-from bot.core import events, jobs, run_approvals
+from bot.core import approve_for_run, events, jobs
 from bot.core.change import Change, for_log
 from bot.core.request import Request
-from bot.policy.model import HOUR
+from bot.times import HOUR
 
 
 def resolve(change: Change, status: Status, by: Decider | None, reason: str | None) -> None:
@@ -22,10 +22,10 @@ def resolve(change: Change, status: Status, by: Decider | None, reason: str | No
     if request.correlation:
         change.jobs += map(jobs.PublishDecision, request.correlation.topics)
     if not was_waiting:
-        run_approvals.end(change, "withdrawn")
+        approve_for_run.end(change, "withdrawn")
         return
     if status == "approved" and by == "reviewers":
-        run_approvals.start(change)
+        approve_for_run.start(change)
     if (status, by, request.packet.kind) == ("rejected", "reviewers", "approval"):
         change.jobs.append(jobs.NoteRejections())
     if status in ("expired", "failed") and request.requested_by:

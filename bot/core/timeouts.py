@@ -4,6 +4,7 @@ from bot.core import approval_by_silence, events, jobs
 from bot.core.change import Change
 from bot.core.escalation import escalate, next_round
 from bot.core.flow import advance
+from bot.core.reminders import remind, remind_at
 from bot.core.request import Request, earliest
 from bot.core.resolution import resolve
 
@@ -17,14 +18,6 @@ def due_at(request: Request) -> float | None:
         return earliest(request.deadline, remind_at(request))
     standing = request.standing_approval
     return earliest(standing.until if standing else None, lapses_at(request), reply_due(request))
-
-
-def remind_at(request: Request) -> float | None:
-    round = request.rounds[-1]
-    route = request.routes[round.route]
-    if request.taken_by or round.reminded or not route.remind or not round.opened_at:
-        return None
-    return route.after(round.opened_at, route.remind)
 
 
 def reply_due(request: Request) -> float | None:
@@ -65,9 +58,7 @@ def _remind_or_time_out(change: Change) -> None:
     if _has_come(request.expires_at, now):
         resolve(change, "expired", "timeout", "Nobody decided within the request's own timeout.")
     elif round.deadline is not None and now < round.deadline:
-        round.reminded = True
-        change.record(events.Reminded(route.name))
-        change.jobs.append(jobs.Remind(route.name))
+        remind(change)
     elif route.on_timeout == "escalate" and (onward := next_round(request, "timeout")):
         escalate(change, onward)
         advance(change)

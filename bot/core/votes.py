@@ -8,6 +8,7 @@ from typing import Literal
 from agent_client.models import Choice
 from bot.core import events
 from bot.core.approval_by_silence import note_objection
+from bot.core.approve_for_run import is_offered
 from bot.core.card_limits import must_open
 from bot.core.change import Change, Refusal, for_log
 from bot.core.context import DecisionContext
@@ -16,7 +17,6 @@ from bot.core.flow import advance
 from bot.core.request import Request, Vote
 from bot.core.resolution import resolve
 from bot.core.route_copies import with_reviewers_in_force
-from bot.core.run_approvals import is_offered
 from bot.forms import Entry, FormError, read_answer
 
 Verdict = Literal["approve", "reject"]

@@ -19,10 +19,10 @@ from bot.delivery.lanes import Lane, Queued, handles
 from bot.errors import SlackFault
 from bot.policy.names import is_person
 from bot.request_store.store import RequestStore
+from bot.slack import notices
+from bot.slack.agent_controls import flood_warning
 from bot.slack.api import SlackApi
-from bot.slack.cards import notices
-from bot.slack.cards.admin import flood_warning
-from bot.slack.cards.blocks import Message
+from bot.slack.blocks import Message
 from bot.slack.directory import Directory
 from bot.slack.directory.directory import admins, auditors
 from storage.queries.cards import cards_of

@@ -8,12 +8,12 @@ from typing import Any
 import structlog
 
 from bot.core import jobs
+from bot.delivery.after_commit import AfterCommit
 from bot.delivery.callbacks import Callbacks
 from bot.delivery.cards.posts import Posts
 from bot.delivery.cards.renderer import CardRenderer
 from bot.delivery.cards.updates import Updates
 from bot.delivery.cards.uploads import Uploads
-from bot.delivery.deferred_work import DeferredWork
 from bot.delivery.lanes import JobHandler, Lane, NotYet, Queued, finish, handlers_of
 from bot.delivery.notices import Notices
 from bot.delivery.pagerduty import PagerDuty
@@ -56,7 +56,7 @@ class Outbox:
             PagerDuty(store, slack, settings),
             publisher or WithoutKafka(store),
             Uploads(store, slack),
-            DeferredWork(store, directory),
+            AfterCommit(store, directory),
         )
         self._dms = asyncio.Semaphore(_DMS_AT_ONCE)
         self._lanes: dict[tuple[JobHandler, str], Lane[Any]] = {}

@@ -4,7 +4,7 @@ import json
 from typing import Any, TextIO
 
 from bot.core.request import Request, Vote
-from bot.insights.history import open_excerpt
+from bot.insights.history import open_slice
 from bot.insights.time_range import Window
 from bot.insights.verdicts import Timing, hindsight_timing, timing_of, verdict_of, weight_of
 from bot.redaction import redact, redact_value
@@ -65,7 +65,7 @@ async def export_evals(
     database: Database, window: Window, file: TextIO, unjudged: bool = False
 ) -> tuple[int, int]:
     """Write a line of JSON for each request. Returns how many were written, and how many pruned."""
-    history = await open_excerpt(database, window)
+    history = await open_slice(database, window)
     written = pruned = 0
     async for request in history.requests(routed=not unjudged):
         if not (unjudged or verdict_of(request)):

@@ -58,7 +58,7 @@ class HistorySlice:
             yield request
 
 
-async def open_excerpt(database: Database, window: Window) -> HistorySlice:
+async def open_slice(database: Database, window: Window) -> HistorySlice:
     found = await stored.find_range(database, window.since, window.until, without=_OWN_AGENTS)
     end = min(window.until, window.now)
     if found is None:
@@ -73,7 +73,7 @@ async def open_excerpt(database: Database, window: Window) -> HistorySlice:
 async def gather_stats(database: Database, window: Window) -> Stats:
     """The database counts what nobody was shown, so that only the rest is read one by one."""
     async with _stats_locks.setdefault(database, asyncio.Lock()):
-        history = await open_excerpt(database, window)
+        history = await open_slice(database, window)
         stats = Stats(history.span)
         if history.time_range:
             for counted in await stored.count_unrouted(database, history.time_range, stats.step):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from bot.core.request import Request
 from bot.policy.model import Effect, Route, on_duty
-from bot.policy.quorum import BY_SIZE, approvals_needed
+from bot.policy.quorum_size import BY_SIZE, approvals_needed
 
 
 class ReviewCounter:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from bot.audit.verify import Verification, verify
 from bot.clock import Clock
-from bot.core import claims, run_approvals
+from bot.core import approve_for_run, claims
 from bot.core.change import Change
 from bot.core.jobs import UpdateCards
 from bot.errors import StorageError
@@ -116,7 +116,7 @@ async def _withdraw_approvals(store: RequestStore) -> list[str]:
 def _withdraw(change: Change) -> None:
     if change.request.is_claimable(change.context.now):
         claims.cancel(change, RESTORED)
-    run_approvals.end(change, "withdrawn")
+    approve_for_run.end(change, "withdrawn")
 
 
 async def _redraw_pending(store: RequestStore) -> None:

@@ -7,10 +7,10 @@ from typing import get_args
 
 from agent_client.durations import LONGEST
 from agent_client.models import Status
+from bot.core.apply_command import decide
 from bot.core.change import Change
 from bot.core.erasure import erase
 from bot.core.request import Request
-from bot.core.run_command import decide
 from bot.request_store.serialization import from_row
 from bot.request_store.store import RequestStore
 from storage import limit_totals, maintenance

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 from bot.policy.working_hours import Hours
-from bot.times import HOUR as HOUR
+from bot.times import HOUR
 
 ANYONE = "anyone"
 

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable, Sequence
 import structlog
 
 from bot.core import claims, pauses
-from bot.core.run_command import Command, only_catch_up
+from bot.core.apply_command import Command, only_catch_up
 from bot.errors import Unavailable
-from bot.policy.model import HOUR
 from bot.request_store import large_requests
 from bot.request_store.store import RequestStore
+from bot.times import HOUR
 from storage.queries.sweeps import open_requests, unclaimed_with_route
 
 AT_ONCE = 50  # few enough that a click does not wait long behind them

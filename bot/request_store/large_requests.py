@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from pydantic_core import to_json
 
+from bot.core.apply_command import Command, decide
 from bot.core.change import Change
 from bot.core.context import DecisionContext
 from bot.core.jobs import ClickedMessage
 from bot.core.request import POLICY, Request
-from bot.core.run_command import Command, decide
 from bot.offload import LARGE, offload, on_loop
 from bot.request_store.serialization import from_row
 from bot.request_store.store import RequestStore

@@ -10,6 +10,7 @@ import structlog
 
 from agent_client import models as wire
 from bot.clock import Clock
+from bot.core.apply_command import Command, decide, only_catch_up
 from bot.core.attachments import is_intact, positions
 from bot.core.change import Change
 from bot.core.context import DecisionContext, People, Unknown
@@ -17,7 +18,6 @@ from bot.core.eligibility import pools
 from bot.core.jobs import ClickedMessage, Job, NoteRejections
 from bot.core.pauses import is_voided
 from bot.core.request import Request, is_id
-from bot.core.run_command import Command, decide, only_catch_up
 from bot.errors import NotFound, Tampered
 from bot.policy.model import Policy, Route
 from bot.policy.names import is_person

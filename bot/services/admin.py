@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from bot.core import claims, run_approvals
+from bot.core import approve_for_run, claims
 from bot.core.change import Change, Refusal
 from bot.core.jobs import WithdrawPaused
 from bot.core.request import Request
@@ -64,7 +64,7 @@ class AdminService:
                 claims.cancel(change, reason)
                 withdrawn[request.id] = None
             else:  # it has run, but may still approve repeats
-                run_approvals.end(change, "withdrawn")
+                approve_for_run.end(change, "withdrawn")
 
         await run_on_open(self._store, agent, cancel)
         return list(withdrawn)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from agent_client import models as wire
 from agent_client.models import Outcome, Packet
 from bot.core import attachments, claims, idempotency
+from bot.core.apply_command import Command
 from bot.core.change import Change, Refusal
 from bot.core.jobs import PublishRefusal
 from bot.core.request import Origin, Request
-from bot.core.run_command import Command
 from bot.errors import NotFound, SlackFault
 from bot.offload import offload
 from bot.registry.keys import Key

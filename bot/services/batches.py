@@ -10,11 +10,11 @@ from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
 from bot.request_store.store import RequestStore
 from bot.services.inbox import InboxService
-from bot.services.queries import QueryService
 from bot.services.reviews import Click, ReviewService
-from bot.slack.cards import modals
-from bot.slack.cards.blocks import Block
-from bot.slack.cards.modal_state import ModalState
+from bot.services.slack_queries import QueryService
+from bot.slack.blocks import Block
+from bot.slack.views import modals
+from bot.slack.views.modal_state import ModalState
 from storage.batch import Batch
 from storage.queries.cards import cards_in, single_cards_before
 from storage.rows import CardRow

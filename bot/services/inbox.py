@@ -10,11 +10,11 @@ from bot.core.eligibility import awaits, can_see, seats_in
 from bot.request_store.limit_totals import in_use
 from bot.request_store.store import RequestStore
 from bot.services.policy.file_reload import FileFollower
-from bot.services.queries import QueryService
+from bot.services.slack_queries import QueryService
+from bot.slack.blocks import Block
 from bot.slack.cards.batch_message import BATCH_ROWS
-from bot.slack.cards.blocks import Block
-from bot.slack.cards.home import Inbox, Overview, home, pending_list
-from bot.slack.cards.modal_state import HomeLayout
+from bot.slack.views.home import Inbox, Overview, home, pending_list
+from bot.slack.views.modal_state import HomeLayout
 from storage.queries.events import last_voted_on, read_head
 from storage.queries.outbox import unposted_cards
 from storage.queries.queue import queue_by_route, queue_for, queue_length

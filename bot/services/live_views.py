@@ -16,10 +16,10 @@ from bot.request_store.serialization import short_hash
 from bot.request_store.store import RequestStore
 from bot.services.inbox import InboxService
 from bot.services.policy.page import PolicyPages
-from bot.services.queries import QueryService
+from bot.services.slack_queries import QueryService
 from bot.slack.api import SlackApi
-from bot.slack.cards.blocks import Block
-from bot.slack.cards.modal_state import HomeLayout
+from bot.slack.blocks import Block
+from bot.slack.views.modal_state import HomeLayout
 from bot.times import DAY
 from storage.queries.events import read_head
 from storage.queries.views import last_events, newest_views, put_view, replace_view

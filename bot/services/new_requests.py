@@ -7,7 +7,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agent_client.models import Packet
-from bot.core import asking_agent, attachments, intake, jobs, limits, rejected_before, run_approvals
+from bot.core import (
+    approve_for_run,
+    asking_agent,
+    attachments,
+    intake,
+    jobs,
+    limits,
+    rejected_before,
+)
 from bot.core.card_limits import check_length
 from bot.core.change import Change, Refusal
 from bot.core.context import DecisionContext
@@ -95,7 +103,7 @@ class NewRequest:
         self, request: Request, context: DecisionContext, original: Request
     ) -> Change:
         request.repeat_of = original.id
-        ruling = replace(self.ruling, reason=run_approvals.reason(original))
+        ruling = replace(self.ruling, reason=approve_for_run.reason(original))
         change = intake.admit(request, ruling, None, context)
         if request.valid_until:
             request.valid_until = context.now + valid_for(original)
@@ -113,8 +121,8 @@ class NewRequest:
     def _run_approval(self, request: Request, store: RequestStore, batch: Batch) -> Request | None:
         """Count the request against an approval for its run, and give that, if one covers it."""
         for each in batch.repeatable(self.run_approval.key) if self.run_approval else ():
-            change = store.apply(each, partial(run_approvals.use, repeat_id=request.id), batch)
-            if run_approvals.covered(change):
+            change = store.apply(each, partial(approve_for_run.use, repeat_id=request.id), batch)
+            if approve_for_run.covered(change):
                 return change.request
         return None
 
@@ -145,7 +153,7 @@ def check(key: Key, packet: Packet, policy: Policy, now: float) -> NewRequest:
     requested_by = _requested_by(packet)
     ruling = judge(policy, key.agent, packet, now)
     route = _route_for(ruling, packet, policy)
-    offer = run_approvals.offer(ruling, key.agent, packet)
+    offer = approve_for_run.offer(ruling, key.agent, packet)
     is_asked = ruling.effect == "ask" and packet.kind == "approval"
     call = rejected_before.call_key(key.agent, packet.action, packet.args) if is_asked else None
     return NewRequest(key, packet, policy, ruling, route, callback_url, requested_by, offer, call)

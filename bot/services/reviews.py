@@ -5,16 +5,16 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.core import votes
+from bot.core.apply_command import Command
 from bot.core.change import Change
 from bot.core.eligibility import RoundState, rounds_of
 from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
-from bot.core.run_command import Command
 from bot.errors import SlackFault, Unavailable
 from bot.request_store import large_requests
 from bot.request_store.store import RequestStore
-from bot.services.queries import QueryService
-from bot.slack.cards.blocks import Block
+from bot.services.slack_queries import QueryService
+from bot.slack.blocks import Block
 from bot.slack.cards.voter_view import card_view
 from bot.slack.directory import PATIENCE, Directory
 from bot.slack.rate_limits import Urgency

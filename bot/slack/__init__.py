@@ -1,1 +1,1 @@
-"""Everything that knows Slack: its API, who is who there, and what the cards look like."""
+"""Everything that knows Slack: its API, who is who there, and what people see."""

@@ -16,7 +16,7 @@ from slack_bolt.authorization import AuthorizeResult
 
 from bot.core.change import Refusal
 from bot.errors import NotFound, SlackFault, Unavailable
-from bot.slack.cards.blocks import weight
+from bot.slack.blocks import weight
 from handlers.slack import policy_page, slash_commands
 from handlers.slack.clicks import CLICKS
 from handlers.slack.interaction import Interaction, Response, SlackContext, explain, private_reply

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from bot.core import asking_agent, edits, handoffs, run_approvals, votes
+from bot.core import approve_for_run, asking_agent, edits, handoffs, votes
 from bot.core.votes import Verdict
-from bot.slack.cards import modals
-from bot.slack.cards.admin import PAUSE_MEANS
-from bot.slack.cards.blocks import read_handle
+from bot.slack.agent_controls import PAUSE_MEANS
+from bot.slack.blocks import read_handle
 from bot.slack.cards.buttons import Action
-from bot.slack.cards.modal_state import ModalState
+from bot.slack.views import modals
+from bot.slack.views.modal_state import ModalState
 from handlers.slack.interaction import Interaction, Response
 
 
@@ -51,7 +51,7 @@ async def take_over(it: Interaction) -> None:
 
 
 async def stop(it: Interaction) -> None:
-    await it.done((await it.act(run_approvals.stop)).request)
+    await it.done((await it.act(approve_for_run.stop)).request)
 
 
 async def hand_back(it: Interaction) -> None:

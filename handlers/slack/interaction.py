@@ -12,21 +12,21 @@ from bot.core.context import DecisionContext
 from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.errors import NotFound, SlackFault, Tampered, Unavailable
-from bot.services.absences import AbsenceService
 from bot.services.admin import AdminService
 from bot.services.batches import BatchService
+from bot.services.find import FindService
 from bot.services.inbox import InboxService
 from bot.services.live_views import ViewService
 from bot.services.policy.changes import PolicyChanges
 from bot.services.policy.forms import PolicyForms
-from bot.services.queries import QueryService
 from bot.services.reviews import Click, Review, ReviewService
-from bot.services.search import FindService
+from bot.services.slack_queries import QueryService
+from bot.services.stand_ins import StandInService
 from bot.slack.api import SlackApi
-from bot.slack.cards import modals
-from bot.slack.cards.blocks import Block, escape, plain, read_handle, section, short
+from bot.slack.blocks import Block, escape, plain, read_handle, section, short
 from bot.slack.cards.buttons import Action
-from bot.slack.cards.modal_state import HomeLayout, ModalState
+from bot.slack.views import modals
+from bot.slack.views.modal_state import HomeLayout, ModalState
 
 P = ParamSpec("P")
 
@@ -45,7 +45,7 @@ class SlackContext:
     admin: AdminService
     inbox: InboxService
     batches: BatchService
-    absences: AbsenceService
+    stand_ins: StandInService
     views: ViewService
     slack: SlackApi
     policy: PolicyChanges

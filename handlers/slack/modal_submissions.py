@@ -10,10 +10,10 @@ from bot.core.votes import Verdict
 from bot.forms import Entry, FormError, answer_form, edit_names
 from bot.plurals import count
 from bot.services.reviews import Click, Review
-from bot.slack.cards import modals
-from bot.slack.cards.blocks import read_handle
+from bot.slack.blocks import read_handle
 from bot.slack.cards.buttons import Action
-from bot.slack.cards.inputs import field_id, read_entries, read_form
+from bot.slack.inputs import field_id, read_entries, read_form
+from bot.slack.views import modals
 from handlers.slack.interaction import Interaction, Response, explain
 
 _NO_REASON = "Give a reason. The agent and the audit log will have it."

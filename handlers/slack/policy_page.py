@@ -6,12 +6,12 @@ from bot.core.change import Refusal
 from bot.errors import SlackFault
 from bot.forms import FormError
 from bot.services.policy.changes import Proposal
-from bot.slack.cards import modals
-from bot.slack.cards.blocks import short
-from bot.slack.cards.modal_state import HomeLayout, PolicyPlace
-from bot.slack.cards.policy import dialogs
-from bot.slack.cards.policy.fields import Answers
-from bot.slack.cards.policy.state import FormState, PolicyAction, Target
+from bot.slack.blocks import short
+from bot.slack.views import modals
+from bot.slack.views.modal_state import HomeLayout, PolicyPlace
+from bot.slack.views.policy import dialogs
+from bot.slack.views.policy.fields import Answers
+from bot.slack.views.policy.state import FormState, PolicyAction, Target
 from handlers.slack.interaction import Interaction, Response
 
 _QUICK_SECONDS = 1.5  # of the 3 in which a click can open a modal

@@ -9,9 +9,9 @@ from xml.sax.saxutils import unescape
 from bot.core.change import Refusal
 from bot.errors import NotFound
 from bot.insights.stats.slack import stats_reply
-from bot.services.queries import UNSEEN
-from bot.slack.cards.admin import PAUSE_MEANS
-from bot.slack.cards.blocks import Block, escape, markup, moment, name, section, short, some_of
+from bot.services.slack_queries import UNSEEN
+from bot.slack.agent_controls import PAUSE_MEANS
+from bot.slack.blocks import Block, escape, markup, moment, name, section, short, some_of
 from handlers.slack.interaction import SlackContext
 
 COMMAND = "/signoff"
@@ -67,7 +67,7 @@ async def away(context: SlackContext, call: Call) -> list[Block]:
     if not match:
         raise Refusal("invalid", "Write it as: /signoff away @colleague until friday")
     stand_in = match[1]
-    absence = await context.absences.go_away(call.user, stand_in, match[2])
+    absence = await context.stand_ins.go_away(call.user, stand_in, match[2])
     until, covered, uncovered, could, current = absence
     if covered:
         lines = [
@@ -91,7 +91,7 @@ async def away(context: SlackContext, call: Call) -> list[Block]:
 
 
 async def back(context: SlackContext, call: Call) -> list[Block]:
-    await context.absences.come_back(call.user)
+    await context.stand_ins.come_back(call.user)
     return _say("Welcome back. Nobody stands in for you now.")
 
 

@@ -2,7 +2,6 @@
 
 import re
 
-from bot.services import search
 from bot.times import iso
 from handlers.slack.slash_commands import as_typed
 
@@ -94,7 +93,7 @@ async def test_a_search_that_runs_out_of_time_says_how_far_it_looked(signoff, mo
     for _ in range(110):
         await signoff.ask("read_file")
     assert await find(signoff.ana, "wire") == [request["id"]]
-    monkeypatch.setattr(search, "SECONDS", 0)
+    monkeypatch.setattr("bot.services.find.SECONDS", 0)
     reply = await signoff.ana.command("/signoff", "find wire")
     assert "Searched back to" in reply.text
     assert ids_in(reply) == []

@@ -16,10 +16,10 @@ from bot.delivery.lanes import Lane, Queued, handles, record
 from bot.errors import SlackFault
 from bot.policy.names import is_person
 from bot.request_store.store import RequestStore
+from bot.slack.agent_controls import notice_summary
 from bot.slack.api import SlackApi
-from bot.slack.cards.admin import notice_summary
+from bot.slack.blocks import Message
 from bot.slack.cards.batch_message import BATCH_ROWS
-from bot.slack.cards.blocks import Message
 from storage.batch import Batch
 from storage.queries.cards import cards_of
 from storage.rows import CardRow, JobRow

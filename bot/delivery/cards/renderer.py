@@ -18,13 +18,13 @@ from bot.request_store import large_requests
 from bot.request_store.serialization import from_row, short_hash
 from bot.request_store.store import RequestStore
 from bot.slack.api import SlackApi
+from bot.slack.blocks import Message
 from bot.slack.cards import asking_agent
 from bot.slack.cards.batch_message import batch_message
-from bot.slack.cards.blocks import Message
 from bot.slack.cards.body import has_cut
 from bot.slack.cards.card import Copy, card_message
-from bot.slack.cards.notices import superseded
 from bot.slack.directory import Directory
+from bot.slack.notices import superseded
 from storage.batch import Batch
 from storage.queries.cards import cards_of
 from storage.rows import CardRow

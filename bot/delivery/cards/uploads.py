@@ -20,8 +20,8 @@ from bot.redaction import redact_file, visible
 from bot.request_store.large_requests import size_of
 from bot.request_store.store import RequestStore
 from bot.slack.api import SlackApi
+from bot.slack.blocks import Message, footnote, plain
 from bot.slack.cards.attachments import name_of, pictures
-from bot.slack.cards.blocks import Message, footnote, plain
 from bot.slack.cards.body import cut_arguments, cut_background
 from bot.slack.cards.card import shown_fields
 

@@ -10,7 +10,7 @@ from bot.core import limits
 from bot.core.change import Refusal
 from bot.core.intake import PAUSED
 from bot.core.request import Request
-from bot.insights.history import open_excerpt
+from bot.insights.history import open_slice
 from bot.insights.number_format import Table, amount
 from bot.insights.replay.limit_totals import SlidingTotals
 from bot.insights.replay.misses import Miss
@@ -203,7 +203,7 @@ async def replay(
     progress: Progress,
 ) -> Replay:
     """Each miss is handed over as it is found, since there may be more than fit in memory."""
-    history = await open_excerpt(database, window)
+    history = await open_slice(database, window)
     if history.time_range is None:
         raise Refusal("no_history", "This window has no request to replay. Try an earlier --since.")
     report = Replay(policy, history.span)

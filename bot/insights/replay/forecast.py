@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
-from bot.insights.history import open_excerpt
+from bot.insights.history import open_slice
 from bot.insights.number_format import amount
 from bot.insights.replay.comparison import Replay
 from bot.insights.replay.misses import Miss
@@ -26,7 +26,7 @@ async def forecast(
 
     `rules` are those that the change writes. One that no request meets may be mistyped.
     """
-    history = await open_excerpt(database, Window(now, now - DAYS * DAY))
+    history = await open_slice(database, Window(now, now - DAYS * DAY))
     before, replay = Replay(current, history.span), Replay(policy, history.span)
     moved = misses = 0
     examples = deque[Miss](maxlen=_EXAMPLES)  # the newest first

@@ -5,7 +5,7 @@ from bot.insights.stats.counting import GROUPINGS, Stats, Tally
 from bot.insights.stats.summary import endings_of, headlines, label
 from bot.plurals import count
 from bot.redaction import visible
-from bot.slack.cards.blocks import (
+from bot.slack.blocks import (
     Block,
     footnote,
     line,

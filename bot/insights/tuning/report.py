@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from bot.core.change import Refusal
-from bot.insights.history import open_excerpt
+from bot.insights.history import open_slice
 from bot.insights.number_format import Table, amount, percent
 from bot.insights.time_range import Span, Window
 from bot.insights.tuning.sweep import ALPHA, ENOUGH, Assumptions, Row, Sweep, cheapest
@@ -148,7 +148,7 @@ class TuningReport:
 async def tune(
     database: Database, window: Window, sweep: Sweep, assumptions: Assumptions, progress: Progress
 ) -> TuningReport:
-    history = await open_excerpt(database, window)
+    history = await open_slice(database, window)
     async for request in history.requests(action=sweep.action, progress=progress):
         sweep.add(request)
     return TuningReport(sweep, history.span, assumptions)

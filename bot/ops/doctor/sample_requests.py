@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from agent_client.models import Kind, Outcome, Submission
 from bot.core import (
+    approve_for_run,
     asking_agent,
     attachments,
     claims,
@@ -15,7 +16,6 @@ from bot.core import (
     forwarding,
     handoffs,
     intake,
-    run_approvals,
     votes,
 )
 from bot.core.change import Change
@@ -29,7 +29,7 @@ from bot.policy.changes.model import PolicyChange
 from bot.policy.engine import judge
 from bot.policy.model import Route
 
-ANA, BEN, CY = PEOPLE = "U0000000ANA", "U0000000BEN", "U00000000CY"
+ANA, BEN, CY = "U0000000ANA", "U0000000BEN", "U00000000CY"
 CHANNEL = "C000SAMPLES"
 POLICY = f"""
 admins: [{ANA}]
@@ -120,7 +120,7 @@ def make(now: float) -> Samples:
         packet = sent.to_packet()
         request = Request(f"req_sample{len(requests)}", "shop", packet, now, "0" * 32)
         ruling = judge(context.policy, request.agent, packet, now)
-        request.run_approval = run_approvals.offer(ruling, request.agent, packet)
+        request.run_approval = approve_for_run.offer(ruling, request.agent, packet)
         change = intake.admit(request, ruling, context.policy.routes[ruling.route or ""], context)
         attachments.note(change, attachments.to_keep(sent.attachments))
         for command in commands:

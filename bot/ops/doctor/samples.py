@@ -12,13 +12,14 @@ from bot.insights.stats.counting import Stats
 from bot.insights.stats.slack import stats_reply
 from bot.insights.time_range import Span
 from bot.ops.doctor.sample_requests import ANA, BEN, CHANNEL, Samples, make
-from bot.slack.cards import admin, home, modals, notices, search_results
+from bot.slack import agent_controls, notices
+from bot.slack.blocks import Block, Message
 from bot.slack.cards.batch_message import batch_message
-from bot.slack.cards.blocks import Block, Message
 from bot.slack.cards.card import Copy, card, card_message
-from bot.slack.cards.modal_state import HomeLayout, ModalState, PolicyPlace, Tab
-from bot.slack.cards.policy import dialogs, page, route_form, rule_form
-from bot.slack.cards.policy.state import FormState, Target
+from bot.slack.views import home, modals, search_results
+from bot.slack.views.modal_state import HomeLayout, ModalState, PolicyPlace, Tab
+from bot.slack.views.policy import dialogs, page, route_form, rule_form
+from bot.slack.views.policy.state import FormState, Target
 from storage.queries.outbox import Unposted
 
 _LINK = f"https://example.slack.com/archives/{CHANNEL}/p1700000000000100"
@@ -58,8 +59,11 @@ def _messages(made: Samples) -> Iterator[tuple[str, Message]]:
     yield "audit head", notices.audit_head(f"12:{'0' * 64}")
     yield "/signoff pending", Message("", home.pending_list(home.Inbox(9, listed[:3]), context))
     yield "/signoff find", Message("", search_results.results("refund", listed[:3], context.now))
-    yield "warning of a flood", admin.flood_warning("shop", "one", 200)
-    yield "summary of notices", admin.notice_summary("shop", Counter(tip=90), 0, context.now)
+    yield "warning of a flood", agent_controls.flood_warning("shop", "one", 200)
+    yield (
+        "summary of notices",
+        agent_controls.notice_summary("shop", Counter(tip=90), 0, context.now),
+    )
     stats = Stats(Span(context.now - 3600, context.now, context.now))
     for request in listed:
         stats.add(request)

@@ -8,7 +8,7 @@ from bot.policy.engine import APPROVING
 from bot.policy.loading.schema import RuleEntry
 from bot.policy.loading.yaml_source import Source
 from bot.policy.model import ANYONE, Limit, Policy, Route, Rule, reachable
-from bot.policy.quorum import BY_SIZE, approvals_needed
+from bot.policy.quorum_size import BY_SIZE, approvals_needed
 from bot.policy.sentences import duration
 from bot.times import DAY
 

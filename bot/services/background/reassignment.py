@@ -8,15 +8,15 @@ from typing import Any
 
 import structlog
 
+from bot.core.apply_command import is_outdated
 from bot.core.eligibility import stand_ins
 from bot.core.flow import proceed
-from bot.core.run_command import is_outdated
 from bot.errors import SlackFault, Unavailable
 from bot.policy.model import Route, reachable
 from bot.policy.names import is_person
 from bot.request_store.bulk import AT_ONCE, bring_up_to_date
 from bot.request_store.store import RequestStore
-from bot.services.absences import set_absence
+from bot.services.stand_ins import set_absence
 from bot.slack.directory import Directory
 from bot.slack.rate_limits import Urgency
 from storage.batch import Batch

@@ -21,8 +21,8 @@ from bot.redaction import redact_value
 from bot.registry.policies import Misfit, changed
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.store import RequestStore
-from bot.services.queries import QueryService
-from bot.slack.cards.policy.change import fits_a_card
+from bot.services.slack_queries import QueryService
+from bot.slack.cards.policy_change import fits_a_card
 from bot.slack.directory import Directory
 from storage.batch import Batch
 

@@ -7,10 +7,10 @@ from bot.policy.changes.model import Part
 from bot.policy.loading.faults import Place
 from bot.services.policy.changes import PolicyChanges
 from bot.services.policy.slack_names import NameService
-from bot.slack.cards.policy import route_form, rule_form
-from bot.slack.cards.policy.fields import Answers, put
-from bot.slack.cards.policy.route_form import Workspace
-from bot.slack.cards.policy.state import FormState, Target
+from bot.slack.views.policy import route_form, rule_form
+from bot.slack.views.policy.fields import Answers, put
+from bot.slack.views.policy.route_form import Workspace
+from bot.slack.views.policy.state import FormState, Target
 
 NO_ANSWERS = ("switch", "delete", "go back")  # these verbs are only confirmed
 

@@ -15,13 +15,13 @@ from bot.services.policy.changes import PolicyChanges, Proposal
 from bot.services.policy.drafts import NO_ANSWERS, answered, confirmed, part_at, workspace_of
 from bot.services.policy.page import PolicyPages
 from bot.services.policy.slack_names import NameService
-from bot.slack.cards import modals
-from bot.slack.cards.blocks import Block
-from bot.slack.cards.modal_state import HomeLayout
-from bot.slack.cards.policy import dialogs, route_form, rule_form
-from bot.slack.cards.policy.fields import Answers
-from bot.slack.cards.policy.route_form import PEOPLE_INPUTS
-from bot.slack.cards.policy.state import FormState, Target
+from bot.slack.blocks import Block
+from bot.slack.views import modals
+from bot.slack.views.modal_state import HomeLayout
+from bot.slack.views.policy import dialogs, route_form, rule_form
+from bot.slack.views.policy.fields import Answers
+from bot.slack.views.policy.route_form import PEOPLE_INPUTS
+from bot.slack.views.policy.state import FormState, Target
 
 # What Slack finds wrong with the people and channels of a change, by the form's input.
 NameCheck = Callable[[Proposal], Awaitable[dict[str, str]]]

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from bot.audit import policy_history
 from bot.core.request import POLICY
 from bot.errors import Unavailable
-from bot.insights.history import open_excerpt
+from bot.insights.history import open_slice
 from bot.insights.replay.forecast import DAYS
 from bot.insights.time_range import Window
 from bot.insights.tuning.suggestions import Suggester, Suggestion
@@ -20,9 +20,9 @@ from bot.policy.sentences import sentence
 from bot.request_store.store import RequestStore
 from bot.services.policy.changes import PolicyChanges
 from bot.services.policy.file_reload import FileFollower
-from bot.slack.cards.blocks import Block
-from bot.slack.cards.modal_state import HomeLayout, PolicyPlace
-from bot.slack.cards.policy.page import MOST_PENDING, ROWS, PolicyPage, Volume, draw
+from bot.slack.blocks import Block
+from bot.slack.views.modal_state import HomeLayout, PolicyPlace
+from bot.slack.views.policy.page import MOST_PENDING, ROWS, PolicyPage, Volume, draw
 from bot.times import DAY
 from storage.queries.policies import count_uses
 
@@ -114,11 +114,11 @@ class PolicyPages:
 
     async def _suggest(self, document: Document) -> list[tuple[Suggestion, str]]:
         now, suggester = self._store.clock.now(), Suggester(document.policy)
-        excerpt = await open_excerpt(self._store.database, Window(now, now - DAYS * DAY))
-        async for request in excerpt.requests(routed=True):
+        history_slice = await open_slice(self._store.database, Window(now, now - DAYS * DAY))
+        async for request in history_slice.requests(routed=True):
             suggester.add(request)
         found = []
-        for each in suggester.suggestions(excerpt.span.days):
+        for each in suggester.suggestions(history_slice.span.days):
             draft = document.draft()
             with suppress(PolicyError):
                 policy = document_of(draft | {"rules": [each.rule]}).policy

@@ -8,8 +8,8 @@ from bot.errors import SlackFault
 from bot.policy.model import Route
 from bot.policy.names import is_person, normalise_channel, normalise_person
 from bot.slack.api import SlackApi
-from bot.slack.cards.policy.route_form import Workspace
 from bot.slack.directory import Directory
+from bot.slack.views.policy.route_form import Workspace
 
 
 class NameService:

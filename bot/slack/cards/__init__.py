@@ -1,1 +1,1 @@
-"""What people see in Slack. Each function here is pure: state in, Block Kit out."""
+"""A request as a message in Slack. Each function here is pure: state in, Block Kit out."""

@@ -6,7 +6,7 @@ from typing import Any
 from bot.core.request import Earlier, Rejection, Request
 from bot.display.parts import changes
 from bot.display.values import show_text
-from bot.slack.cards.blocks import (
+from bot.slack.blocks import (
     Block,
     code,
     footnote,

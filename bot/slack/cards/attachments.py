@@ -12,7 +12,7 @@ from bot.display.values import show_text
 from bot.plurals import count
 from bot.policy.links import allowed_host
 from bot.redaction import visible
-from bot.slack.cards.blocks import Block, footnote, line, passage, plain, rich, short, weight, words
+from bot.slack.blocks import Block, footnote, line, passage, plain, rich, short, weight, words
 
 _LINKS_WEIGHT = 3000  # on a card; the rest are in Details
 _PLAIN_URL_SIZE = 100

@@ -8,8 +8,7 @@ from bot.core.context import DecisionContext
 from bot.core.eligibility import open_rounds
 from bot.core.request import Request
 from bot.plurals import count
-from bot.slack.cards import asking_agent, run_approvals
-from bot.slack.cards.blocks import (
+from bot.slack.blocks import (
     Block,
     Message,
     actions,
@@ -21,6 +20,7 @@ from bot.slack.cards.blocks import (
     plain,
     section,
 )
+from bot.slack.cards import approve_for_run, asking_agent
 from bot.slack.cards.body import summary
 from bot.slack.cards.buttons import Action
 from bot.slack.cards.outcome import MARKS, is_never_used
@@ -70,7 +70,7 @@ def row(
         state
         + summary(request)
         + ("\n📊 Past a limit" if request.past_limit and request.pending else "")
-        + run_approvals.row_note(request)
+        + approve_for_run.row_note(request)
         + asking_agent.row_notes(request, note_size)
         + (f"\n{request.id}" if with_id else "")
     )

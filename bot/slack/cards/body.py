@@ -10,8 +10,7 @@ from bot.display.values import show_text
 from bot.plurals import count
 from bot.policy.limits import EXACT
 from bot.redaction import suspicious
-from bot.slack.cards import asking_agent, code_boxes
-from bot.slack.cards.blocks import (
+from bot.slack.blocks import (
     Block,
     code,
     footnote,
@@ -26,8 +25,9 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
+from bot.slack.cards import asking_agent, code_boxes
 from bot.slack.cards.kinds import KINDS
-from bot.slack.cards.policy.change import change_body
+from bot.slack.cards.policy_change import change_body
 
 # With the arguments and the votes, these keep a message near 10,000 characters at most.
 _QUESTION_SIZE = 400

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from enum import StrEnum
 
+from bot.core.approve_for_run import is_offered
 from bot.core.card_limits import is_masked
 from bot.core.context import DecisionContext
 from bot.core.forwarding import may_be_forwarded
 from bot.core.request import Request
-from bot.core.run_approvals import is_offered
 from bot.core.votes import invites_hindsight
 from bot.forms import can_edit
-from bot.slack.cards.blocks import (
+from bot.slack.blocks import (
     Block,
     actions,
     button,

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from bot.core.approve_for_run import is_offered
 from bot.core.context import DecisionContext
 from bot.core.request import Request
-from bot.core.run_approvals import is_offered
-from bot.slack.cards import asking_agent, attachments, run_approvals
-from bot.slack.cards.blocks import (
+from bot.slack.blocks import (
     Block,
     Message,
     escape,
     short,
 )
+from bot.slack.cards import approve_for_run, asking_agent, attachments
 from bot.slack.cards.body import body, footer, question_of, summary
 from bot.slack.cards.buttons import buttons
 from bot.slack.cards.outcome import history, verdict
@@ -37,9 +37,9 @@ def card(request: Request, context: DecisionContext, copy: Copy) -> list[Block]:
         standing = history(request)
         standing.append(progress(request, context, route, original, in_message))
         if request.run_approval and is_offered(request, context.policy):
-            standing.append(run_approvals.offer(request.run_approval))
+            standing.append(approve_for_run.offer(request.run_approval))
     else:
-        standing = [*verdict(request), *run_approvals.tally(request)]
+        standing = [*verdict(request), *approve_for_run.tally(request)]
     return [
         *body(request, show, brief, private=private),
         *attachments.on_card(request, context.policy.link_hosts, images=in_message),

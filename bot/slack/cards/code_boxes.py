@@ -6,7 +6,7 @@ from itertools import groupby
 from bot.core.card_limits import size
 from bot.display.parts import Part, touched
 from bot.plurals import count
-from bot.slack.cards.blocks import Block, clip, code, line, passage, words
+from bot.slack.blocks import Block, clip, code, line, passage, words
 
 _MOST_PARTS = 16
 _PHONE_COLUMNS = 36

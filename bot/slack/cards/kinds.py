@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from agent_client.models import Kind, Packet
 from bot.forms import answer_form
-from bot.slack.cards.blocks import Block
-from bot.slack.cards.inputs import form, text_input
+from bot.slack.blocks import Block
+from bot.slack.inputs import form, text_input
 
 
 class Wording(NamedTuple):

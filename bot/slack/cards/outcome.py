@@ -5,8 +5,7 @@ from bot.core.timeouts import NOBODY_DECIDED
 from bot.core.votes import invites_hindsight
 from bot.display.values import show_fields, show_text
 from bot.plurals import count
-from bot.slack.cards import asking_agent
-from bot.slack.cards.blocks import (
+from bot.slack.blocks import (
     MAX_MENTIONS,
     Block,
     footnote,
@@ -21,6 +20,7 @@ from bot.slack.cards.blocks import (
     short,
     words,
 )
+from bot.slack.cards import asking_agent
 from bot.slack.cards.kinds import KINDS
 
 _MAX_VOTES = 5

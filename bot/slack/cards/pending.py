@@ -5,7 +5,7 @@ from bot.core.context import DecisionContext
 from bot.core.eligibility import RoundState, open_rounds, round_ahead
 from bot.core.request import Request, Round, Stage
 from bot.plurals import count
-from bot.slack.cards.blocks import (
+from bot.slack.blocks import (
     MAX_MENTIONS,
     Block,
     escape,

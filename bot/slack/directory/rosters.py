@@ -15,7 +15,7 @@ from typing import Any
 from bot.core.context import Role, Roster, Unknown
 from bot.errors import SlackFault
 from bot.policy.model import ANYONE, Route
-from bot.policy.quorum import BY_SIZE, approvals_needed
+from bot.policy.quorum_size import BY_SIZE, approvals_needed
 from bot.slack.directory.cache import RECHECK_SECONDS, Cache
 from bot.slack.directory.lookups import Account, Channel, Group, Members, Question
 

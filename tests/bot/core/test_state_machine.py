@@ -10,10 +10,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from agent_client.models import Packet
 from bot.core import approval_by_silence, claims, edits, forwarding, intake, timeouts, votes
+from bot.core.apply_command import decide, is_outdated
 from bot.core.context import Away, DecisionContext, Gap, Person, Role, Roster
 from bot.core.flow import proceed
 from bot.core.request import Request
-from bot.core.run_command import decide, is_outdated
 from bot.policy.engine import judge
 from bot.policy.model import Policy, Route, Rule
 from bot.request_store.serialization import from_row, to_row

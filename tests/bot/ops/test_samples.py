@@ -8,9 +8,9 @@ from pathlib import Path
 
 from bot.ops.doctor import block_kit
 from bot.ops.doctor.samples import Sample, samples
-from bot.slack.cards import modals
-from bot.slack.cards.blocks import plain, section
-from bot.slack.cards.modal_state import ModalState
+from bot.slack.blocks import plain, section
+from bot.slack.views import modals
+from bot.slack.views.modal_state import ModalState
 from handlers.slack.clicks import CLICKS
 from handlers.slack.modal_submissions import SUBMISSIONS
 

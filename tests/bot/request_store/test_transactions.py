@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import JSON, Column, MetaData, Table, insert, select
 
 from bot.core import events, jobs
+from bot.core.apply_command import UnloggedChange
 from bot.core.change import Refusal
-from bot.core.run_command import UnloggedChange
 from storage.prepared import Query, Write
 
 

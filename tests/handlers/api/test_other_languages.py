@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.agent_client.sdk.conftest import policy, spawn, workspace
-from tests.agent_client.sdk.support import begin
+from tests.agent_client.conftest import policy, spawn, workspace
+from tests.agent_client.support import begin
 from tests.node import MODULES, npm_program
 
 __all__ = ["policy", "spawn", "workspace"]

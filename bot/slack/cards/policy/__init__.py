@@ -1,1 +1,0 @@
-"""The Policy page, its forms, and the card of a change."""

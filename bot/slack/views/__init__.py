@@ -1,0 +1,1 @@
+"""Home, modals and private replies. Each function here is pure: state in, Block Kit out."""

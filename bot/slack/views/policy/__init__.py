@@ -1,0 +1,1 @@
+"""The Policy page and its forms."""
