@@ -22,22 +22,22 @@ from bot.policy.loading import PolicyFile
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.store import RequestStore, open_database
 from bot.services.admin import AdminService
-from bot.services.agents import AgentService
 from bot.services.background.deadlines import Deadlines
 from bot.services.background.lost_clicks import follow_gaps
 from bot.services.background.reassignment import Reassigner
-from bot.services.batches import BatchService
-from bot.services.find import FindService
-from bot.services.inbox import InboxService
-from bot.services.live_views import ViewService
+from bot.services.for_agents.agents import AgentService
+from bot.services.for_reviewers.batches import BatchService
+from bot.services.for_reviewers.find import FindService
+from bot.services.for_reviewers.inbox import InboxService
+from bot.services.for_reviewers.live_views import ViewService
+from bot.services.for_reviewers.reviews import ReviewService
+from bot.services.for_reviewers.stand_ins import StandInService
+from bot.services.for_reviewers.viewing import QueryService
 from bot.services.policy.changes import PolicyChanges
 from bot.services.policy.file_reload import FileFollower
 from bot.services.policy.forms import PolicyForms
 from bot.services.policy.page import PolicyPages
 from bot.services.policy.slack_names import NameService
-from bot.services.reviews import ReviewService
-from bot.services.slack_queries import QueryService
-from bot.services.stand_ins import StandInService
 from bot.settings import Settings, SettingsError
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory

@@ -1,17 +1,14 @@
-"""The registry as one moment has it, and the writing of pauses and absences."""
+"""The registry as one moment has it."""
 
 import json
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from bot.core import events
 from bot.core.context import Away
 from bot.policy.changes.document import read_document
 from bot.policy.changes.file_drift import InForce
 from bot.policy.model import Policy
 from bot.registry.keys import Keys
-from storage.batch import Batch
 
 IN_FORCE = ("policy", "in_force")
 
@@ -42,19 +39,3 @@ class Registry:
 
 def read_in_force(text: str | None) -> InForce | None:
     return InForce(**json.loads(text)) if text else None
-
-
-def set_paused(batch: Batch, now: float, agent: str, paused: bool, admin: str) -> None:
-    if paused == (("paused", agent) in batch.registry.values):
-        return
-    batch.register("paused", agent, "true" if paused else None)
-    event = events.Paused() if paused else events.Resumed(voids_before=batch.seq + 1)
-    batch.log(now, event, admin, agent=agent)
-    if not paused:
-        batch.register("voided", agent, json.dumps(batch.seq))
-        batch.register("resumed", agent, None)
-
-
-def set_away(batch: Batch, now: float, user: str, away: Away | None) -> None:
-    batch.register("away", user, json.dumps(asdict(away)) if away else None)
-    batch.log(now, events.WentAway(**asdict(away)) if away else events.CameBack(), user)

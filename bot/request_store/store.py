@@ -23,6 +23,7 @@ from bot.policy.model import Policy, Route
 from bot.policy.names import is_person
 from bot.registry import policies
 from bot.registry.state import Registry
+from bot.request_store.api_response import to_wire
 from bot.request_store.serialization import (
     from_row,
     pool_of,
@@ -32,7 +33,6 @@ from bot.request_store.serialization import (
     to_rejections,
     to_row,
 )
-from bot.request_store.wire import to_wire
 from bot.slack.connectivity import ConnectivityMonitor
 from storage import batch as stored
 from storage.batch import Batch, Needs

@@ -9,7 +9,7 @@ from bot.core.change import Change, Refusal
 from bot.core.jobs import WithdrawPaused
 from bot.core.request import Request
 from bot.errors import Unavailable
-from bot.registry import keys, state
+from bot.registry import keys, pauses_and_absences
 from bot.registry.callback_urls import check_url
 from bot.registry.kafka_topics import new_topics
 from bot.registry.keys import Key
@@ -72,7 +72,7 @@ class AdminService:
     async def set_paused(self, admin: str, agent: str, paused: bool) -> None:
         def write(batch: Batch) -> None:
             _check_agent(self._store.registry(batch), agent)
-            state.set_paused(batch, self._store.clock.now(), agent, paused, admin)
+            pauses_and_absences.set_paused(batch, self._store.clock.now(), agent, paused, admin)
             if paused:
                 self._store.enqueue(WithdrawPaused(), batch, agent=agent)
 

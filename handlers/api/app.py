@@ -4,7 +4,7 @@ from aiohttp import web
 
 from agent_client.models import MAX_BODY_BYTES
 from bot.ops.metrics import Metrics
-from bot.services.agents import AgentService
+from bot.services.for_agents.agents import AgentService
 from handlers.api.endpoints import Requests
 from handlers.api.errors import METRICS, as_problems
 

@@ -14,7 +14,7 @@ from agent_client.models import MAX_BODY_BYTES, MAX_SUBMISSION_BYTES, Submission
 from bot.core.change import Refusal
 from bot.errors import Busy
 from bot.offload import LARGE, offload
-from bot.services.validation import M, parse_body
+from bot.services.for_agents.validation import M, parse_body
 from handlers.api.errors import TOO_LARGE
 
 MAX_HELD_BYTES = 32 * 1024 * 1024  # one agent gets half, so that it cannot shut the others out

@@ -12,11 +12,12 @@ from bot.core.request import Request
 from bot.errors import NotFound
 from bot.registry.keys import Key
 from bot.request_store.serialization import short_hash
-from bot.services.agents import AgentService
-from bot.services.long_polls import MAX_REPLY_BYTES
-from bot.services.request_list import Filters
-from bot.services.validation import M, invalid, is_text, parse_query
+from bot.services.for_agents.agents import AgentService
+from bot.services.for_agents.long_polls import MAX_REPLY_BYTES
+from bot.services.for_agents.validation import M, invalid, is_text, parse_query
 from handlers.api.bodies import Bodies
+
+MAX_PAGE = 200
 
 
 class Look(BaseModel):
@@ -25,6 +26,25 @@ class Look(BaseModel):
     wait: float = Field(
         default=0, ge=0, description=f"Seconds. Above {wire.MAX_WAIT_SECONDS} counts as that."
     )
+
+
+class Filters(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    status: wire.Status | None = None
+    run_id: wire.Name | None = None
+    idempotency_key: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=MAX_KEY_LENGTH,
+        description="Only the request that was made with this `Idempotency-Key`.",
+    )
+    cursor: str | None = Field(
+        default=None,
+        pattern=r"^[0-9]{1,18}$",
+        description="Send the `next_cursor` of the page before.",
+    )
+    limit: int = Field(default=50, ge=1, le=MAX_PAGE)
 
 
 class Requests:
@@ -74,8 +94,12 @@ class Requests:
         return _json(b'{"items":[%b],"unknown":%b}' % (items, unknown))
 
     async def search(self, http: web.Request) -> web.Response:
-        key = await self._key(http, fresh=True)
-        found, more = await self._agents.page(key, _query(http, Filters))
+        key, asked = await self._key(http, fresh=True), _query(http, Filters)
+        before = int(asked.cursor) if asked.cursor else None
+        made_with = asked.idempotency_key and short_hash(asked.idempotency_key)
+        found, more = await self._agents.page(
+            key, asked.limit, before, asked.run_id, made_with, status=asked.status
+        )
         cursor = to_json(more and str(more))
         return _json(
             b'{"items":[%b],"next_cursor":%b}'

@@ -10,8 +10,7 @@ from pydantic.json_schema import models_json_schema
 from agent_client import models as wire
 from agent_client._version import VERSION
 from agent_client.models import MAX_KEY_LENGTH
-from bot.services.request_list import Filters
-from handlers.api.endpoints import Look
+from handlers.api.endpoints import Filters, Look
 
 _BODIES = (wire.Submission, wire.Claim, wire.Cancellation, wire.Outcome, wire.Wait)
 _REPLIES = (wire.Request, wire.Page, wire.Settled, wire.Callback, wire.Problem)

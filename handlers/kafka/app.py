@@ -10,7 +10,7 @@ from bot.delivery.kafka import Publisher
 from bot.ops.kafka_status import KafkaMetrics, server_properties
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.store import RequestStore
-from bot.services.agents import AgentService
+from bot.services.for_agents.agents import AgentService
 from bot.settings import Settings, SettingsError
 from handlers.kafka.consumer import GroupConsumer
 from handlers.kafka.records import Requests

@@ -15,8 +15,8 @@ from bot.core.request import Origin
 from bot.errors import Busy, Tampered, Unavailable
 from bot.offload import offload
 from bot.registry.keys import Key
-from bot.services.agents import AgentService
-from bot.services.validation import invalid, parse_body
+from bot.services.for_agents.agents import AgentService
+from bot.services.for_agents.validation import invalid, parse_body
 from handlers.api.errors import to_problem
 
 _PASSING = ("too_many_pending", "unauthorized")  # the topic may have a second key

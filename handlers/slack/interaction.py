@@ -13,15 +13,15 @@ from bot.core.jobs import ClickedMessage
 from bot.core.request import Request
 from bot.errors import NotFound, SlackFault, Tampered, Unavailable
 from bot.services.admin import AdminService
-from bot.services.batches import BatchService
-from bot.services.find import FindService
-from bot.services.inbox import InboxService
-from bot.services.live_views import ViewService
+from bot.services.for_reviewers.batches import BatchService
+from bot.services.for_reviewers.find import FindService
+from bot.services.for_reviewers.inbox import InboxService
+from bot.services.for_reviewers.live_views import ViewService
+from bot.services.for_reviewers.reviews import Click, Review, ReviewService
+from bot.services.for_reviewers.stand_ins import StandInService
+from bot.services.for_reviewers.viewing import QueryService
 from bot.services.policy.changes import PolicyChanges
 from bot.services.policy.forms import PolicyForms
-from bot.services.reviews import Click, Review, ReviewService
-from bot.services.slack_queries import QueryService
-from bot.services.stand_ins import StandInService
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block, escape, plain, read_handle, section, short
 from bot.slack.cards.buttons import Action

@@ -9,7 +9,7 @@ from bot.core.change import Change, Refusal
 from bot.core.votes import Verdict
 from bot.forms import Entry, FormError, answer_form, edit_names
 from bot.plurals import count
-from bot.services.reviews import Click, Review
+from bot.services.for_reviewers.reviews import Click, Review
 from bot.slack.blocks import read_handle
 from bot.slack.cards.buttons import Action
 from bot.slack.inputs import field_id, read_entries, read_form

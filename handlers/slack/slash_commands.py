@@ -9,7 +9,7 @@ from xml.sax.saxutils import unescape
 from bot.core.change import Refusal
 from bot.errors import NotFound
 from bot.insights.stats.slack import stats_reply
-from bot.services.slack_queries import UNSEEN
+from bot.services.for_reviewers.viewing import UNSEEN
 from bot.slack.agent_controls import PAUSE_MEANS
 from bot.slack.blocks import Block, escape, markup, moment, name, section, short, some_of
 from handlers.slack.interaction import SlackContext

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bot.delivery.cards import floods
-from bot.services import agent_caps
+from bot.services.for_agents import caps
 
 
 @pytest.fixture
@@ -120,7 +120,7 @@ async def test_notices_wait_for_requests_and_a_flood_of_them_is_counted(signoff)
 
 
 async def test_notices_that_slack_has_not_taken_are_capped(signoff, other, monkeypatch):
-    monkeypatch.setattr(agent_caps, "MAX_UNPOSTED", 3)
+    monkeypatch.setattr(caps, "MAX_UNPOSTED", 3)
     await signoff.use_routes(
         [{"action": "ship", "then": "notify", "route": "team"}],
         team={"channel": "#approvals", "reviewers": "anyone"},

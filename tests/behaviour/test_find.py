@@ -93,7 +93,7 @@ async def test_a_search_that_runs_out_of_time_says_how_far_it_looked(signoff, mo
     for _ in range(110):
         await signoff.ask("read_file")
     assert await find(signoff.ana, "wire") == [request["id"]]
-    monkeypatch.setattr("bot.services.find.SECONDS", 0)
+    monkeypatch.setattr("bot.services.for_reviewers.find.SECONDS", 0)
     reply = await signoff.ana.command("/signoff", "find wire")
     assert "Searched back to" in reply.text
     assert ids_in(reply) == []

@@ -9,7 +9,7 @@ def spoil():
     from bot.core import claims, eligibility, votes
     from bot.delivery import callbacks
     from bot.delivery.cards import updates
-    from bot.services.agents import AgentService
+    from bot.services.for_agents.agents import AgentService
     from storage import batch
 
     def wrap(owner, name):

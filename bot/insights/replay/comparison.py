@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
-from bot.core import limits
+from bot.core import limit_check
 from bot.core.change import Refusal
 from bot.core.intake import PAUSED
 from bot.core.request import Request
@@ -85,7 +85,7 @@ class Replay:
         return ruling
 
     def _within_limits(self, request: Request, ruling: Ruling) -> Ruling:
-        ruling, past = limits.apply(ruling, partial(self._totals.used, now=request.created_at))
+        ruling, past = limit_check.apply(ruling, partial(self._totals.used, now=request.created_at))
         if past:
             self.past_limit[past.label] += 1
         for charge in ruling.charges:

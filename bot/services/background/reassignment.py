@@ -16,7 +16,7 @@ from bot.policy.model import Route, reachable
 from bot.policy.names import is_person
 from bot.request_store.bulk import AT_ONCE, bring_up_to_date
 from bot.request_store.store import RequestStore
-from bot.services.stand_ins import set_absence
+from bot.services.for_reviewers.stand_ins import set_absence
 from bot.slack.directory import Directory
 from bot.slack.rate_limits import Urgency
 from storage.batch import Batch

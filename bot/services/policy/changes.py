@@ -21,7 +21,7 @@ from bot.redaction import redact_value
 from bot.registry.policies import Misfit, changed
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.store import RequestStore
-from bot.services.slack_queries import QueryService
+from bot.services.for_reviewers.viewing import QueryService
 from bot.slack.cards.policy_change import fits_a_card
 from bot.slack.directory import Directory
 from storage.batch import Batch

@@ -8,7 +8,7 @@ import pytest
 
 from bot.audit import verify as verifying
 from bot.core.context import Away
-from bot.registry import keys, state
+from bot.registry import keys, pauses_and_absences
 from bot.request_store.store import open_database
 from storage.batch import Batch
 from storage.queries import history
@@ -92,9 +92,11 @@ async def test_the_registry_is_held_to_its_events(signoff, cli):
     await signoff.add_key("old")
     await cli("keys", "revoke", "old")
     for agent, paused in [("shop", True), ("old", True), ("old", False), ("new", False)]:
-        await write(partial(state.set_paused, now=now, agent=agent, paused=paused, admin="U1"))
+        await write(
+            partial(pauses_and_absences.set_paused, now=now, agent=agent, paused=paused, admin="U1")
+        )
     for user, away in [("U1", Away("U2", now)), ("U2", Away("U3", now)), ("U2", None)]:
-        await write(partial(state.set_away, now=now, user=user, away=away))
+        await write(partial(pauses_and_absences.set_away, now=now, user=user, away=away))
     await cli("audit", "verify")
 
     old, shop = sorted(signoff.store.registry().keys.values(), key=lambda key: key.agent)

@@ -12,9 +12,9 @@ import pytest
 from agent_client import models
 from bot.core.card_limits import MAX_SHOWN
 from bot.forms.schemas import MAX_PARTS
-from bot.services import request_list, validation
-from bot.services.agent_caps import MAX_PENDING, MAX_UNPOSTED
-from bot.services.long_polls import MAX_REPLY_BYTES
+from bot.services.for_agents import validation
+from bot.services.for_agents.caps import MAX_PENDING, MAX_UNPOSTED
+from bot.services.for_agents.long_polls import MAX_REPLY_BYTES
 from handlers.api import bodies, endpoints, errors
 from handlers.api.listener import SILENT_SECONDS
 from storage.queries.paging import PAGE_SIZE
@@ -74,12 +74,12 @@ async def test_every_call_and_field_is_listed(signoff):
 
 def test_every_problem_is_listed_with_its_status():
     files = [
-        "bot/services/agents.py",
-        "bot/services/new_requests.py",
+        "bot/services/for_agents/agents.py",
+        "bot/services/for_agents/new_requests.py",
         "bot/core/claims.py",
         "bot/core/intake.py",
         "bot/core/idempotency.py",
-        "bot/services/agent_caps.py",
+        "bot/services/for_agents/caps.py",
         "handlers/api/*.py",
     ]
     source = "".join(path.read_text() for pattern in files for path in ROOT.glob(pattern))
@@ -101,7 +101,7 @@ def test_the_limits_are_those_of_the_code():
         endpoints.MAX_KEY_LENGTH,
         models.MAX_WAIT_IDS,
         models.MAX_WAIT_SECONDS,
-        request_list.MAX_PAGE,
+        endpoints.MAX_PAGE,
         PAGE_SIZE,
         MAX_PENDING,
         MAX_UNPOSTED,

@@ -118,7 +118,7 @@ async def test_nesting(signoff):
 
 
 async def test_pending_requests_are_counted_by_agent(signoff, monkeypatch):
-    monkeypatch.setattr("bot.services.agent_caps.MAX_PENDING", 5)
+    monkeypatch.setattr("bot.services.for_agents.caps.MAX_PENDING", 5)
     first = await submit(signoff, {"action": "deploy"}, "k")
     replies = await asyncio.gather(*(submit(signoff, {"action": "deploy"}) for _ in range(12)))
     assert sorted(reply.http_status for reply in replies) == [201] * 4 + [429] * 8

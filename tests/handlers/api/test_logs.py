@@ -109,7 +109,7 @@ async def test_a_fault_in_a_click_is_not_quoted(signoff, log, monkeypatch):
         raise sqlite3.DataError(WORD)
 
     read, card = log(), await signoff.card(await signoff.ask(WORD))
-    monkeypatch.setattr("bot.services.reviews.ReviewService.act", broken)
+    monkeypatch.setattr("bot.services.for_reviewers.reviews.ReviewService.act", broken)
     await signoff.ana.click(card, "Approve")
     await signoff.told(signoff.ana, "went wrong")
     assert "sqlite3.DataError" in read()

@@ -11,8 +11,8 @@ from confluent_kafka import Consumer, KafkaError, Producer
 from agent_client import verify_callback
 from agent_client.kafka import connection
 from bot.errors import Unavailable
-from bot.services import agent_caps
 from bot.services.admin import AdminService
+from bot.services.for_agents import caps
 from tests.handlers.kafka.conftest import is_real
 
 SMALL = {"action": "refund", "args": {"amount": 20}}
@@ -147,7 +147,7 @@ async def test_only_committed_records_are_read(signoff, bus, brokers, monkeypatc
 
 
 async def test_an_agent_at_its_cap_is_slowed_and_others_are_not(signoff, new_bus, monkeypatch):
-    monkeypatch.setattr(agent_caps, "MAX_PENDING", 1)
+    monkeypatch.setattr(caps, "MAX_PENDING", 1)
     bus, other = new_bus(), new_bus()
     await asyncio.gather(bus.give_to("billing"), other.give_to("other"))
     for key in "abc":

@@ -4,14 +4,14 @@ import time
 from contextlib import aclosing
 from functools import partial
 
-from bot.audit.find_syntax import SearchWords, read_words
 from bot.audit.search import revisions_of
 from bot.core.context import DecisionContext
 from bot.core.eligibility import can_see, is_reviewer
 from bot.core.request import Request
 from bot.redaction import redact_value
 from bot.request_store.store import RequestStore
-from bot.services.slack_queries import QueryService
+from bot.services.for_reviewers.find_syntax import SearchWords, read_words
+from bot.services.for_reviewers.viewing import QueryService
 from bot.slack.blocks import Block
 from bot.slack.cards.card import shown_fields
 from bot.slack.views.search_results import masked_timeline, results

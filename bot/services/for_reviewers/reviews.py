@@ -13,7 +13,7 @@ from bot.core.request import Request
 from bot.errors import SlackFault, Unavailable
 from bot.request_store import large_requests
 from bot.request_store.store import RequestStore
-from bot.services.slack_queries import QueryService
+from bot.services.for_reviewers.viewing import QueryService
 from bot.slack.blocks import Block
 from bot.slack.cards.voter_view import card_view
 from bot.slack.directory import PATIENCE, Directory

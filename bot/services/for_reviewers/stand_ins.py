@@ -13,9 +13,9 @@ from bot.core.eligibility import coverage, stand_ins
 from bot.core.jobs import NotifyStandIn
 from bot.errors import SlackFault
 from bot.policy.model import Route
-from bot.registry import state
+from bot.registry import pauses_and_absences
 from bot.request_store.store import RequestStore
-from bot.services.slack_queries import QueryService
+from bot.services.for_reviewers.viewing import QueryService
 from bot.slack.directory import PATIENCE, Directory
 from bot.times import DAY
 from storage.batch import Batch
@@ -105,7 +105,7 @@ def _read_date(text: str, today: date) -> date:
 def set_absence(store: RequestStore, user: str, away: Away | None, batch: Batch) -> None:
     """Start, change or end a person's absence, and tell whoever stands in or stood in."""
     now, before = store.clock.now(), store.registry(batch).away.get(user)
-    state.set_away(batch, now, user, away)
+    pauses_and_absences.set_away(batch, now, user, away)
     is_news = before and before.until > now - DAY
     if before and is_news and before.stand_in != (away and away.stand_in):
         store.enqueue(NotifyStandIn(before.stand_in, user, None), batch)

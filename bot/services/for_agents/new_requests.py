@@ -13,7 +13,7 @@ from bot.core import (
     attachments,
     intake,
     jobs,
-    limits,
+    limit_check,
     rejected_before,
 )
 from bot.core.card_limits import check_length
@@ -92,7 +92,7 @@ class NewRequest:
     def _admit_under_limits(
         self, request: Request, context: DecisionContext, batch: Batch
     ) -> Change:
-        ruling, request.past_limit = limits.apply(self.ruling, partial(totals.used, batch))
+        ruling, request.past_limit = limit_check.apply(self.ruling, partial(totals.used, batch))
         route = _route_for(ruling, self.packet, self.policy) if request.past_limit else self.route
         change = intake.admit(request, ruling, route, context)
         if request.status == "approved":

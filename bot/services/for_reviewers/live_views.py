@@ -14,15 +14,15 @@ from bot.core.change import Refusal
 from bot.errors import SlackFault, Unavailable
 from bot.request_store.serialization import short_hash
 from bot.request_store.store import RequestStore
-from bot.services.inbox import InboxService
+from bot.services.for_reviewers.inbox import InboxService
+from bot.services.for_reviewers.viewing import QueryService
 from bot.services.policy.page import PolicyPages
-from bot.services.slack_queries import QueryService
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block
 from bot.slack.views.modal_state import HomeLayout
 from bot.times import DAY
 from storage.queries.events import read_head
-from storage.queries.views import last_events, newest_views, put_view, replace_view
+from storage.queries.open_views import last_events, newest_views, put_view, replace_view
 from storage.rows import ViewRow
 
 _MOST_FOLLOWED = 200

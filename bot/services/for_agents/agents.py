@@ -18,11 +18,10 @@ from bot.registry.keys import Key
 from bot.request_store.change_feed import ChangeFeed
 from bot.request_store.serialization import short_hash
 from bot.request_store.store import RequestStore
-from bot.services import new_requests
-from bot.services.agent_caps import NoticeCap, check_pending
-from bot.services.long_polls import Answer, LongPolls
-from bot.services.new_requests import NeedsContents, NewRequest
-from bot.services.request_list import Filters, list_requests
+from bot.services.for_agents import new_requests
+from bot.services.for_agents.caps import NoticeCap, check_pending
+from bot.services.for_agents.long_polls import Answer, LongPolls
+from bot.services.for_agents.new_requests import NeedsContents, NewRequest
 from bot.slack.directory import PATIENCE, Directory
 from storage.batch import Batch, Needs
 
@@ -111,8 +110,20 @@ class AgentService:
     async def get(self, key: Key, request_id: str) -> Request:
         return await self._store.get(request_id, key.agent)
 
-    async def page(self, key: Key, filters: Filters) -> tuple[list[Request], int | None]:
-        return await list_requests(self._store, key.agent, filters)
+    async def page(
+        self,
+        key: Key,
+        limit: int,
+        before: int | None,
+        run_id: str | None,
+        idempotency_key: str | None,
+        **columns: str | None,
+    ) -> tuple[list[Request], int | None]:
+        columns["run_hash"] = run_id and short_hash(key.agent, run_id)
+        columns["key_hash"] = idempotency_key and short_hash(key.agent, idempotency_key)
+        if not (run_id or idempotency_key):  # each hash includes the agent, and has a better index
+            columns["agent"] = key.agent
+        return await self._store.page(limit, before, **columns)
 
     async def wait(self, key: Key, ids: Collection[str], seconds: float) -> dict[str, Answer]:
         """The agent's requests, once one is settled or missing, or when the time is up."""

@@ -9,8 +9,8 @@ from bot.core.context import DecisionContext
 from bot.core.eligibility import awaits, can_see, seats_in
 from bot.request_store.limit_totals import in_use
 from bot.request_store.store import RequestStore
+from bot.services.for_reviewers.viewing import QueryService
 from bot.services.policy.file_reload import FileFollower
-from bot.services.slack_queries import QueryService
 from bot.slack.blocks import Block
 from bot.slack.cards.batch_message import BATCH_ROWS
 from bot.slack.views.home import Inbox, Overview, home, pending_list

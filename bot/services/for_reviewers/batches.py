@@ -9,9 +9,9 @@ from bot.core.eligibility import awaits, rounds_of
 from bot.core.jobs import ClickedMessage, UpdateCards
 from bot.core.request import Request
 from bot.request_store.store import RequestStore
-from bot.services.inbox import InboxService
-from bot.services.reviews import Click, ReviewService
-from bot.services.slack_queries import QueryService
+from bot.services.for_reviewers.inbox import InboxService
+from bot.services.for_reviewers.reviews import Click, ReviewService
+from bot.services.for_reviewers.viewing import QueryService
 from bot.slack.blocks import Block
 from bot.slack.views import modals
 from bot.slack.views.modal_state import ModalState

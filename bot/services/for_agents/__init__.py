@@ -1,0 +1,1 @@
+"""What an agent can do, over HTTP or Kafka. Handlers call `agents`."""
