@@ -46,7 +46,7 @@ class IoThread:
         selector = getattr(selectors, "PollSelector", selectors.SelectSelector)()
         self.loop = asyncio.SelectorEventLoop(selector)
         self.loop.set_default_executor(_Threads())
-        self.jobs: set[asyncio.Task[Any]] = set()
+        self.jobs: dict[asyncio.Task[Any], bool] = {}  # whether each may finish at exit
         self.backends: dict[Any, Any] = {}
         self.thread = threading.Thread(target=self.loop.run_forever, name="signoff", daemon=True)
         self.thread.start()
@@ -62,10 +62,10 @@ class IoThread:
         )
 
     async def drain(self) -> None:
-        """Withdraw what is still being waited for, and close the connections."""
-        if jobs := self.jobs - {asyncio.current_task()}:
+        """Withdraw what is still being waited for, send the last outcomes, and disconnect."""
+        if jobs := self.jobs.keys() - {asyncio.current_task()}:
             for job in jobs:
-                if not job.cancelling():
+                if not (self.jobs[job] or job.cancelling()):
                     job.cancel()
             await asyncio.wait(jobs, timeout=TIDY_SECONDS)
         if "session" in vars(self):
@@ -82,9 +82,9 @@ class Job(Generic[T]):
         self._ended.set_running_or_notify_cancel()
         self._coroutine = coroutine
 
-    def start(self) -> None:
-        """Run it without waiting for its end."""
-        self._io.loop.call_soon_threadsafe(self._start)
+    def start(self, detached: bool = False) -> None:
+        """Nobody waits for a `detached` job, so it gets a moment to finish when Python exits."""
+        self._io.loop.call_soon_threadsafe(self._start, detached)
 
     def result(self) -> T:
         """Block until it ends. Ctrl-C cancels it."""
@@ -111,16 +111,16 @@ class Job(Generic[T]):
             raise
         return task.result()
 
-    def _start(self) -> None:
+    def _start(self, detached: bool) -> None:
         self._task = self._io.loop.create_task(self._coroutine)
-        self._io.jobs.add(self._task)
+        self._io.jobs[self._task] = detached
         self._task.add_done_callback(self._end)
 
     def _cancel(self) -> None:
         self._task.cancel()
 
     def _end(self, task: asyncio.Task[T]) -> None:
-        self._io.jobs.discard(task)
+        del self._io.jobs[task]
         if not task.cancelled():
             task.exception()  # a caller that has left must not cause "never retrieved"
         self._ended.set_result(task)

@@ -42,7 +42,7 @@ def _reported_later(permit: Permit, result: Any) -> Any:
     if inspect.iscoroutine(result):
         return run_async(permit, lambda: result)
     if isinstance(result, asyncio.Future | futures.Future):
-        result.add_done_callback(lambda done: permit.conclude(_error_of(done)).start())
+        result.add_done_callback(lambda done: permit.conclude(_error_of(done)).start(detached=True))
         return result
     if inspect.isawaitable(result) or isinstance(result, ContextDecorator | AsyncContextDecorator):
         return result  # a wrapper would hide its other methods, so no outcome is reported

@@ -41,7 +41,7 @@ from storage.queries import paging
 from storage.queries.attachments import content_of
 from storage.queries.events import read_head, read_registry
 from storage.queries.queue import queue_pools, queued_in
-from storage.queries.requests import get_requests, sift_requests
+from storage.queries.requests import sift_requests
 from storage.rows import RepeatRow
 from storage.writer import Writer
 
@@ -167,9 +167,9 @@ class RequestStore:
         batch.enqueue(to_job_row(job, request_id, agent, self.clock.now()))
 
     async def get(self, request_id: str, agent: str | None = None) -> Request:
-        for row in await get_requests(self.database, [request_id] if is_id(request_id) else []):
-            if agent in (None, row.agent):
-                return from_row(row)
+        for request in await self.get_many([request_id]):
+            if agent in (None, request.agent):
+                return request
         raise NotFound(request_id)
 
     async def get_current(self, request_id: str) -> Request:
@@ -179,11 +179,16 @@ class RequestStore:
             return (await self.run(request_id, only_catch_up)).request
         return request
 
-    async def get_many(self, ids: Collection[str]) -> list[Request]:
-        """For a list that people see, in the order of the ids. It leaves out a tampered one."""
+    async def get_many(self, ids: Collection[str], intact_only: bool = False) -> list[Request]:
+        """Those that exist, in the order of their ids.
+
+        Raises Tampered, unless `intact_only`: one such request must not blank a list of others.
+        """
         rows, tampered = await sift_requests(self.database, [each for each in ids if is_id(each)])
-        for each in tampered:
-            log.error("A stored request was changed", why=str(Tampered(each)), request=each)
+        if tampered and not intact_only:
+            raise Tampered(tampered[0])
+        if tampered:
+            log.error("Requests were changed outside Signoff, and are not listed", ids=tampered)
         found = {row.id: from_row(row) for row in rows}
         return [found[each] for each in ids if each in found]
 

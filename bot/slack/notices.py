@@ -18,7 +18,7 @@ from bot.slack.blocks import (
     short,
     words,
 )
-from bot.slack.cards import policy_change as policy_change
+from bot.slack.cards import policy_change
 from bot.slack.cards.body import action_of, footer
 
 _MAX_MENTIONED = 100

@@ -118,3 +118,9 @@ async def test_a_search_that_cannot_be_read_says_how_to_write_it(signoff):
 def test_addresses_that_slack_has_made_links_are_searched_as_typed():
     sent = "to=<mailto:kim@example.com|kim@example.com> <https://shop.example/?a&amp;b> &lt;b&gt;"
     assert as_typed(sent) == "to=kim@example.com https://shop.example/?a&b <b>"
+
+
+async def test_a_tampered_match_is_reported_and_not_left_out(signoff):
+    await signoff.card(await signoff.ask(args={"order": "A-1042"}))
+    await signoff.sql("UPDATE requests SET rule = 'forged'")
+    assert "changed outside Signoff" in (await signoff.ana.command("/signoff", "find A-1042")).text

@@ -61,9 +61,10 @@ class Posts:
 
     @handles(PostCard, lane=lambda queued: queued.job.to)
     async def deliver(self, lane: Lane[PostCard]) -> None:
-        place = lane.next.job.to
-        if await self._is_posted(lane.next):  # and so it needs no turn
-            lane.take()
+        first = lane.next
+        place = first.job.to
+        if await self._is_posted(first):  # and so it needs no turn
+            lane.take(1, lambda each: each is first)  # another may have got ahead of it meanwhile
             return
         if not lane.has_turn:
             await self._slack.turn("chat.postMessage", place)

@@ -176,7 +176,8 @@ class Updates:
         self, channel: str, ts: str, always: bool = False
     ) -> tuple[list[CardRow], Drawing] | None:
         cards = sorted(await cards_in(self._store.database, channel, ts))
-        requests = await self._store.get_many([card.request_id for card in cards])
+        ids = [card.request_id for card in cards]
+        requests = await self._store.get_many(ids, intact_only=len(ids) > 1)
         if not requests:
             return None
         intact = {request.id for request in requests}

@@ -32,13 +32,14 @@ class BatchService:
         inbox: InboxService,
     ) -> None:
         self._store, self._queries, self._reviews, self._inbox = store, queries, reviews, inbox
+        self._load = partial(store.get_many, intact_only=True)
 
     async def decide_together(self, click: Click, ids: list[str], state: ModalState) -> Block:
         """The form for those that wait for the person and fit on a card."""
         user = click.user
         if click.message:
             ids = await self._start_of_burst(user, click.message, ids) + ids
-        found = await self._store.get_many(ids)
+        found = await self._load(ids)
         whole = await self._queries.draw(
             user, found, lambda _: [r for r in found if not is_cut(r.args)]
         )
@@ -70,8 +71,8 @@ class BatchService:
         """A burst's first requests get cards of their own, before it is known to be a burst."""
         database = self._store.database
         before = await single_cards_before(database, batch.channel, batch.ts, _BURST_SECONDS)
-        others = await self._store.get_many([each for each in before if each not in ids])
-        kinds = {(each.agent, each.packet.action) for each in await self._store.get_many(ids)}
+        others = await self._load([each for each in before if each not in ids])
+        kinds = {(each.agent, each.packet.action) for each in await self._load(ids)}
         alike = [
             each
             for each in others

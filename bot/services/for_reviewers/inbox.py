@@ -7,9 +7,10 @@ from functools import partial
 
 from bot.core.context import DecisionContext
 from bot.core.eligibility import awaits, can_see, seats_in
+from bot.core.request import Request
 from bot.request_store.limit_totals import in_use
 from bot.request_store.store import RequestStore
-from bot.services.for_reviewers.viewing import QueryService
+from bot.services.for_reviewers.viewing import QueryService, Test
 from bot.services.policy.file_reload import FileFollower
 from bot.slack.blocks import Block
 from bot.slack.cards.batch_message import BATCH_ROWS
@@ -39,7 +40,7 @@ class InboxService:
         escalated = await queue_for(database, user, pools, _ESCALATED, escalated=True)
         soonest = await queue_for(database, user, pools, 2 * BATCH_ROWS)
         ids = list(dict.fromkeys(escalated + soonest))
-        mine = await self._queries.those(await self._store.get_many(ids), awaits, user)
+        mine = await self._those(ids, awaits, user)
         # The queue narrows the search, but the rules have the last word.
         total = await queue_length(database, user, pools) - (len(ids) - len(mine))
         return Inbox(total, mine[:BATCH_ROWS], sum(request.id in escalated for request in mine))
@@ -49,25 +50,27 @@ class InboxService:
         database = self._store.database
         inbox = await self.waiting_for(user)
         if layout and layout.ids:
-            listed = await self._queries.those(
-                await self._store.get_many(layout.ids), can_see, user
-            )
+            listed = await self._those(layout.ids, can_see, user)
             inbox = replace(inbox, listed=listed, escalated=layout.escalated)
         else:
             ids = [request.id for request in inbox.listed]
             now = self._store.clock.now()
             layout = HomeLayout(opened_at=now, ids=ids, escalated=inbox.escalated)
         voted = [i for i in await last_voted_on(database, user, _DECIDED) if i not in layout.ids]
-        decided = await self._queries.those(await self._store.get_many(voted), can_see, user)
+        decided = await self._those(voted, can_see, user)
         inbox = replace(inbox, decided=decided)
         if await self._queries.is_admin(user):
             inbox = replace(inbox, overview=await self._overview())
         shown = [*inbox.listed, *decided]
         return await self._queries.draw(user, shown, partial(home, inbox, layout, user)), layout
 
+    async def _those(self, ids: list[str], test: Test, user: str) -> list[Request]:
+        found = await self._store.get_many(ids, intact_only=True)
+        return await self._queries.those(found, test, user)
+
     async def _overview(self) -> Overview:
         store, database = self._store, self._store.database
-        agents = {key.agent for key in store.registry().keys.values() if not key.revoked_at}
+        agents = {key.agent for key in store.registry().keys.live}
         pending = json.loads((await read_head(database)).pending)
         return Overview(
             await queue_by_route(database),

@@ -24,6 +24,7 @@ from bot.slack.views import modals
 from bot.slack.views.home import as_of
 
 T = TypeVar("T")
+Test = Callable[[Request, DecisionContext, str], bool]
 
 UNSEEN = "You cannot see a request with that id."
 _RUN = 10  # requests of the same run that Details lists
@@ -44,7 +45,7 @@ class QueryService:
     async def those(
         self,
         requests: list[Request],
-        test: Callable[[Request, DecisionContext, str], bool],
+        test: Test,
         user: str,
     ) -> list[Request]:
         """The requests that pass a test such as `can_see`."""

@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import contextlib
 import functools
+import sys
 
 import pytest
 
@@ -170,3 +171,28 @@ def test_work_that_cannot_be_followed_is_returned_as_it_is_with_no_outcome(lazy)
     with scripted(approve()) as script:
         assert requires_approval("export")(lambda: lazy)() is lazy
     assert outcome(script) is None
+
+
+ENDS_WITH_ITS_FUTURE = """
+import asyncio, concurrent.futures
+from agent_client import requires_approval
+from agent_client._operations import Operations
+
+async def slow_report(*given, report=Operations.report):
+    await asyncio.sleep(0.2)  # as when the connection has to be opened again
+    return await report(*given)
+
+Operations.report = slow_report
+requires_approval("read_logs")(concurrent.futures.Future)().set_result(1)
+"""
+
+
+async def test_a_future_that_ends_as_the_program_does_is_still_reported(
+    signoff, spawn, monkeypatch
+):
+    for name in ("SIGNOFF_URL", "SIGNOFF_API_KEY"):
+        monkeypatch.setenv(name, signoff.env[name])
+    program = await spawn(sys.executable, "-c", ENDS_WITH_ITS_FUTURE)
+    assert await program.communicate() == (b"", b"")
+    (request,) = (await signoff.call("GET", "/v1/requests"))["items"]
+    assert request["outcome"]["status"] == "succeeded"
