@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from agent_client.durations import to_seconds
 
 Kind = Literal["approval", "feedback", "information", "inform", "handoff"]
+FORM_KINDS = ("information",)  # those whose `schema` describes the answer
 Status = Literal[
     "pending", "approved", "rejected", "expired", "cancelled", "answered", "notified", "failed"
 ]

@@ -86,11 +86,11 @@ from slack_sim.files import File
 from slack_sim.gateway import Call
 from slack_sim.inputs import Input
 from slack_sim.messages import Channel, Message
+from slack_sim.methods import SCOPES
 from slack_sim.panel import Hint
 from slack_sim.people import Submission, User
 from slack_sim.server import Slack
 from slack_sim.views import View
-from slack_sim.workspace import SCOPES
 
 __all__ = [
     "SCOPES",

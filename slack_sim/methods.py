@@ -428,3 +428,10 @@ def _group_json(group: Group, with_users: bool) -> Json:
         "user_count": len(group.members),
     }
     return described | ({"users": [user.id for user in group.members]} if with_users else {})
+
+
+# Every method's scope, and two that no call needs: for slash commands, and to see addresses.
+SCOPES = frozenset(
+    {"commands", "users:read.email", *READ_SCOPES.values()}
+    | {each.scope for each in METHODS.values() if each.scope and each.scope != BY_TYPE}
+)

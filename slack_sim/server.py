@@ -10,11 +10,12 @@ from aiohttp.typedefs import Handler
 
 from slack_sim.faults import Fault
 from slack_sim.gateway import Call, Gateway
+from slack_sim.methods import SCOPES
 from slack_sim.page import Page
 from slack_sim.panel import Panel
 from slack_sim.people import User
 from slack_sim.transport import LOOPBACK
-from slack_sim.workspace import SCOPES, Workspace
+from slack_sim.workspace import Workspace
 
 
 class Slack(Workspace, Gateway):

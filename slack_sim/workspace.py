@@ -16,19 +16,6 @@ from slack_sim.messages import Channel, Message
 from slack_sim.transport import Transport
 from slack_sim.views import View
 
-SCOPES = (
-    "channels:read",
-    "chat:write",
-    "commands",
-    "files:write",
-    "groups:read",
-    "im:read",
-    "im:write",
-    "mpim:read",
-    "usergroups:read",
-    "users:read",
-    "users:read.email",
-)
 OTHER_TEAM = "T0PARTNER01"
 MAX_MODALS = 3
 
@@ -91,7 +78,7 @@ class Workspace(Directory):
         self, now: Callable[[], float | datetime], scopes: Iterable[str], seed: int
     ) -> None:
         super().__init__(now, seed)
-        self.scopes = list(scopes)
+        self.scopes = sorted(scopes)
         self.bot_token = f"xoxb-local-{secrets.token_hex(12)}"
         self.app_token = f"xapp-local-{secrets.token_hex(12)}"
         self.page_size = 1000

@@ -1,4 +1,4 @@
-"""Things to be sent. A job is stored with the change that calls for it, and delivered later.
+"""Work for after a commit, mostly something to send. It is stored with the change that needs it.
 
 Its kind and its fields are stored, so renaming either needs a migration.
 """

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from agent_client.models import Kind
+from agent_client.models import FORM_KINDS, Kind
 from bot.display.values import show_text
 from bot.forms.validation import (
     LISTS_OF_SCHEMAS,
@@ -71,7 +71,7 @@ def check_schema(kind: Kind, schema: Schema | None) -> None:
                 "The schema has a `$ref` to another document, and none is ever fetched. "
                 "Copy that part into `$defs`."
             )
-    if kind == "information":
+    if kind in FORM_KINDS:
         _check_form(schema or {})
 
 

@@ -80,7 +80,7 @@ class RateLimits:
         """Wait until a method may be called. Posts are also paced by channel."""
         if self._paced and method in self._lookups:
             await self._lookups[method].take(urgency)
-        elif self._paced:
+        elif self._paced and method in self._methods:
             if channel:
                 await self._channels[channel].acquire()
             await self._methods[method].acquire()

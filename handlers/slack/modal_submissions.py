@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Mapping, Sequence
 from functools import partial
 
+from agent_client.models import FORM_KINDS
 from bot.core import asking_agent, edits, forwarding, votes
 from bot.core.change import Change, Refusal
 from bot.core.votes import Verdict
@@ -48,7 +49,7 @@ async def ask(it: Interaction) -> None:
 async def answer(it: Interaction) -> None:
     entries = read_entries(it.body["view"])
     packet = (await it.context.queries.request(it.request_id)).packet
-    schema = packet.json_schema if packet.kind == "information" else None
+    schema = packet.json_schema if packet.kind in FORM_KINDS else None
     names = [field.name for field in answer_form(schema)] if schema else []
     typed, text = read_form(entries, names), _text(entries, "answer")
     await _respond(it, it.act(votes.answer, it.revision, text, typed), names)

@@ -238,7 +238,9 @@ async def test_a_full_batch_of_the_longest_replies_fits_one_message(signoff):
     await send_back(signoff, second, "why " * 700)
     fields |= {"revises": second["id"], "reply": "because " * 500}
 
+    slow = signoff.slack.fail("chat.postMessage", hold=True)  # so that they pile up
     sent = await asyncio.gather(*(signoff.ask("mail", args=args, **fields) for _ in range(60)))
+    slow.clear()
     await signoff.delivered()
 
     assert {await signoff.status(each) for each in sent} == {"pending"}

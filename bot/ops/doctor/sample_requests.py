@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, get_args
 
-from agent_client.models import Kind, Outcome, Submission
+from agent_client.models import FORM_KINDS, Kind, Outcome, Submission
 from bot.core import (
     approve_for_run,
     asking_agent,
@@ -146,7 +146,7 @@ def make(now: float) -> Samples:
 
     by_ana: dict[str, Any] = {"user": ANA, "revision": 1}
     for kind in get_args(Kind):
-        add(kind, kind=kind, **({"schema": _SCHEMA} if kind == "information" else {}))
+        add(kind, kind=kind, **({"schema": _SCHEMA} if kind in FORM_KINDS else {}))
     add("refund", vote(ANA, "approve"), **_REFUND)
     add("code", **_CODE)
     add("long", args=_LONG)

@@ -8,10 +8,11 @@ from bot.policy.changes.model import Kind, Part, PartEdit
 from bot.policy.model import Rule
 from bot.policy.sentences import MOST_NAMED, describe_route, sentence
 
-# The keys that the sentence of a rule or a route does not always show.
-_UNSPOKEN = (
-    *("name", "description", "require_reason", "remind", "valid_for"),
-    *("editable", "show", "delegates", "escalate_to"),
+# The keys that the sentence of a rule or a route shows. A change to any other is listed.
+_SPOKEN = (
+    *("action", "agent", "when", "then", "route", "reason", "sample", "limits", "repeats"),
+    *("channel", "quorum", "veto", "timeout", "on_timeout", "next", "hours", "after_hours"),
+    *("reviewers_from", "allow_self_approval", "agent_may_choose", "page", "enabled"),
 )
 
 
@@ -58,7 +59,7 @@ def _is_unspoken(key: str, *parts: Part) -> bool:
     """Whether the sentences could leave this key's change out, so that it must be listed."""
     if key == "reviewers":  # they name only the first few
         return any(len(names_in(part.written[key])) > MOST_NAMED for part in parts)
-    return key in _UNSPOKEN
+    return key not in _SPOKEN
 
 
 def _changed_keys(before: Part, after: Part) -> list[str]:

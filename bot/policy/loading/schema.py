@@ -40,6 +40,7 @@ def _file_type(kind: Any) -> Any:
         return _file_type(get_args(kind)[0]) | None
     if get_origin(kind) is Literal:
         return Annotated[kind, types.one_of(kind), types.enum_of(kind)]
+    assert kind in _FILE_TYPES, f"No field of Route has had the type {kind}: add it to _FILE_TYPES"
     return _FILE_TYPES[kind]
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from agent_client.models import Kind, Packet
+from agent_client.models import FORM_KINDS, Kind, Packet
 from bot.forms import answer_form
 from bot.slack.blocks import Block
 from bot.slack.inputs import form, text_input
@@ -29,7 +29,7 @@ KINDS: dict[Kind, Wording] = {
 
 
 def answer_inputs(packet: Packet) -> list[Block]:
-    if packet.kind == "information":
+    if packet.kind in FORM_KINDS:
         fields = answer_form(packet.json_schema)
         return form(fields, [field.name for field in fields])
     return [text_input("answer", KINDS[packet.kind].label)]

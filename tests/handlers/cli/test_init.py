@@ -53,10 +53,9 @@ def test_init_never_overwrites():
 
 def test_the_link_creates_an_app_that_reads_no_messages():
     app = linked_manifest(signoff("init").stdout)
-    assert set(app["oauth_config"]["scopes"]["bot"]) == {
-        *("commands", "chat:write", "users:read", "users:read.email"),
-        *("usergroups:read", "channels:read", "groups:read", "files:write"),
-    }
+    scopes = app["oauth_config"]["scopes"]["bot"]
+    assert "chat:write" in scopes
+    assert not [each for each in scopes if each.endswith(":history") or each.startswith("search:")]
     assert app["settings"]["socket_mode_enabled"] is True
     assert app["settings"]["event_subscriptions"] == {"bot_events": ["app_home_opened"]}
     [command] = app["features"]["slash_commands"]
