@@ -1,1 +1,1 @@
-"""The API over HTTP. `backend` has its calls, `retries` sends one, and `long_polls` waits."""
+"""The API over HTTP. `backend` has its calls, `transport` sends one, and `long_polls` waits."""

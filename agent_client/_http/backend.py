@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from agent_client._backend import StepKey
 from agent_client._http.long_polls import LongPolls
-from agent_client._http.retries import Http
+from agent_client._http.transport import Http
 from agent_client._settings import Settings
 from agent_client.errors import Unreachable, not_found
 from agent_client.models import (

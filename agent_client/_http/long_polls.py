@@ -5,7 +5,7 @@ import copy
 import time
 from dataclasses import dataclass, field
 
-from agent_client._http.retries import Http
+from agent_client._http.transport import Http
 from agent_client.errors import ApiError, Unreachable, not_found
 from agent_client.models import MAX_WAIT_IDS, Request, Settled, Wait
 

@@ -11,7 +11,7 @@ from bot.policy.model import Policy, Route
 class Person:
     id: str
     name: str
-    guest: bool = False  # or from another organisation: counts only where named one by one
+    guest: bool = False  # or from another organisation
     utc_offset: int = 0
 
 

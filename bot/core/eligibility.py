@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from bot.core.context import DecisionContext, Roster
+from bot.core.context import DecisionContext, Person, Roster
 from bot.core.request import Request, Round, Vote
 from bot.policy.model import ANYONE, Route
 from bot.policy.owners import named_owners
@@ -135,6 +135,11 @@ class RoundState:
     @property
     def anyone(self) -> bool:
         return self.route.reviewers == (ANYONE,) and not self.owners
+
+
+def can_review(person: Person, is_named: bool) -> bool:
+    """A guest counts only where a route names them, and not through a group or a channel."""
+    return is_named or not person.guest
 
 
 def quorum_of(route: Route, roster: Roster) -> int:

@@ -13,6 +13,7 @@ from heapq import nsmallest
 from typing import Any
 
 from bot.core.context import Role, Roster, Unknown
+from bot.core.eligibility import can_review
 from bot.errors import SlackFault
 from bot.policy.model import ANYONE, Route
 from bot.policy.quorum_size import BY_SIZE, approvals_needed
@@ -66,7 +67,7 @@ class RosterResolver:
                     is_inside = self._is_inside(account, channel)
                     can_read = is_inside or not channel.is_private
                     if route.reviewers == (ANYONE,):
-                        reviews = is_inside and not account.person.guest
+                        reviews = is_inside and can_review(account.person, is_named=False)
         return Role(reviews, is_delegate, can_read)
 
     def confirm(self, route: Route, everyone: bool) -> None:
@@ -95,7 +96,8 @@ class RosterResolver:
         singles = [name for name in names if not name.startswith("@")]
         _ask_together([partial(self._groups, names), partial(self._last_known, singles)])
         groups, accounts = self._groups(names), self._last_known(singles)
-        named = frozenset(account.person.id for account in accounts.values() if account)
+        people = (account.person for account in accounts.values() if account)
+        named = frozenset(person.id for person in people if can_review(person, is_named=True))
         return Roster(
             named | self._full_members(_members_of(groups.values())),
             missing=tuple(name for name in names if not (accounts.get(name) or name in groups)),
@@ -131,7 +133,8 @@ class RosterResolver:
         return frozenset(
             each
             for each in ids
-            if not (cached := people.get(each)) or (cached.value and not cached.value.person.guest)
+            if not (cached := people.get(each))
+            or (cached.value and can_review(cached.value.person, is_named=False))
         )
 
     def _sample(self, route: Route, group_ids: frozenset[str]) -> Collection[str]:
@@ -142,20 +145,23 @@ class RosterResolver:
         return nsmallest(wanted, self._not_ruled_out(group_ids))
 
     def _is_among(self, account: Account, names: tuple[str, ...]) -> bool:
-        person = account.person
-        if person.id in names or account.email in names:
+        is_named = self._is_named(account, names)
+        if not can_review(account.person, is_named):
+            return False
+        return is_named or any(
+            account.person.id in each.members for each in self._groups(names).values()
+        )
+
+    def _is_named(self, account: Account, names: tuple[str, ...]) -> bool:
+        user = account.person.id
+        if user in names or account.email in names:
             return True
         # Slack may know an address that the account does not show.
         people = self._cache.about("person")
         for name in names:
-            if (
-                (cached := people.get(name))
-                and cached.value
-                and cached.value.person.id == person.id
-            ):
+            if (cached := people.get(name)) and cached.value and cached.value.person.id == user:
                 return self.account(name) == account
-        groups = self._groups(names).values()
-        return not person.guest and any(person.id in group.members for group in groups)
+        return False
 
     def _groups(self, names: tuple[str, ...]) -> dict[str, Group]:
         handles = [name for name in names if name.startswith("@")]
