@@ -22,8 +22,8 @@ from bot.request_store.limit_totals import in_use
 from bot.request_store.store import RequestStore
 from bot.slack.api import SlackApi
 from storage.batch import Batch
+from storage.queries.inbox import queue_by_route
 from storage.queries.outbox import outbox_by_kind
-from storage.queries.queue import queue_by_route
 
 _BUCKETS = (1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 24 * 3600)
 # Each series starts at zero, since Prometheus sees no increase in one that appears at one.

@@ -40,7 +40,7 @@ from storage.database import Database
 from storage.queries import paging
 from storage.queries.attachments import content_of
 from storage.queries.events import read_head, read_registry
-from storage.queries.queue import queue_pools, queued_in
+from storage.queries.inbox import queue_pools, queued_in
 from storage.queries.requests import sift_requests
 from storage.rows import RepeatRow
 from storage.writer import Writer

@@ -11,7 +11,7 @@ from typing import Any
 
 from agent_client.durations import to_seconds
 from bot.policy.loading.faults import suggest
-from bot.policy.loading.working_hours import read_hours
+from bot.policy.loading.parse_hours import read_hours
 from bot.policy.model import ANYONE
 from bot.policy.names import normalise_person, quoted
 from bot.policy.working_hours import Hours

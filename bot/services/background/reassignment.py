@@ -20,7 +20,7 @@ from bot.services.for_reviewers.stand_ins import set_absence
 from bot.slack.directory import Directory
 from bot.slack.rate_limits import Urgency
 from storage.batch import Batch
-from storage.queries.queue import queued_in
+from storage.queries.inbox import queued_in
 from storage.queries.requests import repeatable_ids
 
 _ROSTER_SECONDS = 5

@@ -17,8 +17,8 @@ from bot.slack.cards.batch_message import BATCH_ROWS
 from bot.slack.views.home import Inbox, Overview, home, pending_list
 from bot.slack.views.modal_state import HomeLayout
 from storage.queries.events import last_voted_on, read_head
+from storage.queries.inbox import queue_by_route, queue_for, queue_length
 from storage.queries.outbox import unposted_cards
-from storage.queries.queue import queue_by_route, queue_for, queue_length
 
 _ESCALATED = 8
 _DECIDED = 5

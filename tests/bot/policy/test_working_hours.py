@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bot.insights.replay.comparison import Replay
 from bot.policy.loading import parse_policy
-from bot.policy.loading.working_hours import read_hours
+from bot.policy.loading.parse_hours import read_hours
 from tests.bot.insights.histories import ONE_DAY, START, made
 
 OFFICE = "Mon-Fri 09:00-17:00 Europe/Berlin"
