@@ -59,7 +59,8 @@ def _print_part(title: str, value: Any) -> None:
 
 def _print_policy(record: Record) -> None:
     for part in record["as_they_stood"]:
-        title = f"The {part['kind']} {part['name']}, as it stood in version {part['version']}"
+        name = part["name"].removeprefix(f"{part['kind']} ")  # a rule without a name is "rule 2"
+        title = f"{part['kind'].capitalize()} {name}, as it stood in version {part['version']}"
         print(inert(f"{title}\n  {part['words']}\n{indent(to_yaml(part['written']), '    ')}"))
     if change := record["policy_change"]:
         said = indent("\n".join([*change["words"], "", change["diff"]]), "  ")
