@@ -99,8 +99,7 @@ async def running(
         stack.push_async_callback(store.drain)
         feed = ChangeFeed(store)
         agents, deadlines = AgentService(store, directory, feed), Deadlines(store, feed)
-        context = _slack_context(store, directory, slack, feed, policy_file)
-        stack.callback(context.views.close)
+        context = _slack_context(stack, store, directory, slack, feed, policy_file)
         await feed.catch_up()
         refuse_if_moved(store)
         await policy_file.check()
@@ -151,12 +150,18 @@ async def running(
 
 
 def _slack_context(
-    store: RequestStore, directory: Directory, slack: SlackApi, feed: ChangeFeed, file: FileFollower
+    stack: AsyncExitStack,
+    store: RequestStore,
+    directory: Directory,
+    slack: SlackApi,
+    feed: ChangeFeed,
+    file: FileFollower,
 ) -> SlackContext:
     queries = QueryService(store, directory)
     reviews, inbox = ReviewService(store, directory, queries), InboxService(store, queries, file)
     changes = PolicyChanges(store, directory, queries, feed)
     pages, names = PolicyPages(store, changes, file), NameService(directory, slack)
+    stack.callback(pages.close)
     return SlackContext(
         reviews=reviews,
         queries=queries,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
-from agent_client.models import FORM_KINDS, Choice
+from agent_client.models import Choice
 from bot.core import events
 from bot.core.approval_by_silence import note_objection
 from bot.core.approve_for_run import is_offered
@@ -17,7 +17,7 @@ from bot.core.flow import advance
 from bot.core.request import Request, Vote
 from bot.core.resolution import resolve
 from bot.core.route_copies import with_reviewers_in_force
-from bot.forms import Entry, FormError, read_answer
+from bot.forms import Entry, FormError, answer_schema, read_answer
 
 Verdict = Literal["approve", "reject"]
 
@@ -87,7 +87,7 @@ def answer(
     states = require_seat(request, change.context, user, revision)
     if request.packet.kind == "approval":
         raise Refusal("wrong_kind", "This request asks for approval, not for an answer.")
-    schema = request.packet.json_schema if request.packet.kind in FORM_KINDS else None
+    schema = answer_schema(request.packet)
     request.answer = value = read_answer(schema, entries) if schema else text
     if value is None:
         raise FormError({"answer": "Write something for the agent."})

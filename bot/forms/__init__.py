@@ -1,6 +1,6 @@
 """The forms that people fill in: editing a request's arguments, and answering its question."""
 
-from bot.forms.answering import answer_form, read_answer
+from bot.forms.answering import answer_form, answer_schema, read_answer
 from bot.forms.editing import can_edit, edit_form, edit_names, read_edit
 from bot.forms.fields import EMPTIED, Entry, Field, FormError
 
@@ -10,6 +10,7 @@ __all__ = [
     "Field",
     "FormError",
     "answer_form",
+    "answer_schema",
     "can_edit",
     "edit_form",
     "edit_names",

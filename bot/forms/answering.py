@@ -3,11 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from agent_client.models import FORM_KINDS, Packet
 from bot.forms.fields import Entry, Field, FormError, fits, make_field, obstacle, to_entry
 from bot.forms.parsing import is_blank, parse
 from bot.forms.schemas import Shape, flatten, shape_of, title_of
 from bot.forms.validation import Checker, Schema
 from bot.redaction import redact_value
+
+
+def answer_schema(packet: Packet) -> Schema | None:
+    """None if the answer is free text."""
+    return packet.json_schema if packet.kind in FORM_KINDS else None
 
 
 def answer_form(schema: Schema | None) -> list[Field]:

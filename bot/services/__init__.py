@@ -1,1 +1,1 @@
-"""What handlers call. Only a service or a delivery job runs a command."""
+"""What handlers call, and the loops that run commands by themselves."""

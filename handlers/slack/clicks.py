@@ -100,8 +100,7 @@ async def search_older(it: Interaction) -> None:
 async def pause(paused: bool, it: Interaction) -> None:
     agent = it.state.handle
     await it.ack()  # withdrawing may take a second
-    await it.context.queries.require_admin(it.user)
-    await it.context.admin.set_paused(it.user, agent, paused)
+    await it.context.set_paused(it.user, agent, paused)
     await (it.done() if it.state.home else it.tell(f"Paused {agent}. {PAUSE_MEANS}"))
 
 

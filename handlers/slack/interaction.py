@@ -53,6 +53,10 @@ class SlackContext:
     finder: FindService
     at_work: set[asyncio.Task[Any]] = field(default_factory=set)
 
+    async def set_paused(self, user: str, agent: str, paused: bool) -> None:
+        await self.queries.require_admin(user)
+        await self.admin.set_paused(user, agent, paused)
+
     def note_listener(self) -> None:
         """Bolt runs a listener on after its ack, in a task that nothing else waits for."""
         if task := asyncio.current_task():

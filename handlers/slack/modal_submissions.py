@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Mapping, Sequence
 from functools import partial
 
-from agent_client.models import FORM_KINDS
 from bot.core import asking_agent, edits, forwarding, votes
 from bot.core.change import Change, Refusal
 from bot.core.votes import Verdict
-from bot.forms import Entry, FormError, answer_form, edit_names
+from bot.forms import Entry, FormError, answer_form, answer_schema, edit_names
 from bot.plurals import count
 from bot.services.for_reviewers.reviews import Click, Review
 from bot.slack.blocks import read_handle
@@ -48,8 +47,7 @@ async def ask(it: Interaction) -> None:
 
 async def answer(it: Interaction) -> None:
     entries = read_entries(it.body["view"])
-    packet = (await it.context.queries.request(it.request_id)).packet
-    schema = packet.json_schema if packet.kind in FORM_KINDS else None
+    schema = answer_schema((await it.context.queries.request(it.request_id)).packet)
     names = [field.name for field in answer_form(schema)] if schema else []
     typed, text = read_form(entries, names), _text(entries, "answer")
     await _respond(it, it.act(votes.answer, it.revision, text, typed), names)

@@ -96,8 +96,7 @@ async def back(context: SlackContext, call: Call) -> list[Block]:
 
 
 async def pause(paused: bool, context: SlackContext, call: Call) -> list[Block]:
-    await context.queries.require_admin(call.user)
-    await context.admin.set_paused(call.user, call.text, paused)
+    await context.set_paused(call.user, call.text, paused)
     if paused:
         return _say(f"Paused `{call.text}`. {PAUSE_MEANS}")
     return _say(f"Resumed `{call.text}`. It can ask again. What was withdrawn stays withdrawn.")

@@ -68,7 +68,7 @@ class AgentService:
     ) -> tuple[Request, bool]:
         """A new request, or the earlier one with that idempotency key; and whether it is new."""
         key_hash = idempotency_key and short_hash(key.agent, idempotency_key)
-        packet = body.to_packet() if body.attachments else body
+        packet = body.to_packet()
         sent = _Sent(key, packet, key_hash, claim_key, resumed, origin)
         new = await self._check(key, packet)
         while True:

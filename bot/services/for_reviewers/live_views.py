@@ -45,7 +45,6 @@ class ViewService:
     ) -> None:
         self._store, self._queries, self._inbox = store, queries, inbox
         self._pages, self._slack = pages, slack
-        self.close = pages.close
 
     async def publish_home(self, user: str, layout: HomeLayout | None = None) -> None:
         """Draw a person's Home. With a layout, each request keeps the place that it has."""

@@ -69,10 +69,8 @@ def approve(request: Request, rounds: list[RoundState], state: ModalState, page:
     reason = [text_input("reason", "Reason", needs_reason(rounds, "approve"))]
     lead, title = body(request, brief=True), "Approve"
     if state.for_run and request.run_approval:
-        reason, title = (
-            [approve_for_run.offer(request.run_approval), *reason],
-            "Approve for this run",
-        )
+        title = "Approve for this run"
+        reason.insert(0, approve_for_run.offer(request.run_approval))
     return _after_reading(request, state, page, Action.APPROVE, title, lead, reason)
 
 
